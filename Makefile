@@ -1,0 +1,79 @@
+# Each target installs the Debian packages that it lacks.
+#
+#   make              build/winnow
+#   make demo         imports and searches Fashion-MNIST
+#   make test         the tests
+#   make test-long    large cases, and the kernels on other processors
+#   make sanitize     the tests under ASan and UBSan, and the threaded ones under TSan
+#   make lint         formats, types and clang-tidy, on every file
+#   make format       rewrites files in the project's format
+#   make bench        the benchmarks; BENCH=--help lists their options
+
+# Outside the checkout, so that a new clone finds them warm.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/winnow
+export CCACHE_DIR ?= $(CACHE)/ccache
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+export PYTHONDONTWRITEBYTECODE := 1
+
+JOBS ?= $(shell nproc)
+PYTEST := /usr/bin/python3 -m pytest -q -p no:cacheprovider
+CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress --timeout 600
+LINT_ENV := $(CACHE)/venv-lint
+BENCH_ENV := $(CACHE)/venv-bench
+
+# $(call build,PRESET,FOLDER,TARGETS)
+build = cmake --preset $1 --log-level=WARNING >/dev/null && cmake --build $2 -j $(JOBS) --target $3
+
+.PHONY: all demo test test-long sanitize lint lint-tools format bench clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	@$(call build,release,build,winnow)
+
+demo:
+	@scripts/install-packages build demo
+	@$(call build,release,build,winnow)
+	build/winnow demo
+
+test:
+	@scripts/install-packages build demo test
+	@$(call build,test,build,winnow winnow_tests winnow_probe)
+	$(CTEST) --test-dir build
+	$(PYTEST) tests --ignore=tests/long
+
+test-long:
+	@scripts/install-packages build demo test long
+	@$(call build,test,build,winnow winnow_tests winnow_long_tests)
+	build/winnow_long_tests
+	$(PYTEST) tests/long
+
+sanitize:
+	@scripts/install-packages build demo test
+	@$(call build,asan,build/asan,winnow winnow_tests)
+	$(CTEST) --test-dir build/asan
+	WINNOW=build/asan/winnow $(PYTEST) tests/cli --ignore=tests/cli/test_demo.py
+	@$(call build,tsan,build/tsan,winnow winnow_tests)
+	setarch -R $(CTEST) --test-dir build/tsan -R Threaded
+	WINNOW=build/tsan/winnow setarch -R $(PYTEST) tests/cli -k threads
+
+lint-tools:
+	@scripts/install-packages build test lint
+	@scripts/python-env $(LINT_ENV) scripts/lint-requirements.txt
+
+lint: lint-tools
+	@cmake --preset test --log-level=WARNING >/dev/null
+	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint $(LINT)
+
+format: lint-tools
+	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint --fix
+
+bench:
+	@scripts/install-packages build demo bench
+	@scripts/python-env $(BENCH_ENV) bench/requirements.txt
+	@$(call build,release,build,winnow winnow_probe)
+	PYTHONPATH=bench $(BENCH_ENV)/bin/python -m winnow_bench --cache $(CACHE) $(BENCH)
+
+clean:
+	rm -rf build

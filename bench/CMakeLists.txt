@@ -1,0 +1,2 @@
+add_executable(winnow_probe probe.cc)
+target_link_libraries(winnow_probe PRIVATE winnow_cli)

@@ -1,0 +1,1 @@
+"""winnow's benchmarks. `python -m winnow_bench --help` lists them."""

@@ -1,0 +1,107 @@
+"""Where each data set's vectors come from.
+
+A source yields the held-out queries, then the base rows in chunks, then a second set of queries
+that is kept for tuning, so that no published figure comes from a query that shaped a default.
+"""
+
+import gzip
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from .vecs import Floats
+
+QUERIES = 1000
+CHUNK_ROWS = 50_000
+GLOSS_ROWS = 100_000
+MINILM = "Xenova/all-MiniLM-L6-v2"  # The ONNX form of sentence-transformers/all-MiniLM-L6-v2.
+
+
+def fashion() -> Iterator[Floats]:
+    """Fashion-MNIST (Zalando Research): 60,000 photos of 28 x 28 grey pixels."""
+
+    def photos(part: str) -> Floats:
+        with gzip.open(f"/usr/share/datasets/fashion-mnist/{part}-images-idx3-ubyte.gz") as file:
+            return np.frombuffer(file.read()[16:], np.uint8).reshape(-1, 784).astype(np.float32)
+
+    held_out = photos("t10k")
+    yield held_out[:QUERIES]
+    yield photos("train")
+    yield held_out[QUERIES : 2 * QUERIES]
+
+
+def _shuffled_glosses(rng: np.random.Generator) -> list[str]:
+    """WordNet's (Princeton University) glosses, each after its first word."""
+    texts = [
+        line.split()[4].replace("_", " ") + " " + line.split("|", 1)[1]
+        for part in ("noun", "verb", "adj", "adv")
+        for line in Path(f"/usr/share/wordnet/data.{part}").read_text().splitlines()
+        if line[0] != " " and "|" in line
+    ]
+    rng.shuffle(texts)
+    return texts
+
+
+def _parts(texts: list[str], rows: int) -> Iterator[list[str]]:
+    yield texts[rows : rows + QUERIES]
+    for start in range(0, rows, CHUNK_ROWS):
+        yield texts[start : min(rows, start + CHUNK_ROWS)]
+    yield texts[rows + QUERIES : rows + 2 * QUERIES]
+
+
+def _unit(rows: Floats) -> Floats:
+    return (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
+
+
+def glosses() -> Iterator[Floats]:
+    """512 LSA components of the glosses, lifted to 1536 dimensions with noise. No neural model."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.utils.extmath import randomized_svd
+
+    rng = np.random.default_rng(1)
+    texts = _shuffled_glosses(rng)
+    grams = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(4, 4), min_df=5, sublinear_tf=True, dtype=np.float32
+    )
+    counts = grams.fit_transform(texts[: GLOSS_ROWS + QUERIES])
+    axes = randomized_svd(counts, 512, n_iter=2, random_state=0)[2].T.copy()
+    lift = np.linalg.qr(rng.standard_normal((1536, 512)))[0].astype(np.float32)
+    for part in _parts(texts, GLOSS_ROWS):
+        noise = 0.005 * rng.standard_normal((len(part), 1536), dtype=np.float32)
+        yield _unit(_unit(grams.transform(part) @ axes) @ lift.T + noise)
+
+
+def minilm() -> Iterator[Floats]:
+    """The same glosses, embedded by all-MiniLM-L6-v2: mean-pooled, at unit length."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json")).compile()
+    model = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"))
+    for part in _parts(_shuffled_glosses(np.random.default_rng(1)), GLOSS_ROWS):
+        # Texts of one length go through the model together, so nothing is padded.
+        by_length: dict[int, list[tuple[int, list[int]]]] = {}
+        for row, text in enumerate(part):
+            tokens = [token for token in tokenizer.encode(text.strip()).ids if token != 0]
+            by_length.setdefault(len(tokens), []).append((row, tokens))
+        vectors = np.empty((len(part), 384), np.float32)
+        for group in by_length.values():
+            for start in range(0, len(group), 32):
+                rows, batch = zip(*group[start : start + 32], strict=True)
+                ids = np.array(batch, np.int64)
+                inputs = {
+                    "input_ids": ids,
+                    "attention_mask": np.ones_like(ids),
+                    "token_type_ids": np.zeros_like(ids),
+                }
+                vectors[list(rows)] = model.run(None, inputs)[0].mean(axis=1)
+        yield _unit(vectors)
+
+
+SOURCES: dict[str, Callable[[], Iterator[Floats]]] = {
+    "fashion-784": fashion,
+    "glosses-1536": glosses,
+    "minilm-384": minilm,
+}

@@ -1,0 +1,21 @@
+add_compile_options(
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor -Wimplicit-fallthrough
+  # Distances have the same bits on every processor only if the compiler fuses nothing by itself.
+  -ffp-contract=off
+  # These change no result, and let loops with roots, comparisons and marked sums vectorise.
+  -fno-math-errno -fno-trapping-math -fopenmp-simd)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # It fires falsely inside std::string.
+endif()
+
+if(WINNOW_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(WINNOW_SANITIZE)
+  add_compile_options(-fsanitize=${WINNOW_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${WINNOW_SANITIZE})
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()

@@ -1,0 +1,31 @@
+// How winnow reports failure: as a value that names its cause and place.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tl/expected.hpp>
+
+namespace winnow {
+
+enum class ErrorCode : std::uint8_t {
+  kInvalidInput,  // The request or its data is wrong, or past a stated limit.
+  kNotFound,
+  kInUse,        // Another process holds the data folder.
+  kDamaged,      // Stored bytes are not the ones that were written.
+  kUnsupported,  // A file of a newer format than this build reads.
+  kSystem,       // The operating system refused: a failed or full disk, no memory.
+};
+
+struct Error {
+  ErrorCode code;
+  std::string message;  // One line.
+};
+
+// A `T` or an `Error`, with the interface of std::expected. Dropping one draws a warning.
+template <class T>
+class [[nodiscard]] Result : public tl::expected<T, Error> {
+ public:
+  using tl::expected<T, Error>::expected;
+};
+
+}  // namespace winnow

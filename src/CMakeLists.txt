@@ -1,0 +1,29 @@
+# The engine, behind include/winnow/. Each folder is a layer: see ARCHITECTURE.md.
+file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc vector/*.cc table/*.cc store/*.cc
+     query/*.cc api/*.cc)
+
+# Only these files are compiled for more than the oldest processor. vector/dispatch.cc picks one.
+list(FILTER engine_sources EXCLUDE REGEX "kernels_(avx2|avx512_vnni|neon)\\.cc$")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  list(APPEND engine_sources vector/kernels_avx2.cc vector/kernels_avx512_vnni.cc)
+  set_source_files_properties(vector/kernels_avx2.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(vector/kernels_avx512_vnni.cc
+                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mavx512vl;-mavx512vnni")
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  list(APPEND engine_sources vector/kernels_neon.cc)
+endif()
+
+add_library(winnow_engine STATIC ${engine_sources})
+target_include_directories(winnow_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(winnow_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Threads)
+
+# The command line without its main(), so that tests and benchmarks can use its readers.
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cc$")
+add_library(winnow_cli STATIC ${cli_sources})
+target_link_libraries(winnow_cli PUBLIC winnow_engine PRIVATE ZLIB::ZLIB)
+
+add_executable(winnow cli/main.cc)
+target_compile_definitions(winnow PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(winnow PRIVATE winnow_cli CLI11::CLI11)

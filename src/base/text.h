@@ -1,0 +1,23 @@
+// Text for people to read.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace winnow {
+
+// `text` with control characters written as \xNN, so that it stays on one line and cannot drive a
+// terminal.
+std::string Printable(std::string_view text);
+
+// 1234567 as "1,234,567".
+std::string WithCommas(std::uint64_t number);
+
+// "1 row", "60,000 rows". `plural` is needed only if adding an s will not do.
+std::string Counted(std::uint64_t number, std::string_view noun, std::string_view plural = {});
+
+// "512 B", "17.3 MB": powers of ten.
+std::string ByteSize(std::uint64_t bytes);
+
+}  // namespace winnow

@@ -1,0 +1,44 @@
+// The subcommands, as main() parsed them. Each writes its results to standard output.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "cli/vector_file.h"
+#include "winnow/options.h"
+#include "winnow/result.h"
+
+namespace winnow {
+
+struct ImportCommand {
+  std::string data_dir;
+  std::string table;
+  VectorFile file;
+  IndexOptions index;
+  std::size_t threads = 0;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct SearchCommand {
+  std::string data_dir;
+  std::string table;
+  VectorFile queries;
+  SearchOptions options;
+  std::size_t threads = 0;
+  std::optional<std::string> truth;
+  std::optional<std::string> out;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct DemoCommand {
+  std::string photos_dir = "/usr/share/datasets/fashion-mnist";
+  std::optional<std::string> data_dir;  // Unset: a temporary one.
+  std::size_t threads = 0;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+}  // namespace winnow

@@ -1,0 +1,194 @@
+// The command line. CLI11 is slow to compile, so no other file includes it.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+#include <cstdio>
+
+#include "base/result.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "table/schema.h"
+
+namespace winnow {
+namespace {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 2;
+
+int Report(std::string_view message, int status) {
+  std::ignore = std::fputs(fmt::format("winnow: {}\n", Printable(message)).c_str(), stderr);
+  return status;
+}
+
+// In decimal only: CLI11's own would read 010 as eight, and let -1 wrap around.
+template <class T, class Target>
+CLI::Option* AddNumber(CLI::App& app, const std::string& name, Target& target,
+                       const std::string& help) {
+  const auto parse = [&target, name](const std::string& text) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) {
+      const char* fault = error == std::errc::result_out_of_range ? "is out of range"
+                          : std::is_integral_v<T>                 ? "is not a positive whole number"
+                                                                  : "is not a number";
+      throw CLI::ValidationError(name, fmt::format("'{}' {}", text, fault));
+    }
+    target = value;
+  };
+  return app.add_option_function<std::string>(name, parse, help)
+      ->type_name(std::is_integral_v<T> ? "N" : "X");
+}
+
+template <class T>
+using Choices = std::vector<std::pair<std::string_view, T>>;
+
+template <class T, class Target>
+void AddChoice(CLI::App& app, const std::string& name, Target& target, const Choices<T>& choices,
+               const std::string& help) {
+  std::string all;
+  for (const auto& [word, value] : choices)
+    all += fmt::format("{}{}", all.empty() ? "" : "|", word);
+  const auto parse = [&target, name, choices, all](const std::string& text) {
+    const auto chosen = std::find_if(choices.begin(), choices.end(), [&](const auto& choice) {
+      return choice.first == CLI::detail::to_lower(text);
+    });
+    if (chosen == choices.end()) {
+      throw CLI::ValidationError(name, fmt::format("'{}' is not one of {}", text, all));
+    }
+    target = chosen->second;
+  };
+  app.add_option_function<std::string>(name, parse, help)->type_name(all);
+}
+
+template <class T>
+Choices<T> Named(std::initializer_list<T> values) {
+  Choices<T> choices;
+  for (const T value : values) choices.emplace_back(NameOf(value), value);
+  return choices;
+}
+
+void AddPath(CLI::App& app, const std::string& name, std::optional<std::string>& target,
+             const std::string& type, const std::string& help) {
+  app.add_option_function<std::string>(
+         name, [&target](const std::string& path) { target = path; }, help)
+      ->type_name(type);
+}
+
+void AddTable(CLI::App& app, std::string& data_dir, std::string& table) {
+  app.add_option("--data-dir", data_dir, "The database's folder")->type_name("DIR")->required();
+  app.add_option("TABLE", table, "The table's name")->type_name("")->required();
+}
+
+void AddFormat(CLI::App& app, VectorFile& file) {
+  AddChoice<VectorFormat>(app, "--format", file.format,
+                          {{"fvecs", VectorFormat::kFvecs},
+                           {"bvecs", VectorFormat::kBvecs},
+                           {"npy", VectorFormat::kNpy},
+                           {"idx", VectorFormat::kIdx}},
+                          "Needed only if the file's name and first bytes do not tell");
+}
+
+void AddThreads(CLI::App& app, std::size_t& threads) {
+  AddNumber<std::size_t>(app, "--threads", threads, "Default: one for each core");
+}
+
+CLI::App* AddImport(CLI::App& parent, ImportCommand& command) {
+  CLI::App& app = *parent.add_subcommand("import", "Add a file's vectors to a table, all or none");
+  const Schema defaults;
+  AddTable(app, command.data_dir, command.table);
+  app.add_option("FILE", command.file.path,
+                 "fvecs, bvecs, npy or IDX, plain or gzipped; - is standard input")
+      ->type_name("")
+      ->required();
+  AddFormat(app, command.file);
+  AddChoice(app, "--metric", command.index.metric,
+            Named({Metric::kL2, Metric::kInnerProduct, Metric::kCosine}), "Default: l2");
+  AddChoice(app, "--quantization", command.index.quantization,
+            Named({Quantization::kAuto, Quantization::k1Bit, Quantization::k4Bit,
+                   Quantization::k8Bit, Quantization::kNone}),
+            "The codes that searches walk on. Default: auto, chosen from the data");
+  AddNumber<std::uint32_t>(app, "-m,--m", command.index.m,
+                           fmt::format("A node has up to 2 m edges. Default: {}", defaults.m));
+  AddNumber<std::uint32_t>(app, "--ef-construction,--ef_construction",
+                           command.index.ef_construction,
+                           fmt::format("More builds a better graph, more slowly. Default: {}",
+                                       defaults.ef_construction));
+  AddThreads(app, command.threads);
+  app.footer("The first import fixes a table's metric, quantization, m and ef-construction.");
+  return &app;
+}
+
+CLI::App* AddSearch(CLI::App& parent, SearchCommand& command) {
+  CLI::App& app = *parent.add_subcommand("search", "Find the rows nearest to each query");
+  SearchOptions& options = command.options;
+  AddTable(app, command.data_dir, command.table);
+  app.add_option("--queries", command.queries.path, "In any format that import reads")
+      ->type_name("FILE")
+      ->required();
+  AddFormat(app, command.queries);
+  AddNumber<std::uint32_t>(app, "-k", options.k,
+                           fmt::format("How many rows for each query. Default: {}", options.k));
+  AddNumber<std::uint32_t>(
+      app, "--ef", options.ef,
+      "More finds more of the true nearest, more slowly. Default: grows with k");
+  AddNumber<double>(
+      app, "--oversampling", options.oversampling,
+      fmt::format("Rescore up to this many times k rows. Default: {:.1f}", options.oversampling));
+  AddChoice<bool>(app, "--rescore", options.rescore, {{"0", false}, {"1", true}},
+                  "0 reads no raw vectors, and gives estimated distances. Default: 1");
+  app.add_flag("--exact", options.exact, "The true nearest rows, whatever --ef and --oversampling");
+  AddThreads(app, command.threads);
+  AddPath(app, "--truth", command.truth, "FILE.ivecs", "Measure recall against these ids");
+  AddPath(app, "--out", command.out, "FILE.ivecs", "Write the ids that were found here");
+  app.footer("Prints query, id and distance as TSV; with --truth or --out, only a summary.");
+  return &app;
+}
+
+void AddDemo(CLI::App& parent, DemoCommand& command) {
+  CLI::App& app = *parent.add_subcommand("demo", "Import and search 60,000 product photos");
+  AddPath(app, "--data-dir", command.data_dir, "DIR", "Keep the table here. Default: discard it");
+  app.add_option("--photos-dir", command.photos_dir, "Default: " + command.photos_dir)
+      ->type_name("DIR");
+  AddNumber<std::size_t>(app, "--threads", command.threads,
+                         "For the import. Default: one for each core");
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("winnow: vector search over data larger than memory", "winnow");
+  app.set_version_flag("--version", "winnow " WINNOW_VERSION);
+  app.require_subcommand(0, 1);
+  ImportCommand import;
+  SearchCommand search;
+  DemoCommand demo;
+  const CLI::App* importing = AddImport(app, import);
+  const CLI::App* searching = AddSearch(app, search);
+  AddDemo(app, demo);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& shown) {
+    return app.exit(shown);
+  } catch (const CLI::ParseError& error) {
+    return Report(fmt::format("{} (see --help)", error.what()), kExitUsage);
+  }
+  if (app.get_subcommands().empty()) {
+    return Report("name a command: import, search or demo (see --help)", kExitUsage);
+  }
+  const Result<void> done = *importing ? import.Run() : *searching ? search.Run() : demo.Run();
+  return done ? 0 : Report(done.error().message, kExitFailure);
+}
+
+}  // namespace
+}  // namespace winnow
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if reporting fails.
+  // A limit on file size is then an error like a full disk, and the import tidies up.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return winnow::Main(argc, argv);
+  } catch (const std::bad_alloc&) {
+    return winnow::Report("out of memory", winnow::kExitFailure);
+  } catch (const std::exception& error) {
+    return winnow::Report(error.what(), winnow::kExitFailure);
+  }
+}

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+#include "io/checked_format.h"
+#include "io/file_system.h"
+
+namespace winnow {
+
+// Reads a file in the layout of checked_format.h. No byte is handed out before its page has passed
+// its checksum. Any thread may use it.
+class CheckedFile {
+ public:
+  // Fails unless the file is whole, is of `format`, has `sections` sections and, if `seal` is
+  // given, is the very file that had that seal when it was written.
+  static Result<CheckedFile> Open(FileSystem& files, const std::string& path, FileFormat format,
+                                  std::size_t sections, std::optional<std::uint64_t> seal);
+
+  // A whole section, in memory of its own.
+  template <Plain T>
+  Result<Buffer<T>> Load(std::size_t section) const {
+    if (sections_[section].size % sizeof(T) != 0) return Damaged("a section has the wrong size");
+    Buffer<T> values(sections_[section].size / sizeof(T));
+    WINNOW_TRY(ReadSection(section, std::as_writable_bytes(std::span(values))));
+    return values;
+  }
+
+  // "PATH is damaged: `cause`".
+  [[nodiscard]] Failure Damaged(std::string_view cause) const;
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t section_size(std::size_t section) const {
+    return sections_[section].size;
+  }
+
+ private:
+  friend class MappedSection;
+
+  CheckedFile(std::unique_ptr<ReadFile> file, std::string path);
+
+  Result<void> ReadTrailer(std::optional<std::uint64_t> seal);
+  Result<void> CheckHeader(FileFormat format) const;
+  Result<void> ReadSection(std::size_t section, std::span<std::byte> into) const;
+  Result<void> VerifyPage(std::uint64_t page, Bytes contents) const;
+
+  std::unique_ptr<ReadFile> file_;  // Null inside a MappedSection, which needs no descriptor.
+  std::string path_;
+  std::uint64_t size_;
+  std::vector<Extent> sections_;
+  std::vector<std::uint32_t> checksums_;
+};
+
+}  // namespace winnow

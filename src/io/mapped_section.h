@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "io/checked_file.h"
+
+namespace winnow {
+
+// One section of a checked file, mapped rather than read, so that it may be larger than memory.
+// Each page is verified the first time that it is touched. Any thread may use it.
+class MappedSection {
+ public:
+  static Result<MappedSection> Map(CheckedFile file, std::size_t section);
+
+  // Sees the section as records of `length` values, and points into[i] at record numbers[i], which
+  // must exist. The pointers are valid as long as this object is.
+  template <Plain T>
+  Result<void> Fetch(std::span<const std::uint32_t> numbers, std::size_t length,
+                     const T** into) const {
+    const std::size_t record_bytes = length * sizeof(T);
+    for (const std::uint32_t number : numbers) {
+      const std::uint64_t begin = extent_.offset + std::uint64_t{number} * record_bytes;
+      for (std::uint64_t page = begin / kPageBytes; page * kPageBytes < begin + record_bytes;
+           ++page) {
+        if (!IsVerified(page)) [[unlikely]] {
+          WINNOW_TRY(Verify(page));
+        }
+      }
+      *into++ = reinterpret_cast<const T*>(start_ + begin);
+    }
+    return {};
+  }
+
+ private:
+  MappedSection(CheckedFile file, std::unique_ptr<Mapping> mapping, Extent extent);
+
+  // Relaxed order is enough: the pages never change, and verifying one twice is harmless.
+  [[nodiscard]] bool IsVerified(std::uint64_t page) const {
+    return ((verified_[page / 64].load(std::memory_order_relaxed) >> (page % 64)) & 1) != 0;
+  }
+  Result<void> Verify(std::uint64_t page) const;
+
+  CheckedFile file_;
+  std::unique_ptr<Mapping> mapping_;
+  const std::byte* start_;  // Of the file.
+  Extent extent_;
+  mutable std::vector<std::atomic<std::uint64_t>> verified_;  // A bit for each page.
+};
+
+}  // namespace winnow

@@ -1,0 +1,209 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <future>
+#include <system_error>
+
+#include "io/file_system.h"
+
+namespace winnow {
+namespace {
+
+Failure SystemFailure(std::string_view action, const std::string& path, int number = errno) {
+  return Fail(number == ENOENT ? ErrorCode::kNotFound : ErrorCode::kSystem, "cannot {} {}: {}",
+              action, path, std::generic_category().message(number));
+}
+
+class Descriptor {
+ public:
+  static Result<Descriptor> Open(std::string_view action, const std::string& path, int flags) {
+    const int number = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+    if (number < 0) return SystemFailure(action, path);
+    return Descriptor(number);
+  }
+
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  explicit Descriptor(int number) : number_(number) {}
+
+  int number_;
+};
+
+class PosixMapping final : public Mapping {
+ public:
+  PosixMapping(void* start, std::size_t size) : start_(start), size_(size) {}
+  PosixMapping(const PosixMapping&) = delete;
+  PosixMapping& operator=(const PosixMapping&) = delete;
+  ~PosixMapping() override { ::munmap(start_, size_); }
+
+  [[nodiscard]] Bytes bytes() const override { return {static_cast<std::byte*>(start_), size_}; }
+
+ private:
+  void* start_;
+  std::size_t size_;
+};
+
+class PosixReadFile final : public ReadFile {
+ public:
+  PosixReadFile(Descriptor file, std::string path, std::uint64_t size)
+      : file_(std::move(file)), path_(std::move(path)), size_(size) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return size_; }
+
+  Result<void> ReadAt(std::uint64_t offset, std::span<std::byte> into) const override {
+    while (!into.empty()) {
+      const ssize_t got =
+          ::pread(file_.get(), into.data(), into.size(), static_cast<off_t>(offset));
+      if (got < 0 && errno == EINTR) continue;
+      if (got < 0) return SystemFailure("read", path_);
+      if (got == 0) return Fail(ErrorCode::kDamaged, "{} ends early, at byte {}", path_, offset);
+      into = into.subspan(static_cast<std::size_t>(got));
+      offset += static_cast<std::uint64_t>(got);
+    }
+    return {};
+  }
+
+  Result<std::unique_ptr<Mapping>> Map() const override {
+    void* start = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, file_.get(), 0);
+    if (start == MAP_FAILED) return SystemFailure("map", path_);
+    return std::make_unique<PosixMapping>(start, size_);
+  }
+
+ private:
+  Descriptor file_;
+  std::string path_;
+  std::uint64_t size_;
+};
+
+class PosixAppendFile final : public AppendFile {
+ public:
+  PosixAppendFile(Descriptor file, std::string path)
+      : file_(std::move(file)), path_(std::move(path)) {}
+
+  Result<void> Append(Bytes bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t put = ::write(file_.get(), bytes.data(), bytes.size());
+      if (put < 0 && errno == EINTR) continue;
+      if (put < 0) return SystemFailure("write", path_);
+      bytes = bytes.subspan(static_cast<std::size_t>(put));
+    }
+    return {};
+  }
+
+  // On a thread, because even sync_file_range blocks once the device's queue is full.
+  void BeginSync() override {
+    if (!early_sync_.valid()) early_sync_ = std::async([this] { return SyncNow(); });
+  }
+
+  Result<void> Sync() override {
+    // The kernel reports a failed write only once, so the early sync's verdict counts.
+    if (early_sync_.valid()) WINNOW_TRY(early_sync_.get());
+    return SyncNow();
+  }
+
+ private:
+  Result<void> SyncNow() const {
+    if (::fdatasync(file_.get()) != 0) return SystemFailure("sync", path_);
+    return {};
+  }
+
+  Descriptor file_;
+  std::string path_;
+  std::future<Result<void>> early_sync_;  // Last, so that it ends before the file closes.
+};
+
+class PosixLock final : public FileLock {
+ public:
+  explicit PosixLock(Descriptor file) : file_(std::move(file)) {}
+
+ private:
+  Descriptor file_;
+};
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  Result<std::unique_ptr<ReadFile>> Open(const std::string& path) override {
+    WINNOW_ASSIGN(Descriptor file, Descriptor::Open("open", path, O_RDONLY));
+    struct stat status{};
+    if (::fstat(file.get(), &status) != 0) return SystemFailure("open", path);
+    return std::make_unique<PosixReadFile>(std::move(file), path, status.st_size);
+  }
+
+  Result<std::unique_ptr<AppendFile>> Create(const std::string& path) override {
+    WINNOW_ASSIGN(Descriptor file, Descriptor::Open("create", path, O_WRONLY | O_CREAT | O_EXCL));
+    return std::make_unique<PosixAppendFile>(std::move(file), path);
+  }
+
+  Result<void> Rename(const std::string& from, const std::string& to) override {
+    if (::rename(from.c_str(), to.c_str()) != 0) return SystemFailure("replace", to);
+    return {};
+  }
+
+  Result<void> Remove(const std::string& path) override {
+    if (::unlink(path.c_str()) != 0) return SystemFailure("remove", path);
+    return {};
+  }
+
+  Result<void> CreateFolder(const std::string& path) override {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) == 0) {
+      if (!S_ISDIR(status.st_mode)) return SystemFailure("create the folder", path, ENOTDIR);
+      return {};
+    }
+    const std::filesystem::path name(path);
+    const std::string parent = name.has_parent_path() ? name.parent_path() : ".";
+    if (parent != path) WINNOW_TRY(CreateFolder(parent));
+    if (::mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) {
+      return SystemFailure("create the folder", path);
+    }
+    return SyncFolder(parent);
+  }
+
+  Result<std::vector<std::string>> List(const std::string& folder) override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    if (error) return SystemFailure("open the folder", folder, error.value());
+    std::sort(names.begin(), names.end());
+    return names;
+  }
+
+  Result<void> SyncFolder(const std::string& folder) override {
+    WINNOW_ASSIGN(const Descriptor file, Descriptor::Open("sync", folder, O_RDONLY | O_DIRECTORY));
+    if (::fsync(file.get()) != 0) return SystemFailure("sync", folder);
+    return {};
+  }
+
+  Result<std::unique_ptr<FileLock>> Lock(const std::string& path, LockMode mode) override {
+    const bool shared = mode == LockMode::kShared;
+    WINNOW_ASSIGN(Descriptor file,
+                  Descriptor::Open("lock", path, O_CREAT | (shared ? O_RDONLY : O_RDWR)));
+    if (::flock(file.get(), (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
+      if (errno == EWOULDBLOCK) return Fail(ErrorCode::kInUse, "{} is locked", path);
+      return SystemFailure("lock", path);
+    }
+    return std::make_unique<PosixLock>(std::move(file));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<FileSystem> NewPosixFileSystem() { return std::make_unique<PosixFileSystem>(); }
+
+}  // namespace winnow

@@ -1,0 +1,88 @@
+#include "table/bulk_load.h"
+
+#include <algorithm>
+
+#include "vector/distance.h"
+#include "vector/scored_node.h"
+
+namespace winnow {
+namespace {
+
+static_assert(kSegmentRowsMax <= kNodesMax);
+
+constexpr std::size_t kBatchBytes = std::size_t{2} << 20;
+
+// Reads a source in checked batches, one ahead of the batch that is being written.
+class ReadAhead {
+ public:
+  ReadAhead(VectorSource& source, std::size_t dimension)
+      : source_(source),
+        dimension_(dimension),
+        current_(DivideUp(kBatchBytes / sizeof(float), dimension) * dimension),
+        next_(current_.size()) {}
+
+  Result<void> ReadNext() {
+    WINNOW_ASSIGN(next_rows_, source_.Read(next_));
+    if (next_rows_ > next_.size() / dimension_) {
+      return Fail(ErrorCode::kInvalidInput, "{} gave more rows than it had room for",
+                  source_.name());
+    }
+    for (std::size_t i = 0; i < next_rows_; ++i, ++rows_read_) {
+      const Result<void> checked = CheckValues({&next_[i * dimension_], dimension_});
+      if (!checked) return FailWithin(checked.error(), "{}, row {}", source_.name(), rows_read_);
+    }
+    return {};
+  }
+
+  // The batch that was read last. It stays valid through the next ReadNext().
+  std::span<const float> Take() {
+    std::swap(current_, next_);
+    return {current_.data(), next_rows_ * dimension_};
+  }
+
+  [[nodiscard]] std::uint64_t rows_read() const { return rows_read_; }
+
+ private:
+  VectorSource& source_;
+  std::size_t dimension_;
+  Buffer<float> current_;
+  Buffer<float> next_;
+  std::size_t next_rows_ = 0;
+  std::uint64_t rows_read_ = 0;
+};
+
+}  // namespace
+
+Result<std::vector<SegmentFiles>> WriteSegments(const Workshop& workshop, BulkLoad load,
+                                                VectorSource& source) {
+  const std::size_t dimension = load.schema.dimension;
+  ReadAhead input(source, dimension);
+  WINNOW_TRY(input.ReadNext());
+  std::span<const float> batch = input.Take();
+
+  std::vector<SegmentFiles> segments;
+  while (!batch.empty()) {
+    WINNOW_ASSIGN(SegmentWriter writer,
+                  SegmentWriter::Create(workshop, load.schema, load.first_id));
+    while (!batch.empty() && writer.rows() < load.segment_rows_max) {
+      workshop.progress("reading", input.rows_read(), source.expected_rows().value_or(0));
+      const std::size_t room = (load.segment_rows_max - writer.rows()) * dimension;
+      if (room < batch.size()) {
+        WINNOW_TRY(writer.Append(batch.first(room)));
+        batch = batch.subspan(room);
+        break;
+      }
+      WINNOW_TRY(workshop.pool.TryEach(2, 1, [&](ThreadPool::Chunk task) {
+        return task.begin == 0 ? writer.Append(batch) : input.ReadNext();
+      }));
+      batch = input.Take();
+    }
+    if (batch.empty()) workshop.progress("reading", input.rows_read(), input.rows_read());
+    WINNOW_ASSIGN(const SegmentFiles segment, writer.Finish(load.codebook));
+    segments.push_back(segment);
+    load.first_id += segment.rows;
+  }
+  return segments;
+}
+
+}  // namespace winnow

@@ -1,0 +1,78 @@
+#include "vector/code_set.h"
+
+#include <algorithm>
+
+namespace winnow {
+namespace {
+
+// Whether a search could follow every number in `codes` without leaving an array, or looping.
+bool IsConsistent(const CodeSet& codes, std::size_t rows, std::size_t dimension) {
+  const std::size_t nodes = codes.nodes();
+  const Buffer<std::uint32_t>& starts = codes.row_starts;
+  if (nodes == 0 || codes.codebook->dimension() != dimension || codes.rows.size() != rows ||
+      codes.records.size() != nodes * codes.codebook->record_bytes() ||
+      codes.bounds.size() != (codes.codebook->holds_floats() ? 0 : nodes) ||
+      *std::max_element(codes.rows.begin(), codes.rows.end()) >= rows) {
+    return false;
+  }
+  if (starts.size() == 0 ? nodes != rows
+                         : (starts.size() != nodes + 1 || starts[nodes] != rows ||
+                            std::adjacent_find(starts.begin(), starts.end(),
+                                               std::greater_equal()) != starts.end())) {
+    return false;
+  }
+  for (std::size_t i = 0; i < codes.cells.size(); ++i) {
+    const Cell cell = codes.cells[i];
+    if (std::size_t{cell.first} + cell.count > nodes) return false;
+    if (cell.children != 0 && (cell.count == 0 || cell.children <= i ||
+                               std::size_t{cell.children} + cell.count > codes.cells.size())) {
+      return false;
+    }
+  }
+  return codes.cells.size() != 0;
+}
+
+}  // namespace
+
+std::shared_ptr<const Codebook> CodebookCache::Parse(Bytes stored) {
+  std::weak_ptr<const Codebook>& known = by_hash_[Hash(stored)];
+  if (std::shared_ptr<const Codebook> shared = known.lock()) return shared;
+  std::optional<Codebook> parsed = Codebook::Parse(stored);
+  if (!parsed) return nullptr;
+  auto shared = std::make_shared<const Codebook>(std::move(*parsed));
+  known = shared;
+  return shared;
+}
+
+Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file) {
+  const ByteWriter codebook = codes.codebook->Serialize();
+  for (const Bytes section :
+       {codebook.bytes(), AsBytes(codes.records), AsBytes(codes.bounds), AsBytes(codes.rows),
+        AsBytes(codes.row_starts), AsBytes(codes.cells)}) {
+    WINNOW_TRY(file.AddSection(section));
+  }
+  return {};
+}
+
+Result<std::shared_ptr<const Codebook>> ReadCodebook(const CheckedFile& file,
+                                                     CodebookCache& codebooks) {
+  WINNOW_ASSIGN(const Buffer<std::byte> stored, file.Load<std::byte>(0));
+  std::shared_ptr<const Codebook> codebook = codebooks.Parse(stored);
+  if (codebook == nullptr) return file.Damaged("its codebook is malformed");
+  return codebook;
+}
+
+Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::size_t rows, std::size_t dimension,
+                            CodebookCache& codebooks) {
+  CodeSet codes;
+  WINNOW_ASSIGN(codes.codebook, ReadCodebook(file, codebooks));
+  WINNOW_ASSIGN(codes.records, file.Load<std::byte>(1));
+  WINNOW_ASSIGN(codes.bounds, file.Load<CodeBounds>(2));
+  WINNOW_ASSIGN(codes.rows, file.Load<std::uint32_t>(3));
+  WINNOW_ASSIGN(codes.row_starts, file.Load<std::uint32_t>(4));
+  WINNOW_ASSIGN(codes.cells, file.Load<Cell>(5));
+  if (!IsConsistent(codes, rows, dimension)) return file.Damaged("its sections disagree");
+  return codes;
+}
+
+}  // namespace winnow

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "base/buffer.h"
+#include "io/checked_file.h"
+#include "io/checked_writer.h"
+#include "vector/codebook.h"
+
+namespace winnow {
+
+// A run of nodes in the tree that leads a search to its start; cell 0 is the root. An inner cell's
+// nodes are pivots: node first + i stands for the nodes nearest to it, which are in cell
+// children + i and below. A leaf has children = 0.
+struct Cell {
+  std::uint32_t first;
+  std::uint32_t count;
+  std::uint32_t children;
+};
+
+// Lets segments that embed the same codebook share one copy. One thread at a time may use it.
+class CodebookCache {
+ public:
+  // Null if `stored` is malformed.
+  std::shared_ptr<const Codebook> Parse(Bytes stored);
+
+ private:
+  std::map<std::uint64_t, std::weak_ptr<const Codebook>> by_hash_;
+};
+
+// The codes of one segment's vector column. Rows with the same vector share a node. Nodes are
+// numbered so that near vectors lie near each other, and graphs use the same numbers.
+//
+// The file has a section for each member, in this order.
+struct CodeSet {
+  std::shared_ptr<const Codebook> codebook;
+  Buffer<std::byte> records;         // By node.
+  Buffer<CodeBounds> bounds;         // By node. Empty if the codebook holds floats.
+  Buffer<std::uint32_t> rows;        // Every row, by node and then ascending.
+  Buffer<std::uint32_t> row_starts;  // In `rows`, of each node and the end. Empty if one row each.
+  Buffer<Cell> cells;
+
+  [[nodiscard]] std::size_t nodes() const { return records.size() / codebook->record_bytes(); }
+  [[nodiscard]] const std::byte* Record(std::uint32_t node) const {
+    return &records[node * codebook->record_bytes()];
+  }
+  [[nodiscard]] std::span<const std::uint32_t> RowsOf(std::uint32_t node) const {
+    if (row_starts.size() == 0) return {&rows[node], 1};
+    return {&rows[row_starts[node]], row_starts[node + 1] - row_starts[node]};
+  }
+};
+
+inline constexpr FileFormat kCodeSetFormat{{'c', 'o', 'd', 'e'}, 1};
+inline constexpr std::size_t kCodeSetSections = 6;
+
+Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file);
+
+Result<std::shared_ptr<const Codebook>> ReadCodebook(const CheckedFile& file,
+                                                     CodebookCache& codebooks);
+// Fails unless the codes are of a column of that many rows and that dimension.
+Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::size_t rows, std::size_t dimension,
+                            CodebookCache& codebooks);
+
+}  // namespace winnow

@@ -1,0 +1,218 @@
+#include "vector/codebook_choice.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/random.h"
+#include "vector/distance.h"
+#include "vector/principal_axes.h"
+#include "vector/recall_probe.h"
+
+namespace winnow {
+namespace {
+
+// Up to this dimension, or below this many rows, codes would save little and their error is large.
+constexpr std::size_t kFloatsDimensionMax = 32;
+constexpr std::size_t kCodedRowsMin = 1000;
+constexpr std::size_t kFourBitDimensionMin = 128;
+
+// Past these, projecting a query costs more than the shorter codes save.
+constexpr std::size_t kProjectedDimensionMax = 4096;
+constexpr std::size_t kProjectedAxesMax = 1024;
+
+constexpr double kRecallMin = 0.98;  // As RecallProbe measures it.
+// Of the squared length that a projection drops: one and a half times the length.
+constexpr float kDriftMax = 2.25F;
+
+// The mean of `rows`, as Centre() scales them.
+Result<std::vector<float>> Mean(const VectorColumn& column, std::span<const std::uint32_t> rows,
+                                Metric metric, ThreadPool& pool) {
+  const std::size_t dimension = column.dimension();
+  const std::vector<float> origin(dimension);
+  Matrix sums(DivideUp(rows.size(), VectorColumn::kChunkRows), dimension);
+  WINNOW_TRY(column.ForEach(rows, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
+    const std::span<float> sum = sums[chunk.begin / VectorColumn::kChunkRows];
+    std::vector<float> scaled(dimension);
+    for (const float* vector : vectors) {
+      Centre(metric, {vector, dimension}, origin, scaled);
+      for (std::size_t d = 0; d < dimension; ++d) sum[d] += scaled[d];
+    }
+  }));
+  std::vector<float> mean(dimension);
+  for (std::size_t chunk = 0; chunk < sums.rows(); ++chunk) {
+    for (std::size_t d = 0; d < dimension; ++d) mean[d] += sums[chunk][d];
+  }
+  for (float& value : mean) value /= static_cast<float>(rows.size());
+  return mean;
+}
+
+std::vector<std::uint32_t> SampleRows(std::span<const std::uint32_t> rows, std::size_t dimension) {
+  const std::size_t wanted = std::clamp<std::size_t>(8 * dimension, 6000, 16000);
+  std::vector<std::uint32_t> sample = Random(3).SampleEvenly(rows.size(), wanted);
+  for (std::uint32_t& row : sample) row = rows[row];
+  return sample;
+}
+
+// The mean share of a vector's squared length, about `centre`, that `projection` drops.
+float DroppedShare(const Projection& projection, Metric metric, std::span<const float> centre,
+                   std::span<const float* const> vectors) {
+  std::vector<float> centred(centre.size());
+  std::vector<float> projected(projection.matrix().rows());
+  float total = 0;
+  for (const float* vector : vectors) {
+    Centre(metric, {vector, centre.size()}, centre, centred);
+    projection.Apply({centred.data(), 1}, projected.data());
+    const float squared_norm = SquaredNorm(centred);
+    if (!HasNoDirection(squared_norm)) total += 1 - SquaredNorm(projected) / squared_norm;
+  }
+  return std::max(total / static_cast<float>(vectors.size()), 0.0F);
+}
+
+bool StillFits(const Codebook& codebook, const RecallProbe& probe) {
+  if (const std::optional<Projection>& projection = codebook.projection()) {
+    constexpr float kShareNegligible = 0.005F;
+    const float dropped =
+        DroppedShare(*projection, codebook.metric(), codebook.centre(), probe.queries());
+    if (dropped > kDriftMax * codebook.dropped_share() + kShareNegligible) return false;
+  }
+  return probe.Recall(codebook) >= kRecallMin;
+}
+
+// Tries codebooks from the smallest up.
+class Learner {
+ public:
+  Learner(Metric metric, std::vector<float> centre, const RecallProbe& probe, ThreadPool& pool)
+      : metric_(metric), centre_(std::move(centre)), probe_(probe), pool_(pool) {}
+
+  Result<void> LearnAxes(const VectorColumn& column, std::span<const std::uint32_t> sample) {
+    Matrix centred(sample.size(), centre_.size());
+    WINNOW_TRY(column.ForEach(sample, pool_, [&](ThreadPool::Chunk chunk, auto vectors) {
+      for (std::size_t i = 0; i < vectors.size(); ++i) {
+        Centre(metric_, {vectors[i], centre_.size()}, centre_, centred[chunk.begin + i]);
+      }
+    }));
+    axes_.emplace(centred, pool_);
+    return {};
+  }
+
+  Codebook Smallest() {
+    for (const std::uint32_t bits : {4U, 8U}) {
+      if (bits == 4 && centre_.size() < kFourBitDimensionMin) continue;
+      // A projection should lose about as much as the quantizer does. If that is too much, as when
+      // neighbours differ mostly in the weak axes, a quarter as much is tried.
+      const double loss = bits == 4 ? 0.055 : 0.01;
+      std::size_t tried = 0;
+      for (const double share : {1 - loss, 1 - loss / 4}) {
+        const std::optional<CodeLayout> layout = ShortestHolding(bits, share);
+        if (!layout || layout->axes() == tried) continue;
+        tried = layout->axes();
+        std::optional<Codebook> projecting = Projecting(*layout);
+        if (projecting && Passes(*projecting)) return std::move(*projecting);
+      }
+      Codebook rotating = Codebook::Rotating(metric_, centre_, bits);
+      if (Passes(rotating)) return rotating;
+    }
+    return Codebook::OfFloats(metric_, centre_.size());
+  }
+
+ private:
+  [[nodiscard]] bool Passes(const Codebook& codebook) const {
+    return probe_.Recall(codebook) >= kRecallMin;
+  }
+
+  // The fewest whole cache lines that keep `share` of the variance, if that drops any axis.
+  std::optional<CodeLayout> ShortestHolding(std::uint32_t bits, double share) {
+    if (!axes_) return std::nullopt;
+    for (CodeLayout layout{bits, kCacheLineBytes};
+         layout.axes() < std::min(centre_.size(), kProjectedAxesMax);
+         layout.record_bytes += kCacheLineBytes) {
+      if (axes_->VarianceShare(layout.axes()) >= share) return layout;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Codebook> Projecting(CodeLayout layout) {
+    if (!axes_) return std::nullopt;
+    std::optional<Projection> projection = Projection::Mixing(axes_->First(layout.axes()), pool_);
+    if (!projection) return std::nullopt;
+    const float dropped = DroppedShare(*projection, metric_, centre_, probe_.queries());
+    return Codebook::Projecting(metric_, centre_, layout, std::move(*projection), dropped);
+  }
+
+  Metric metric_;
+  std::vector<float> centre_;
+  const RecallProbe& probe_;
+  ThreadPool& pool_;
+  std::optional<PrincipalAxes> axes_;  // Unset: no projection is tried.
+};
+
+Result<Codebook> Learn(const VectorColumn& column, std::span<const std::uint32_t> rows,
+                       Metric metric, const RecallProbe& probe, ThreadPool& pool) {
+  const std::size_t dimension = column.dimension();
+  std::vector<std::uint32_t> sample = SampleRows(rows, dimension);
+  std::erase_if(sample, [held_out = probe.query_rows()](std::uint32_t row) {
+    return std::binary_search(held_out.begin(), held_out.end(), row);
+  });
+  WINNOW_ASSIGN(std::vector<float> centre, Mean(column, sample, metric, pool));
+  Learner learner(metric, std::move(centre), probe, pool);
+  // With few rows to a dimension, the sample's axes would say little about a query's.
+  if (dimension <= kProjectedDimensionMax && sample.size() >= 2 * dimension) {
+    WINNOW_TRY(learner.LearnAxes(column, sample));
+  }
+  return learner.Smallest();
+}
+
+std::uint32_t BitsOf(Quantization named) {
+  return named == Quantization::k1Bit ? 1 : named == Quantization::k4Bit ? 4 : 8;
+}
+
+// Whether `mean` lies within the rows' own spread of the codebook's centre.
+Result<bool> CentreStillFits(const Codebook& codebook, std::span<const float> mean,
+                             const VectorColumn& column, std::span<const std::uint32_t> sample) {
+  constexpr std::size_t kRowsMax = 256;
+  std::vector<float> centred(mean.size());
+  double about_old = 0;
+  double about_new = 0;
+  for (const std::uint32_t i : Random(4).SampleEvenly(sample.size(), kRowsMax)) {
+    const float* vector = nullptr;
+    WINNOW_TRY(column.Gather(sample.subspan(i, 1), &vector));
+    Centre(codebook.metric(), {vector, mean.size()}, codebook.centre(), centred);
+    about_old += SquaredNorm(centred);
+    Centre(codebook.metric(), {vector, mean.size()}, mean, centred);
+    about_new += SquaredNorm(centred);
+  }
+  return about_old <= 1.25 * about_new;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const Codebook>> ChooseCodebook(const VectorColumn& column,
+                                                       std::span<const std::uint32_t> rows,
+                                                       Metric metric, Quantization quantization,
+                                                       std::shared_ptr<const Codebook> current,
+                                                       ThreadPool& pool) {
+  const std::size_t dimension = column.dimension();
+  const bool tiny = dimension <= kFloatsDimensionMax || rows.size() < kCodedRowsMin;
+  if (quantization == Quantization::kNone || (quantization == Quantization::kAuto && tiny)) {
+    return std::make_shared<const Codebook>(Codebook::OfFloats(metric, dimension));
+  }
+  if (current != nullptr && current->holds_floats()) current = nullptr;
+
+  if (quantization != Quantization::kAuto) {
+    const std::vector<std::uint32_t> sample = SampleRows(rows, dimension);
+    WINNOW_ASSIGN(std::vector<float> mean, Mean(column, sample, metric, pool));
+    if (current != nullptr) {
+      WINNOW_ASSIGN(const bool fits, CentreStillFits(*current, mean, column, sample));
+      if (fits) return current;
+    }
+    return std::make_shared<const Codebook>(
+        Codebook::Rotating(metric, std::move(mean), BitsOf(quantization)));
+  }
+
+  WINNOW_ASSIGN(const RecallProbe probe, RecallProbe::Make(column, rows, metric, pool));
+  if (current != nullptr && StillFits(*current, probe)) return current;
+  WINNOW_ASSIGN(Codebook learned, Learn(column, rows, metric, probe, pool));
+  return std::make_shared<const Codebook>(std::move(learned));
+}
+
+}  // namespace winnow

@@ -1,0 +1,43 @@
+#include "vector/distinct_rows.h"
+
+#include <bit>
+#include <cstring>
+#include <numeric>
+
+namespace winnow {
+
+Result<DistinctRows> FindDistinctRows(const VectorColumn& column, ThreadPool& pool) {
+  const std::size_t rows = column.rows();
+  const std::size_t bytes = column.dimension() * sizeof(float);
+  std::vector<std::uint32_t> all(rows);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::uint64_t> hashes(rows);
+  WINNOW_TRY(column.ForEach(all, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
+    for (std::size_t i = 0; i < vectors.size(); ++i) {
+      hashes[chunk.begin + i] = Hash(std::as_bytes(std::span(vectors[i], column.dimension())));
+    }
+  }));
+
+  // Open addressing; a slot holds one more than the latest row of a group.
+  DistinctRows distinct{.firsts = {}, .next_copy = std::vector<std::uint32_t>(rows)};
+  std::vector<std::uint32_t> slots(std::bit_ceil(2 * rows));
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    std::size_t slot = hashes[row] & (slots.size() - 1);
+    for (; slots[slot] != 0; slot = (slot + 1) & (slots.size() - 1)) {
+      const std::array pair = {slots[slot] - 1, row};
+      if (hashes[pair[0]] != hashes[row]) continue;
+      std::array<const float*, 2> vectors{};
+      WINNOW_TRY(column.Gather(pair, vectors.data()));
+      if (std::memcmp(vectors[0], vectors[1], bytes) == 0) break;
+    }
+    if (slots[slot] == 0) {
+      distinct.firsts.push_back(row);
+    } else {
+      distinct.next_copy[slots[slot] - 1] = row;
+    }
+    slots[slot] = row + 1;
+  }
+  return distinct;
+}
+
+}  // namespace winnow

@@ -1,0 +1,33 @@
+"""The arithmetic behind the published figures, and the probe that they come from."""
+
+import numpy as np
+import pytest
+
+from program import ROOT, nearest, vecs, whole_numbers
+from winnow_bench.curves import Curve, Point, recall_of
+from winnow_bench.datasets import Dataset
+from winnow_bench.engine import Probe, timed_import
+
+
+def test_recall_counts_only_the_first_k_true_ids():
+    assert recall_of(np.array([[1, 2], [3, 3]]), np.array([[2, 9, 1], [3, 4, 5]])) == 0.5
+
+
+def test_a_rate_is_interpolated_but_never_extrapolated():
+    curve = Curve("m", None, 1, [Point({}, 0.90, [100]), Point({}, 0.98, [20, 25, 90])])
+    assert curve.rate_at(0.94) == pytest.approx(50)
+    assert curve.rate_at(0.5) == 100
+    assert curve.rate_at(0.99) == 0
+
+
+def test_the_probe_answers_in_every_mode(tmp_path):
+    base, queries = whole_numbers(500, 8), whole_numbers(9, 8, seed=2)
+    data = Dataset("small", tmp_path, "query")
+    data.base_path.write_bytes(vecs(base))
+    data.queries_path.write_bytes(vecs(queries))
+    assert timed_import(ROOT / "build", data, tmp_path / "db", 1)["seconds"] > 0
+    with Probe(ROOT / "build", data, tmp_path / "db") as probe:
+        assert probe.table["raw_bytes"] == base.nbytes
+        for mode in ("walk", "exact", "scan"):
+            found, _ = probe.search(mode, 3, 9, threads=2)
+            assert found.ravel().tolist() == [row for _, row, _ in nearest(base, queries, 3)]

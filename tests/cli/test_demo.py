@@ -1,0 +1,15 @@
+import os
+import re
+
+
+def test_the_demo_finds_the_nearest_photos_and_tidies_up(winnow):
+    shown = winnow.ok("demo", env=os.environ | {"TMPDIR": str(winnow.folder)})
+    assert "60,000 vectors of 784 dimensions" in shown and "1,000 held-out photos" in shown
+    assert 0.99 <= float(re.search(r"recall against exact search +(\S+)", shown)[1]) <= 1
+    assert re.search(r"queries a second +[\d,]+", shown)
+    assert re.search(r"index size +[\d.]+ MB, [\d.]+% of the raw data's 188.2 MB", shown)
+    assert not list(winnow.folder.iterdir())
+
+
+def test_missing_photos_name_their_package(winnow):
+    winnow.refuses("dataset-fashion-mnist", "demo", "--photos-dir", "nowhere")

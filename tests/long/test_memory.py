@@ -1,0 +1,28 @@
+import resource
+
+import numpy as np
+
+LIMIT_BYTES = 256 << 20
+
+
+def test_raw_vectors_need_not_fit_in_memory(winnow):
+    """Under a limit on all memory but mapped files, which the kernel can drop and read again."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (LIMIT_BYTES, LIMIT_BYTES))
+
+    random = np.random.default_rng(1)
+    axes = random.standard_normal((16, 1024), np.float32)
+    base = np.lib.format.open_memmap(winnow.folder / "a.npy", "w+", np.float32, (300_000, 1024))
+    for start in range(0, len(base), 10_000):
+        base[start : start + 10_000] = random.standard_normal((10_000, 16), np.float32) @ axes
+    base.flush()
+    assert base.nbytes > 4 * LIMIT_BYTES
+
+    winnow.ok("import", "a.npy", "--threads", 2, preexec_fn=limit)
+    search = ["search", "--queries", winnow.write("q.npy", base[::3000] + 0.1), "--threads", 2]
+    winnow.ok(*search, "--exact", "--out", "exact.ivecs", preexec_fn=limit)
+    shown = winnow.ok(*search, "--truth", "exact.ivecs", preexec_fn=limit)
+    assert float(shown.split()[-1]) >= 0.98
+    found = np.fromfile(winnow.folder / "exact.ivecs", np.int32).reshape(-1, 11)
+    assert found[:, 1].tolist() == list(range(0, len(base), 3000))

@@ -1,0 +1,46 @@
+"""Each folder under src/ includes only from those that ARCHITECTURE.md lists below it."""
+
+import re
+
+from program import ROOT
+
+# Slow to compile, or to be kept behind one interface.
+CONFINED = {
+    "CLI/": {"cli/main.cc"},
+    "zlib.h": {"cli/input_stream.cc"},
+    "xxhash.h": {"base/bytes.cc"},
+    "immintrin.h": {"vector/kernels_x86.h"},
+    "arm_neon.h": {"vector/kernels_neon.cc"},
+    "fcntl.h": {"io/posix_file_system.cc", "cli/input_stream.cc"},
+    "fstream": set(),
+}
+
+
+def includes(folder):
+    for path in sorted((ROOT / folder).rglob("*.*")):
+        for mark, name in re.findall(r'^#include (["<])(.*)[">]', path.read_text(), re.M):
+            yield str(path.relative_to(ROOT / folder)), name, mark == '"'
+
+
+def test_layers_include_only_downwards():
+    rows = re.findall(r"^\| (`\w+/`[^|]*)\|", (ROOT / "ARCHITECTURE.md").read_text(), re.M)
+    depth = {name: at for at, row in enumerate(rows) for name in re.findall(r"`(\w+)/`", row)}
+    assert set(depth) == {path.name for path in (ROOT / "src").iterdir() if path.is_dir()}
+    ours = [(path, name) for path, name, is_ours in includes("src") if is_ours]
+    assert len(ours) > 100
+    for path, name in ours:
+        # The public headers are plain types, but for the one that api/ implements.
+        if name.startswith("winnow/") and name != "winnow/database.h":
+            continue
+        source, target = path.split("/")[0], name.replace("winnow/", "api/").split("/")[0]
+        assert source == target or depth[source] < depth[target], f"{path} includes {name}"
+
+
+def test_public_headers_include_nothing_private():
+    ours = [name for _, name, is_ours in includes("include") if is_ours]
+    assert ours and all(name.startswith("winnow/") for name in ours)
+
+
+def test_heavy_headers_stay_in_their_files():
+    for header, allowed in CONFINED.items():
+        assert {path for path, name, _ in includes("src") if name.startswith(header)} == allowed
