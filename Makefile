@@ -64,7 +64,7 @@ lint-tools:
 
 lint: lint-tools
 	@cmake --preset test --log-level=WARNING >/dev/null
-	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint $(LINT)
+	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint $(TIDY)
 
 format: lint-tools
 	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint --fix

@@ -33,7 +33,7 @@ class Probe:
     """An open table, with the data set's queries in memory."""
 
     def __init__(self, build: Path, data: Dataset, folder: Path) -> None:
-        command = [build / "winnow_probe", folder, TABLE, data.queries_path]
+        command: list[Path | str] = [build / "winnow_probe", folder, TABLE, data.queries_path]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )

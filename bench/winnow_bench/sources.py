@@ -51,7 +51,7 @@ def _parts(texts: list[str], rows: int) -> Iterator[list[str]]:
 
 
 def _unit(rows: Floats) -> Floats:
-    return (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9), np.float32)
 
 
 def glosses() -> Iterator[Floats]:

@@ -16,11 +16,10 @@ Result<void> Rescorer::Rescore(const Snapshot& table, const DistanceFrom& query,
   std::sort(places_.begin(), places_.end(),
             [](const Place& a, const Place& b) { return a.segment_and_row < b.segment_and_row; });
 
-  // NOLINTBEGIN(*-member-init): each is filled as far as it is read.
+  // Each is filled as far as it is read.
   std::array<std::uint32_t, kBatchRows> rows;
   std::array<const float*, kBatchRows> vectors;
   std::array<float, kBatchRows> distances;
-  // NOLINTEND(*-member-init)
   for (std::span<const Place> left = places_; !left.empty();) {
     const std::uint32_t number = left.front().candidate->segment;
     std::size_t count = 0;

@@ -15,7 +15,7 @@ void RecordScorer::UseFloats(Metric metric, std::span<const float> vector) {
 void RecordScorer::ScoreFloats(const std::byte* records, const std::uint32_t* numbers,
                                std::size_t count, float* scores) const {
   const auto* vectors = reinterpret_cast<const float*>(records);
-  std::array<const float*, 64> rows;  // NOLINT(*-member-init): filled before it is read.
+  std::array<const float*, 64> rows;  // Filled before it is read.
   for (std::size_t first = 0; first < count; first += rows.size()) {
     const std::size_t batch = std::min(rows.size(), count - first);
     for (std::size_t i = 0; i < batch; ++i) {

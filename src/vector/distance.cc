@@ -62,7 +62,7 @@ void DistanceFrom::To(std::span<const float* const> rows, float* distances) cons
       for (std::size_t i = 0; i < rows.size(); ++i) distances[i] = 0.0F - distances[i];
       return;
     case Metric::kCosine: {
-      std::array<float, 256> norms;  // NOLINT(*-member-init): filled before it is read.
+      std::array<float, 256> norms;  // Filled before it is read.
       for (std::size_t first = 0; first < rows.size(); first += norms.size()) {
         const std::size_t count = std::min(norms.size(), rows.size() - first);
         float* out = distances + first;

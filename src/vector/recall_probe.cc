@@ -39,6 +39,7 @@ Result<RecallProbe> RecallProbe::Make(const VectorColumn& column,
   WINNOW_TRY(column.ForEach(searched, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
     constexpr std::size_t kBatch = 4;  // Stays in the first-level cache while the queries pass.
     std::vector<DistanceFrom> from;
+    from.reserve(queries);
     for (const float* query : probe.queries_) {
       from.emplace_back(metric, std::span(query, column.dimension()));
     }

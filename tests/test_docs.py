@@ -1,0 +1,31 @@
+"""The manual's commands run as they are written."""
+
+import re
+import subprocess
+
+from program import ROOT, whole_numbers
+
+
+def commands(page, start):
+    return re.findall(rf"^{re.escape(start)} .*", (ROOT / page).read_text(), re.M)
+
+
+def run(command, folder):
+    for name in ("build", "include", "examples"):
+        if not (folder / name).exists():
+            (folder / name).symlink_to(ROOT / name)
+    return subprocess.run(
+        command, shell=True, cwd=folder, check=True, stdout=subprocess.PIPE
+    ).stdout
+
+
+def test_the_readme_imports_and_searches(winnow):
+    winnow.write("embeddings.npy", whole_numbers(100, 8))
+    winnow.write("queries.npy", whole_numbers(1, 8))
+    _, *answers = (run(line, winnow.folder) for line in commands("README.md", "build/winnow"))
+    assert answers and all(text.startswith(b"query\tid\tdistance\n0\t0\t0\n") for text in answers)
+
+
+def test_the_embedding_example_builds_and_runs(tmp_path):
+    (build,) = commands("docs/embedding.md", "g++")
+    assert run(f"{build} && ./nearest", tmp_path) == b"42 at 1.0625\n41 at 1.5625\n"
