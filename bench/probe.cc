@@ -3,7 +3,7 @@
 //   winnow_probe DATA_DIR TABLE QUERIES
 //
 // It first writes a line of JSON that describes the table. Then, for each line of standard input,
-//   walk|exact|scan  K  EF  OVERSAMPLING  THREADS  QUERY_COUNT  PASSES
+//   walk|exact|scan  K  EF  THREADS  QUERY_COUNT  PASSES
 // it searches that many queries that many times, and answers with a line of JSON. An EF of 0 is the
 // default. `walk` and `exact` call the public API; `scan` is the plain SIMD scan of every float.
 #include <fmt/format.h>
@@ -107,8 +107,8 @@ Result<void> Run(const std::string& folder, const std::string& table, const Vect
 
   Request request;
   SearchOptions& options = request.options;
-  for (std::uint32_t ef = 0; std::cin >> request.mode >> options.k >> ef >> options.oversampling >>
-                             request.threads >> request.queries >> request.passes;) {
+  for (std::uint32_t ef = 0; std::cin >> request.mode >> options.k >> ef >> request.threads >>
+                             request.queries >> request.passes;) {
     options.ef = ef == 0 ? std::nullopt : std::optional(ef);
     options.exact = request.mode == "exact";
     if (request.queries > count) return Fail(ErrorCode::kInvalidInput, "only {} queries", count);

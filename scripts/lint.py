@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+RECENT_FILES_MAX = 250
 TOOLS = Path(sys.executable).parent
 TIDY = ["clang-tidy-19", "--quiet", "-p", "build", "--extra-arg=-w"]  # g++ gives the warnings.
 
@@ -54,10 +55,13 @@ def recently_changed(units: list[Unit], days: int) -> list[Unit]:
     A header needs only one unit that reads it.
     """
     since = int(output_of("git", "log", "-1", "--format=%ct")) - days * 24 * 3600
-    names = output_of("git", "log", f"--since=@{since}", "--name-only", "--format=")
-    names += output_of("git", "diff", "--name-only", "HEAD")
+    names = output_of("git", "diff", "--name-only", "HEAD")
     names += output_of("git", "ls-files", "--others", "--exclude-standard")
-    changed = {ROOT / name for name in names.splitlines()}
+    names += output_of("git", "log", f"--since=@{since}", "--name-only", "--format=")
+    code = [ROOT / name for name in dict.fromkeys(names.split()) if name.endswith((".cc", ".h"))]
+    if len(code) > RECENT_FILES_MAX:
+        print(f"clang-tidy: only the latest {RECENT_FILES_MAX} of {len(code)} changed files")
+    changed = set(code[:RECENT_FILES_MAX])
     chosen = [unit for unit in units if unit.source in changed]
     changed.difference_update(*(unit.inputs for unit in chosen))
     for unit in sorted(units, key=lambda unit: len(unit.inputs)):

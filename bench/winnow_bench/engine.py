@@ -55,7 +55,7 @@ class Probe:
     def request(
         self, mode: str, k: int, queries: int, ef: int = 0, threads: int = 1, passes: int = 1
     ) -> dict[str, Any]:
-        print(mode, k, ef, 3.0, threads, queries, passes, file=self.process.stdin, flush=True)
+        print(mode, k, ef, threads, queries, passes, file=self.process.stdin, flush=True)
         return self._reply()
 
     def search(self, mode: str, k: int, queries: int, **options: int) -> tuple[Ids, float]:

@@ -33,10 +33,12 @@ struct IndexOptions {
 
 struct SearchOptions {
   std::uint32_t k = 10;
-  // The beam's width: more is slower and finds more. Never less than k; unset, it grows with k.
-  std::optional<std::uint32_t> ef;
-  // Up to oversampling x k candidates are rescored against their raw vectors.
-  double oversampling = 3.0;
+  // The beam's width: more is slower and finds more. Never less than k. Unset, it is 80 + 2 k, and
+  // more for a query that needs it.
+  std::optional<std::uint32_t> ef = std::nullopt;
+  // Up to oversampling x k candidates are rescored against their raw vectors. Unset, it is 3, and
+  // more for a query that needs it.
+  std::optional<double> oversampling = std::nullopt;
   // If false, raw vectors are not read and distances are estimates.
   bool rescore = true;
   // The true nearest rows, as a scan of every raw vector would give. Needs `rescore`.

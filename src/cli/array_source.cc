@@ -116,7 +116,8 @@ Result<std::unique_ptr<VectorSource>> OpenArray(InputStream input, const ArrayHe
       return refuse("its header is damaged");
   }
   if (const Result<void> checked = CheckDimension(dimension); !checked) {
-    return refuse(checked.error().message);
+    const bool flat = header.shape.size() == 1;
+    return refuse((flat ? "it has one axis, so is one vector: " : "") + checked.error().message);
   }
   const std::size_t block_rows = DivideUp(transpose_bytes, dimension * sizeof(float));
   return std::make_unique<ArraySource>(

@@ -1,5 +1,6 @@
 #include <cerrno>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
@@ -31,11 +32,25 @@ Result<void> ImportOnce(const ImportCommand& import) {
   return import.Run();
 }
 
-Result<void> Search(const std::string& folder, const Queries& queries) {
-  WINNOW_ASSIGN(Database database, Database::Open(folder, {.read_only = true}));
-  ThreadPool one_thread(1);
-  WINNOW_ASSIGN(QueryRunner runner, QueryRunner::Make(database, kTable, one_thread));
+// Holds back Ctrl-C and SIGTERM, in this thread and those that it starts.
+class Uninterrupted {
+ public:
+  Uninterrupted() {
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGINT);
+    sigaddset(&held, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
+ private:
+  sigset_t before_{};
+};
+
+Result<void> Search(QueryRunner& runner, const Queries& queries) {
   ProgressBar bar;
   Truth truth;
   const auto remember = [&](std::size_t first, std::span<const Answer> answers) -> Result<void> {
@@ -64,36 +79,30 @@ Result<void> Search(const std::string& folder, const Queries& queries) {
       "searched {} for their {} nearest, one at a time on one thread ({})\n\n"
       "  recall against exact search  {:.4f}\n"
       "  queries a second             {}  (exact search: {})\n"
-      "  index size                   {}, {:.1f}% of the raw data's {}\n"
-      "  codes                        {}",
+      "  index size                   {}, {:.1f}% of the raw data's {}",
       Counted(queries.count(), "held-out photo"), exact.k, BestKernels().name, truth.recall(),
       Rate(searched, seconds), Rate(queries.count(), exact_seconds), ByteSize(table.index_bytes),
       100 * static_cast<double>(table.index_bytes) / static_cast<double>(table.raw_bytes),
-      ByteSize(table.raw_bytes), table.codes);
+      ByteSize(table.raw_bytes));
 }
 
-Result<void> RunIn(const std::string& folder, const DemoCommand& demo) {
-  const auto photos = [&](std::string_view part) {
-    return VectorFile{fmt::format("{}/{}-images-idx3-ubyte.gz", demo.photos_dir, part), {}};
-  };
-  Result<std::unique_ptr<VectorSource>> held_out = photos("t10k").Open();
-  if (!held_out) {
-    return FailWithin(held_out.error(), "the demo needs Debian's dataset-fashion-mnist");
-  }
-  WINNOW_ASSIGN(const Queries queries, Queries::Read(**held_out, kQueries));
-  WINNOW_TRY(PrintLine("Fashion-MNIST (Zalando Research): product photos of 28 x 28 pixels"));
+VectorFile Photos(const DemoCommand& demo, std::string_view part) {
+  return {fmt::format("{}/{}-images-idx3-ubyte.gz", demo.photos_dir, part), std::nullopt};
+}
+
+Result<QueryRunner> Load(const DemoCommand& demo, const std::string& folder, ThreadPool& pool) {
   WINNOW_TRY(ImportOnce({.data_dir = folder,
                          .table = std::string(kTable),
-                         .file = photos("train"),
+                         .file = Photos(demo, "train"),
                          .index = {},
                          .threads = demo.threads}));
-  return Search(folder, queries);
+  WINNOW_ASSIGN(Database database, Database::Open(folder, {.read_only = true}));
+  return QueryRunner::Make(database, kTable, pool);
 }
 
-}  // namespace
-
-Result<void> DemoCommand::Run() const {
-  if (data_dir) return RunIn(*data_dir, *this);
+// An open table outlives its files, so the folder is gone before anything can interrupt the demo.
+Result<QueryRunner> LoadWithoutTrace(const DemoCommand& demo, ThreadPool& pool) {
+  const Uninterrupted uninterrupted;
   std::error_code error;
   std::string folder = std::filesystem::temp_directory_path(error) / "winnow-demo-XXXXXX";
   if (!error && ::mkdtemp(folder.data()) == nullptr) error.assign(errno, std::generic_category());
@@ -101,9 +110,24 @@ Result<void> DemoCommand::Run() const {
     return Fail(ErrorCode::kSystem, "cannot make a temporary folder: {}; name one with --data-dir",
                 error.message());
   }
-  Result<void> shown = RunIn(folder, *this);
+  Result<QueryRunner> runner = Load(demo, folder, pool);
   std::filesystem::remove_all(folder, error);
-  return shown;
+  return runner;
+}
+
+}  // namespace
+
+Result<void> DemoCommand::Run() const {
+  const Result<std::unique_ptr<VectorSource>> held_out = Photos(*this, "t10k").Open();
+  if (!held_out) {
+    return FailWithin(held_out.error(), "the demo needs Debian's dataset-fashion-mnist");
+  }
+  WINNOW_ASSIGN(const Queries queries, Queries::Read(**held_out, kQueries));
+  WINNOW_TRY(PrintLine("Fashion-MNIST (Zalando Research): product photos of 28 x 28 pixels"));
+  ThreadPool one_thread(1);
+  WINNOW_ASSIGN(QueryRunner runner, data_dir ? Load(*this, *data_dir, one_thread)
+                                             : LoadWithoutTrace(*this, one_thread));
+  return Search(runner, queries);
 }
 
 }  // namespace winnow

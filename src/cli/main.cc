@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <charconv>
 #include <csignal>
-#include <cstdio>
 
 #include "base/result.h"
-#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "table/schema.h"
 
 namespace winnow {
@@ -17,7 +16,7 @@ constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
 
 int Report(std::string_view message, int status) {
-  std::ignore = std::fputs(fmt::format("winnow: {}\n", Printable(message)).c_str(), stderr);
+  Complain(message);
   return status;
 }
 
@@ -127,14 +126,14 @@ CLI::App* AddSearch(CLI::App& parent, SearchCommand& command) {
       ->type_name("FILE")
       ->required();
   AddFormat(app, command.queries);
-  AddNumber<std::uint32_t>(app, "-k", options.k,
+  AddNumber<std::uint32_t>(app, "-k,--k", options.k,
                            fmt::format("How many rows for each query. Default: {}", options.k));
   AddNumber<std::uint32_t>(
       app, "--ef", options.ef,
       "More finds more of the true nearest, more slowly. Default: grows with k");
   AddNumber<double>(
       app, "--oversampling", options.oversampling,
-      fmt::format("Rescore up to this many times k rows. Default: {:.1f}", options.oversampling));
+      "Rescore up to this many times k rows. Default: 3, and more if a query needs it");
   AddChoice<bool>(app, "--rescore", options.rescore, {{"0", false}, {"1", true}},
                   "0 reads no raw vectors, and gives estimated distances. Default: 1");
   app.add_flag("--exact", options.exact, "The true nearest rows, whatever --ef and --oversampling");

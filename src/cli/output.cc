@@ -2,6 +2,9 @@
 
 #include <cerrno>
 #include <system_error>
+#include <tuple>
+
+#include "base/text.h"
 
 namespace winnow {
 namespace {
@@ -12,6 +15,10 @@ Failure CannotWrite(const std::string& name) {
 }
 
 }  // namespace
+
+void Complain(std::string_view message) {
+  std::ignore = std::fputs(fmt::format("winnow: {}\n", Printable(message)).c_str(), stderr);
+}
 
 Output Output::Standard() { return {Handle(stdout, std::fflush), "standard output"}; }
 

@@ -29,6 +29,9 @@ class Output {
   std::string name_;
 };
 
+// Writes "winnow: `message`" to standard error, on one line.
+void Complain(std::string_view message);
+
 template <class... Args>
 Result<void> PrintLine(fmt::format_string<Args...> format, Args&&... args) {
   return Output::Standard().Write(AsBytes(fmt::format(format, std::forward<Args>(args)...) + '\n'));

@@ -20,13 +20,17 @@ bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) 
 }
 
 Result<Output> CreateOut(const std::string& path, const SearchCommand& command) {
+  if (path == "-") {
+    return Fail(ErrorCode::kInvalidInput, "--out needs a file; without it, rows are printed");
+  }
   if (IsSameFile(path, command.queries.path) || IsSameFile(path, command.truth.value_or(""))) {
     return Fail(ErrorCode::kInvalidInput, "--out would overwrite {}, which is an input", path);
   }
   std::error_code missing;
-  if (IsSameFile(std::filesystem::canonical(path, missing).parent_path(), command.data_dir) &&
-      !path.ends_with(".ivecs")) {
-    return Fail(ErrorCode::kInvalidInput, "--out would overwrite {}, in the data folder", path);
+  const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), missing);
+  if (IsSameFile(place.parent_path(), command.data_dir) && place.extension() != ".ivecs") {
+    return Fail(ErrorCode::kInvalidInput, "--out {} is in the data folder, so must end in .ivecs",
+                path);
   }
   return Output::Create(path);
 }

@@ -8,6 +8,10 @@
 namespace winnow {
 namespace {
 
+bool IsZip(Bytes start) {
+  return start.size() >= 4 && LoadUnaligned<std::uint32_t>(start.data()) == 0x04034b50;
+}
+
 std::optional<VectorFormat> FormatOf(std::string name, Bytes start) {
   if (IsNpy(start)) return VectorFormat::kNpy;
   if (IsIdx(start)) return VectorFormat::kIdx;
@@ -26,6 +30,11 @@ Result<std::unique_ptr<VectorSource>> VectorFile::Open() const {
   WINNOW_ASSIGN(const Bytes start, input.Peek(kMagicBytesMax));
   if (start.empty()) return Fail(ErrorCode::kInvalidInput, "{} is empty", input.name());
   const std::optional<VectorFormat> known = format ? format : FormatOf(path, start);
+  if (!known && IsZip(start)) {
+    return Fail(ErrorCode::kInvalidInput,
+                "{} is a zip archive, such as npz; unzip it, and give one of its files",
+                input.name());
+  }
   if (!known) {
     return Fail(ErrorCode::kInvalidInput,
                 "{} is neither npy nor IDX, nor named .fvecs or .bvecs; if it is one of those two, "

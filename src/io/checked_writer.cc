@@ -62,6 +62,7 @@ Result<std::uint64_t> CheckedWriter::Finish() {
   const std::uint64_t seal = Hash(tail.bytes());
   tail.Put(FileFooter{trailer_offset, seal});
   WINNOW_TRY(file_->Append(tail.bytes()));
+  size_ = trailer_offset + tail.bytes().size();
   file_->BeginSync();
   return seal;
 }

@@ -24,6 +24,8 @@ class CheckedWriter {
 
   // Completes the file, which can then be opened, and returns its seal.
   Result<std::uint64_t> Finish();
+  // After Finish().
+  [[nodiscard]] std::uint64_t size() const { return size_; }
   // After Finish(), makes the contents durable. The disk works on that between the two calls.
   Result<void> Sync() { return file_->Sync(); }
 
@@ -38,6 +40,7 @@ class CheckedWriter {
   std::vector<std::uint32_t> checksums_;  // Of the pages that have left pending_.
   std::vector<Extent> sections_;
   std::uint64_t section_start_ = kPageBytes;
+  std::uint64_t size_ = 0;
 };
 
 }  // namespace winnow

@@ -18,6 +18,8 @@ class Mapping {
  public:
   virtual ~Mapping() = default;
   [[nodiscard]] virtual Bytes bytes() const = 0;
+  // Starts reading those whole pages, and does not wait. Touching them then reads no others.
+  virtual void WillRead(Bytes pages) const = 0;
 };
 
 // A file that no longer changes. Any thread may use it.

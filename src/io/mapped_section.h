@@ -21,27 +21,35 @@ class MappedSection {
   Result<void> Fetch(std::span<const std::uint32_t> numbers, std::size_t length,
                      const T** into) const {
     const std::size_t record_bytes = length * sizeof(T);
+    bool verified = true;
     for (const std::uint32_t number : numbers) {
-      const std::uint64_t begin = extent_.offset + std::uint64_t{number} * record_bytes;
-      for (std::uint64_t page = begin / kPageBytes; page * kPageBytes < begin + record_bytes;
-           ++page) {
-        if (!IsVerified(page)) [[unlikely]] {
-          WINNOW_TRY(Verify(page));
-        }
-      }
-      *into++ = reinterpret_cast<const T*>(start_ + begin);
+      const Pages pages = PagesOf(number, record_bytes);
+      for (std::uint64_t page = pages.begin; page < pages.end; ++page) verified &= IsVerified(page);
+      *into++ = reinterpret_cast<const T*>(start_ + extent_.offset + number * record_bytes);
     }
-    return {};
+    if (verified) [[likely]]
+      return {};
+    return Verify(numbers, record_bytes);
   }
 
  private:
+  struct Pages {
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
   MappedSection(CheckedFile file, std::unique_ptr<Mapping> mapping, Extent extent);
+
+  [[nodiscard]] Pages PagesOf(std::uint64_t number, std::size_t record_bytes) const {
+    const std::uint64_t begin = extent_.offset + number * record_bytes;
+    return {begin / kPageBytes, DivideUp(begin + record_bytes, kPageBytes)};
+  }
 
   // Relaxed order is enough: the pages never change, and verifying one twice is harmless.
   [[nodiscard]] bool IsVerified(std::uint64_t page) const {
     return ((verified_[page / 64].load(std::memory_order_relaxed) >> (page % 64)) & 1) != 0;
   }
-  Result<void> Verify(std::uint64_t page) const;
+  Result<void> Verify(std::span<const std::uint32_t> numbers, std::size_t record_bytes) const;
 
   CheckedFile file_;
   std::unique_ptr<Mapping> mapping_;

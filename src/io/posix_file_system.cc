@@ -51,6 +51,13 @@ class PosixMapping final : public Mapping {
 
   [[nodiscard]] Bytes bytes() const override { return {static_cast<std::byte*>(start_), size_}; }
 
+  void WillRead(Bytes pages) const override {
+    const auto begin = reinterpret_cast<std::uintptr_t>(pages.data());
+    const std::size_t lead = begin % static_cast<std::size_t>(::getpagesize());
+    // Only advice, so failure is harmless.
+    ::madvise(const_cast<std::byte*>(pages.data()) - lead, pages.size() + lead, MADV_WILLNEED);
+  }
+
  private:
   void* start_;
   std::size_t size_;

@@ -1,9 +1,7 @@
 #include "query/approximate_knn.h"
 
 #include <algorithm>
-#include <cmath>
-
-#include "query/exact_knn.h"
+#include <array>
 
 namespace winnow {
 namespace {
@@ -14,48 +12,20 @@ constexpr std::size_t kScannedNodesPerBeamUnit = 24;
 // Fewer rescored candidates than this say too little about the error of estimates.
 constexpr std::size_t kErrorSampleMin = 8;
 
-// Where the projection drops far more of a query than of a row, estimates miss what matters to it,
-// and the search looks further in proportion.
-double Widening(float strangeness) {
-  constexpr double kStrangenessUsual = 4;
-  constexpr double kWideningMax = 8;
-  return std::clamp(strangeness / kStrangenessUsual, 1.0, kWideningMax);
+bool IsWorthWalking(const Segment& segment, std::size_t width) {
+  return segment.graph && width * kScannedNodesPerBeamUnit < segment.codes.nodes();
 }
 
-// How many deviations of the error a candidate may trail by and still be rescored. It grows with
-// the beam, so that one setting buys recall from the walk and from rescoring together.
-double Deviations(std::size_t width, std::size_t k) {
-  return 1.5 + 0.5 * std::log(static_cast<double>(width) / static_cast<double>(k));
-}
-
-// The candidates, from the front, that could yet be within `threshold`, judging by how far the
-// estimates of the first `rescored` were from their distances.
-std::size_t CountInDoubt(std::span<const Candidate> candidates, std::size_t rescored,
-                         float threshold, double deviations) {
-  if (rescored == candidates.size()) return rescored;
-  double sum = 0;
-  double squares = 0;
-  for (const Candidate& candidate : candidates.first(rescored)) {
-    const double error = static_cast<double>(candidate.distance) - candidate.estimate;
-    sum += error;
-    squares += error * error;
+void OfferAll(const Segment& segment, const RecordScorer& floats, NearestRows& nearest) {
+  std::array<float, 256> distances;  // Filled before it is read.
+  const std::size_t nodes = segment.codes.nodes();
+  for (std::uint32_t first = 0; first < nodes; first += distances.size()) {
+    const std::size_t run = std::min(distances.size(), nodes - first);
+    floats.ScoreRun(segment.codes.Record(first), run, distances.data());
+    for (std::uint32_t i = 0; i < run; ++i) {
+      if (distances[i] <= nearest.threshold()) nearest.OfferNode(segment, first + i, distances[i]);
+    }
   }
-  const auto count = static_cast<double>(rescored);
-  const double deviation = std::sqrt(std::max(squares - sum * sum / count, 0.0) / (count - 1));
-  const double limit = threshold - sum / count + deviations * deviation;
-  std::size_t end = rescored;
-  while (end < candidates.size() && candidates[end].estimate <= limit) ++end;
-  return end;
-}
-
-// Null if a scan would be faster.
-const Graph* GraphWorthWalking(const Segment& segment, std::size_t width) {
-  if (!segment.graph || width * kScannedNodesPerBeamUnit >= segment.codes.nodes()) return nullptr;
-  return &*segment.graph;
-}
-
-std::size_t BeamWidth(const SearchOptions& options) {
-  return std::max<std::size_t>(options.ef.value_or(80 + 2 * options.k), options.k);
 }
 
 }  // namespace
@@ -72,13 +42,26 @@ ApproximateKnn::ApproximateKnn(const Snapshot& table) : table_(table) {
 
 Result<void> ApproximateKnn::Run(std::span<const float> query, const SearchOptions& options,
                                  NearestRows& nearest, SearchWork& work) {
+  for (Effort effort(options);; nearest.Reset(options.k)) {
+    WINNOW_TRY(Attempt(query, options, effort, nearest, work));
+    const auto cut_short = [&](const Group& group) {
+      return effort.RaiseIfCutShort(std::span(group.candidates).first(group.rescored),
+                                    nearest.threshold());
+    };
+    if (std::none_of(groups_.begin(), groups_.end(), cut_short)) return {};
+  }
+}
+
+Result<void> ApproximateKnn::Attempt(std::span<const float> query, const SearchOptions& options,
+                                     const Effort& effort, NearestRows& nearest, SearchWork& work) {
   const DistanceFrom exact(table_.schema.metric, query);
   for (Group& group : groups_) {
+    code_query_.PrepareEstimates(*group.codebook, query);
     if (group.codebook->holds_floats()) {
-      WINNOW_TRY(SearchFloats(query, options, group, nearest, work));
+      SearchFloats(options.k, effort, group, nearest, work);
       continue;
     }
-    FindCandidates(query, options, group, work);
+    FindCandidates(options.k, effort.ForStrangeness(code_query_.strangeness()), group, work);
     if (!options.rescore) {
       OfferEstimates(group, nearest);
       group.rescored = group.candidates.size();
@@ -87,55 +70,62 @@ Result<void> ApproximateKnn::Run(std::span<const float> query, const SearchOptio
       WINNOW_TRY(RescoreTo(std::min(first, group.candidates.size()), exact, group, nearest, work));
     }
   }
-  const double deviations = Deviations(BeamWidth(options), options.k);
   for (Group& group : groups_) {
-    const std::size_t end =
-        CountInDoubt(group.candidates, group.rescored, nearest.threshold(), deviations);
-    WINNOW_TRY(RescoreTo(end, exact, group, nearest, work));
+    // Each batch sharpens the threshold and the measure of error, so the doubt is judged again.
+    for (;;) {
+      const std::size_t end =
+          effort.CountInDoubt(group.candidates, group.rescored, nearest.threshold());
+      if (end == group.rescored) break;
+      WINNOW_TRY(RescoreTo(end, exact, group, nearest, work));
+    }
   }
   return {};
+}
+
+std::span<const ScoredNode> ApproximateKnn::Walk(const Segment& segment, std::size_t k,
+                                                 const Effort& effort, std::size_t count,
+                                                 SearchWork& work) {
+  const auto walk = [&](std::size_t width) -> std::span<const ScoredNode> {
+    if (!IsWorthWalking(segment, std::max(width, count))) return {};
+    return finder_.Walk(segment.codes, *segment.graph, code_query_.scorer(), width, count, work);
+  };
+  const std::span<const ScoredNode> found = walk(effort.width());
+  // Inner products have no zero by which to judge how near two of them are.
+  if (found.empty() || table_.schema.metric == Metric::kInnerProduct) return found;
+  const std::size_t second =
+      effort.SecondWidth(code_query_.EstimatedDistance(found[k - 1].score()),
+                         code_query_.EstimatedDistance(found[effort.width() - 1].score()));
+  return second == 0 ? found : walk(second);
 }
 
 // Their scores are distances already. All that are found are offered, so that ties break by id.
-Result<void> ApproximateKnn::SearchFloats(std::span<const float> query,
-                                          const SearchOptions& options, const Group& group,
-                                          NearestRows& nearest, SearchWork& work) {
-  code_query_.PrepareEstimates(*group.codebook, query);
-  const std::size_t width = BeamWidth(options);
+void ApproximateKnn::SearchFloats(std::size_t k, const Effort& effort, const Group& group,
+                                  NearestRows& nearest, SearchWork& work) {
   for (const std::uint32_t number : group.segments) {
     const Segment& segment = *table_.segments[number];
-    const Graph* graph = GraphWorthWalking(segment, width);
-    if (graph == nullptr) {
-      WINNOW_TRY(ScanSegment(segment, DistanceFrom(table_.schema.metric, query), nearest, work));
-      continue;
+    const std::span<const ScoredNode> found = Walk(segment, k, effort, k, work);
+    if (found.empty()) {
+      OfferAll(segment, code_query_.scorer(), nearest);
+      work.codes_scored += segment.codes.nodes();
     }
-    for (const ScoredNode found :
-         finder_.Walk(segment.codes, *graph, code_query_.scorer(), width, width, work)) {
-      if (found.score() > nearest.threshold()) break;
-      nearest.OfferNode(segment, found.node(), found.score());
+    for (const ScoredNode scored : found) {
+      if (scored.score() > nearest.threshold()) break;
+      nearest.OfferNode(segment, scored.node(), scored.score());
     }
   }
-  return {};
 }
 
-void ApproximateKnn::FindCandidates(std::span<const float> query, const SearchOptions& options,
-                                    Group& group, SearchWork& work) {
-  code_query_.PrepareEstimates(*group.codebook, query);
-  const double widening = options.rescore ? Widening(code_query_.strangeness()) : 1;
-  const auto wanted = static_cast<std::size_t>(
-      options.rescore ? std::ceil(options.oversampling * widening * options.k) : options.k);
-  const auto width = static_cast<std::size_t>(widening * static_cast<double>(BeamWidth(options)));
-
+void ApproximateKnn::FindCandidates(std::size_t k, const Effort& effort, Group& group,
+                                    SearchWork& work) {
+  const std::size_t wanted = effort.candidates();
   group.candidates.clear();
   group.rescored = 0;
   for (const std::uint32_t number : group.segments) {
     const Segment& segment = *table_.segments[number];
-    const RecordScorer& scorer = code_query_.scorer();
     const std::size_t count = std::min(wanted, segment.codes.nodes());
-    const Graph* graph = GraphWorthWalking(segment, std::max(width, count));
-    const std::span<const ScoredNode> found =
-        graph != nullptr ? finder_.Walk(segment.codes, *graph, scorer, width, count, work)
-                         : finder_.Scan(segment.codes, scorer, count, work);
+    std::span<const ScoredNode> found = Walk(segment, k, effort, count, work);
+    if (found.empty()) found = finder_.Scan(segment.codes, code_query_.scorer(), count, work);
+    found = found.first(std::min(count, found.size()));
     for (const ScoredNode scored : found) {
       group.candidates.push_back(
           {number, scored.node(), code_query_.EstimatedDistance(scored.score()), 0});

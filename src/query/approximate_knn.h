@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "query/effort.h"
 #include "query/rescorer.h"
 #include "vector/candidate_finder.h"
 #include "winnow/options.h"
@@ -27,10 +28,15 @@ class ApproximateKnn {
     std::size_t rescored;               // How many of them, from the front.
   };
 
-  Result<void> SearchFloats(std::span<const float> query, const SearchOptions& options,
-                            const Group& group, NearestRows& nearest, SearchWork& work);
-  void FindCandidates(std::span<const float> query, const SearchOptions& options, Group& group,
-                      SearchWork& work);
+  Result<void> Attempt(std::span<const float> query, const SearchOptions& options,
+                       const Effort& effort, NearestRows& nearest, SearchWork& work);
+  // These three search for code_query_. Walk() finds nothing if a scan would be faster.
+  std::span<const ScoredNode> Walk(const Segment& segment, std::size_t k, const Effort& effort,
+                                   std::size_t count, SearchWork& work);
+  void SearchFloats(std::size_t k, const Effort& effort, const Group& group, NearestRows& nearest,
+                    SearchWork& work);
+  void FindCandidates(std::size_t k, const Effort& effort, Group& group, SearchWork& work);
+
   void OfferEstimates(const Group& group, NearestRows& nearest) const;
   // Rescores the group's candidates up to `end`.
   Result<void> RescoreTo(std::size_t end, const DistanceFrom& query, Group& group,

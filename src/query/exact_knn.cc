@@ -5,6 +5,7 @@
 #include <numeric>
 
 namespace winnow {
+namespace {
 
 Result<void> ScanSegment(const Segment& segment, const DistanceFrom& query, NearestRows& nearest,
                          SearchWork& work) {
@@ -30,6 +31,8 @@ Result<void> ScanSegment(const Segment& segment, const DistanceFrom& query, Near
   work.vectors_read += total;
   return {};
 }
+
+}  // namespace
 
 Result<void> ScanVectors(const Snapshot& table, std::span<const float> query, NearestRows& nearest,
                          SearchWork& work) {

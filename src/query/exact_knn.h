@@ -10,9 +10,7 @@
 
 namespace winnow {
 
-// These read every raw vector: the plain twin of ExactKnn.
-Result<void> ScanSegment(const Segment& segment, const DistanceFrom& query, NearestRows& nearest,
-                         SearchWork& work);
+// Reads every raw vector: the plain twin of ExactKnn.
 Result<void> ScanVectors(const Snapshot& table, std::span<const float> query, NearestRows& nearest,
                          SearchWork& work);
 

@@ -10,9 +10,10 @@ Result<void> CheckSearchOptions(const SearchOptions& options) {
     return Fail(ErrorCode::kInvalidInput, "ef is {}, and must be from 1 to {}", *options.ef,
                 kEfMax);
   }
-  if (!(options.oversampling >= 1 && options.oversampling <= kOversamplingMax)) {
-    return Fail(ErrorCode::kInvalidInput, "oversampling is {}, and must be from 1 to {}",
-                options.oversampling, kOversamplingMax);
+  if (const double factor = options.oversampling.value_or(1);
+      !(factor >= 1 && factor <= kOversamplingMax)) {
+    return Fail(ErrorCode::kInvalidInput, "oversampling is {}, and must be from 1 to {}", factor,
+                kOversamplingMax);
   }
   if (options.exact && !options.rescore) {
     return Fail(ErrorCode::kInvalidInput, "an exact search cannot skip rescoring");

@@ -156,12 +156,15 @@ Result<ImportedRows> Store::Stage(std::string_view name, VectorSource& source,
                 .codebook = nullptr,
                 .segment_rows_max = options_.segment_rows_max};
   WINNOW_ASSIGN(load.codebook, CurrentCodebook(table));
-  WINNOW_ASSIGN(const std::vector<SegmentFiles> segments, WriteSegments(workshop, load, source));
-  ImportedRows imported{.first_id = table.next_id, .count = 0};
-  for (const SegmentFiles& segment : segments) {
-    table.segments.push_back(segment);
-    table.next_id += segment.rows;
-    imported.count += segment.rows;
+  WINNOW_ASSIGN(const std::vector<WrittenSegment> segments, WriteSegments(workshop, load, source));
+  ImportedRows imported;
+  imported.first_id = table.next_id;
+  for (const WrittenSegment& segment : segments) {
+    table.segments.push_back(segment.files);
+    table.next_id += segment.files.rows;
+    imported.count += segment.files.rows;
+    imported.index_bytes += segment.index_bytes;
+    imported.codes = segment.codes;
   }
   WINNOW_TRY(StageManifest(files_, folder_, next));
   return imported;

@@ -53,14 +53,14 @@ class ReadAhead {
 
 }  // namespace
 
-Result<std::vector<SegmentFiles>> WriteSegments(const Workshop& workshop, BulkLoad load,
-                                                VectorSource& source) {
+Result<std::vector<WrittenSegment>> WriteSegments(const Workshop& workshop, BulkLoad load,
+                                                  VectorSource& source) {
   const std::size_t dimension = load.schema.dimension;
   ReadAhead input(source, dimension);
   WINNOW_TRY(input.ReadNext());
   std::span<const float> batch = input.Take();
 
-  std::vector<SegmentFiles> segments;
+  std::vector<WrittenSegment> segments;
   while (!batch.empty()) {
     WINNOW_ASSIGN(SegmentWriter writer,
                   SegmentWriter::Create(workshop, load.schema, load.first_id));
@@ -78,9 +78,9 @@ Result<std::vector<SegmentFiles>> WriteSegments(const Workshop& workshop, BulkLo
       batch = input.Take();
     }
     if (batch.empty()) workshop.progress("reading", input.rows_read(), input.rows_read());
-    WINNOW_ASSIGN(const SegmentFiles segment, writer.Finish(load.codebook));
+    WINNOW_ASSIGN(const WrittenSegment segment, writer.Finish(load.codebook));
     segments.push_back(segment);
-    load.first_id += segment.rows;
+    load.first_id += segment.files.rows;
   }
   return segments;
 }

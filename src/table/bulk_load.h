@@ -19,7 +19,7 @@ struct BulkLoad {
 
 // Streams `source` into segments, which are durable but belong to no table until a manifest names
 // them. A bad value is an error that names the source and its row.
-Result<std::vector<SegmentFiles>> WriteSegments(const Workshop& workshop, BulkLoad load,
-                                                VectorSource& source);
+Result<std::vector<WrittenSegment>> WriteSegments(const Workshop& workshop, BulkLoad load,
+                                                  VectorSource& source);
 
 }  // namespace winnow

@@ -31,7 +31,7 @@ Result<void> SegmentWriter::Append(std::span<const float> values) {
 }
 
 // Each file is synced last, so that the disk works on it while the next is computed.
-Result<SegmentFiles> SegmentWriter::Finish(std::shared_ptr<const Codebook>& codebook) {
+Result<WrittenSegment> SegmentWriter::Finish(std::shared_ptr<const Codebook>& codebook) {
   const Workshop& shop = *workshop_;
   vectors_.writer.EndSection();
   WINNOW_ASSIGN(vectors_.stored.seal, vectors_.writer.Finish());
@@ -51,8 +51,9 @@ Result<SegmentFiles> SegmentWriter::Finish(std::shared_ptr<const Codebook>& code
                        .vectors = vectors_.stored,
                        .codes = codes_file.stored,
                        .graph = std::nullopt};
+  std::uint64_t index_bytes = codes_file.writer.size();
   if (codes.nodes() >= kGraphNodesMin) {
-    // A beam narrower than a node's edges could not fill them.
+    // A new node picks its edges from its beam, and should be able to have at least m.
     const std::size_t degree = std::size_t{2} * schema_.m;
     const GraphShape shape{degree, std::max<std::size_t>(schema_.ef_construction, schema_.m)};
     const Graph graph = BuildGraph(codes, shape, shop.pool, shop.progress);
@@ -61,10 +62,11 @@ Result<SegmentFiles> SegmentWriter::Finish(std::shared_ptr<const Codebook>& code
     WINNOW_ASSIGN(graph_file.stored.seal, graph_file.writer.Finish());
     WINNOW_TRY(graph_file.writer.Sync());
     segment.graph = graph_file.stored;
+    index_bytes += graph_file.writer.size();
   }
   WINNOW_TRY(codes_file.writer.Sync());
   WINNOW_TRY(vectors_.writer.Sync());
-  return segment;
+  return WrittenSegment{segment, index_bytes, codes.codebook->Describe()};
 }
 
 }  // namespace winnow

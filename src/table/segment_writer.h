@@ -24,6 +24,12 @@ struct Workshop {
   Progress progress;  // Not empty.
 };
 
+struct WrittenSegment {
+  SegmentFiles files;
+  std::uint64_t index_bytes;  // Of the files of codes and graph.
+  std::string codes;          // In words.
+};
+
 // Writes one segment. Raw vectors go straight to their file, so only codes and edges need memory.
 // One thread at a time may use it. After a failure, abandon it; its files are then garbage.
 class SegmentWriter {
@@ -38,7 +44,7 @@ class SegmentWriter {
 
   // Builds codes and a graph for the rows, of which there must be some, and makes the contents of
   // every file durable. `codebook` is the table's, if any; it becomes the one for the next segment.
-  Result<SegmentFiles> Finish(std::shared_ptr<const Codebook>& codebook);
+  Result<WrittenSegment> Finish(std::shared_ptr<const Codebook>& codebook);
 
  private:
   struct NewFile {

@@ -31,8 +31,7 @@ std::span<const ScoredNode> CandidateFinder::Walk(const CodeSet& codes, const Gr
   Descend(codes, query, work);
   const std::byte* records = codes.records.data();
   walker_.Run([&](auto nodes, float* out) { query.ScoreListed(records, nodes, out); }, work);
-  const std::span<const ScoredNode> found = walker_.found();
-  return found.first(std::min(count, found.size()));
+  return walker_.found();
 }
 
 // Enters the best node of each cell on the way down. Also node 0: everything can be reached from

@@ -17,8 +17,8 @@ class CandidateFinder {
   std::span<const ScoredNode> Scan(const CodeSet& codes, const RecordScorer& query,
                                    std::size_t count, SearchWork& work);
 
-  // The `count` best that a walk with a beam of `width` comes across. It finds at least
-  // min(width, count, nodes).
+  // The best that a walk with a beam of `width` comes across: up to max(width, count), and at least
+  // min(width, nodes).
   std::span<const ScoredNode> Walk(const CodeSet& codes, const Graph& graph,
                                    const RecordScorer& query, std::size_t width, std::size_t count,
                                    SearchWork& work);

@@ -46,6 +46,31 @@ Result<std::vector<float>> Mean(const VectorColumn& column, std::span<const std:
   return mean;
 }
 
+// The mean of the rows that are not far out. A few wild ones, such as a marker for missing data,
+// would drag it away from all the others, whose codes' error grows with their distance from it.
+Result<std::vector<float>> TrimmedMean(const VectorColumn& column,
+                                       std::span<const std::uint32_t> rows, Metric metric,
+                                       ThreadPool& pool) {
+  constexpr float kFarOut = 100;  // Times the median squared distance from the mean.
+  WINNOW_ASSIGN(std::vector<float> mean, Mean(column, rows, metric, pool));
+  std::vector<float> distances(rows.size());
+  WINNOW_TRY(column.ForEach(rows, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
+    std::vector<float> centred(mean.size());
+    for (std::size_t i = 0; i < vectors.size(); ++i) {
+      Centre(metric, {vectors[i], mean.size()}, mean, centred);
+      distances[chunk.begin + i] = SquaredNorm(centred);
+    }
+  }));
+  std::vector<float> sorted = distances;
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<std::uint32_t> kept;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (distances[i] <= kFarOut * sorted[sorted.size() / 2]) kept.push_back(rows[i]);
+  }
+  if (kept.size() == rows.size()) return mean;
+  return Mean(column, kept, metric, pool);
+}
+
 std::vector<std::uint32_t> SampleRows(std::span<const std::uint32_t> rows, std::size_t dimension) {
   const std::size_t wanted = std::clamp<std::size_t>(8 * dimension, 6000, 16000);
   std::vector<std::uint32_t> sample = Random(3).SampleEvenly(rows.size(), wanted);
@@ -153,7 +178,7 @@ Result<Codebook> Learn(const VectorColumn& column, std::span<const std::uint32_t
   std::erase_if(sample, [held_out = probe.query_rows()](std::uint32_t row) {
     return std::binary_search(held_out.begin(), held_out.end(), row);
   });
-  WINNOW_ASSIGN(std::vector<float> centre, Mean(column, sample, metric, pool));
+  WINNOW_ASSIGN(std::vector<float> centre, TrimmedMean(column, sample, metric, pool));
   Learner learner(metric, std::move(centre), probe, pool);
   // With few rows to a dimension, the sample's axes would say little about a query's.
   if (dimension <= kProjectedDimensionMax && sample.size() >= 2 * dimension) {
@@ -200,7 +225,7 @@ Result<std::shared_ptr<const Codebook>> ChooseCodebook(const VectorColumn& colum
 
   if (quantization != Quantization::kAuto) {
     const std::vector<std::uint32_t> sample = SampleRows(rows, dimension);
-    WINNOW_ASSIGN(std::vector<float> mean, Mean(column, sample, metric, pool));
+    WINNOW_ASSIGN(std::vector<float> mean, TrimmedMean(column, sample, metric, pool));
     if (current != nullptr) {
       WINNOW_ASSIGN(const bool fits, CentreStillFits(*current, mean, column, sample));
       if (fits) return current;

@@ -18,12 +18,14 @@ TEST(Database, ReportsProgressAndASearcherOutlivesIt) {
   const TemporaryFolder folder;
   const Vectors rows = LowRank(2500, 40, 5, 1);
   std::vector<std::string> finished;
+  ImportedRows imported;
   Searcher searcher = [&] {
     Database database = Must(Database::Open(folder / "db"));
     MemorySource source(rows);
-    Must(database.Import("t", source, {}, [&](auto stage, std::uint64_t done, std::uint64_t total) {
-      if (done == total) finished.emplace_back(stage);
-    }));
+    imported = Must(
+        database.Import("t", source, {}, [&](auto stage, std::uint64_t done, std::uint64_t total) {
+          if (done == total) finished.emplace_back(stage);
+        }));
     return Must(database.NewSearcher("t"));
   }();
   EXPECT_EQ(finished,
@@ -33,6 +35,7 @@ TEST(Database, ReportsProgressAndASearcherOutlivesIt) {
 
   const TableInfo table = searcher.table();
   EXPECT_EQ(table.rows, 2500);
+  EXPECT_EQ(table.index_bytes, imported.index_bytes);
   EXPECT_EQ(table.raw_bytes, 2500 * 40 * 4);
   EXPECT_EQ(table.index_bytes, std::filesystem::file_size(folder / "db/000002.codes") +
                                    std::filesystem::file_size(folder / "db/000003.graph"));

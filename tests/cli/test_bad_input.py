@@ -64,6 +64,8 @@ FILES = {
         struct.pack(">IIIf", 0xD02, 2**32 - 1, 4, 1),
         "endless-idx, row 0: the file ends",
     ),
+    "arrays.npz": (b"PK\x03\x04" + bytes(30), "arrays.npz is a zip archive"),
+    "labels.npy": (npy(np.arange(40_000)), "labels.npy: it has one axis, so is one vector"),
     "vectors.csv": (b"1,2,3,4\n", "vectors.csv is neither npy nor IDX"),
     "new\nline.fvecs": (b"", "new\\x0aline.fvecs is empty"),
 }
@@ -92,10 +94,11 @@ def test_a_fault_far_into_a_file_loads_nothing_on_any_threads(filled):
         filled.refuses("late.npy, row 299999", "import", name, "--threads", threads)
 
 
-def test_a_missing_file_makes_no_folder(winnow):
+def test_a_missing_file_or_bad_option_makes_no_folder(winnow):
     winnow.refuses("cannot read nope.npy: No such file", "import", "nope.npy")
     winnow.refuses("cannot read .: Is a directory", "import", ".")
     winnow.refuses("db: No such file", "search", "--queries", "nope.npy")
+    winnow.refuses("m is 1", "import", winnow.write("a.npy", GOOD), "-m", 1)
     assert not (winnow.folder / "db").exists()
 
 
@@ -114,7 +117,9 @@ def test_a_missing_file_makes_no_folder(winnow):
         ("search --queries good.npy --oversampling 2,5", "'2,5' is not a number"),
         ("search --queries good.npy --exact --rescore 0", "cannot skip rescoring"),
         ("search --queries good.npy --out good.npy", "would overwrite good.npy"),
-        ("search --queries good.npy --out db/MANIFEST", "would overwrite db/MANIFEST"),
+        ("search --queries good.npy --out db/MANIFEST", "db/MANIFEST is in the data folder"),
+        ("search --queries good.npy --out db/000099.codes", "is in the data folder"),
+        ("search --queries good.npy --out -", "--out needs a file"),
         ("search --queries good.npy --out /dev/full", "/dev/full: No space left"),
         ("search --queries good.npy --nprobe 3", "--nprobe"),
         ("frobnicate", "frobnicate"),
@@ -150,6 +155,12 @@ def test_a_write_that_fails_loses_nothing(filled):
 def test_output_that_cannot_be_written_is_an_error(filled):
     with open("/dev/full", "w") as full:
         filled.refuses("standard output", "search", "--queries", "good.npy", stdout=full)
+
+
+def test_an_import_that_took_effect_never_fails(filled):
+    with open("/dev/full", "w") as full:
+        done = filled.run("import", "good.npy", stdout=full)
+    assert done.returncode == 0 and b"the import succeeded, but cannot write" in done.stderr
 
 
 def test_a_flipped_byte_is_an_error_that_names_the_file(filled):

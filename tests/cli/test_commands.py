@@ -13,7 +13,8 @@ QUERIES = whole_numbers(30, 40, seed=2)
 
 
 def test_a_second_import_continues_the_ids_and_search_spans_both(winnow):
-    assert "ids 0 to 2499" in winnow.ok("import", winnow.write("a.npy", BASE[:2500]))
+    shown = winnow.ok("import", winnow.write("a.npy", BASE[:2500]))
+    assert "ids 0 to 2499\nindexed as 8-bit codes of every dimension: " in shown
     assert "ids 2500 to 2999" in winnow.ok("import", winnow.write("b.npy", BASE[2500:]))
     assert winnow.search(QUERIES, "-k", 7, "--exact") == nearest(BASE, QUERIES, 7)
 
@@ -48,7 +49,8 @@ def test_each_search_option_takes_effect(winnow):
         return len(truth & set(winnow.search(QUERIES, *flags)))
 
     assert found("--rescore", 0) == 0
-    assert found("--ef", 10) < found() < found("--oversampling", 20) < found("--exact") == 300
+    narrow, wide = (found("--ef", ef, "--oversampling", 3) for ef in (10, 100))
+    assert narrow < wide < found("--oversampling", 10) < found("--exact") == 300
 
 
 @pytest.mark.parametrize("flags", ["-m 5", "--ef-construction 20", "--quantization 8bit"])

@@ -1,5 +1,7 @@
 import os
 import re
+import signal
+import subprocess
 
 
 def test_the_demo_finds_the_nearest_photos_and_tidies_up(winnow):
@@ -8,6 +10,17 @@ def test_the_demo_finds_the_nearest_photos_and_tidies_up(winnow):
     assert 0.99 <= float(re.search(r"recall against exact search +(\S+)", shown)[1]) <= 1
     assert re.search(r"queries a second +[\d,]+", shown)
     assert re.search(r"index size +[\d.]+ MB, [\d.]+% of the raw data's 188.2 MB", shown)
+    assert not list(winnow.folder.iterdir())
+
+
+def test_an_interrupted_demo_leaves_nothing(winnow):
+    environment = os.environ | {"TMPDIR": str(winnow.folder)}
+    with winnow.start("demo", env=environment, stdout=subprocess.PIPE) as demo:
+        while not list(winnow.folder.iterdir()):
+            assert demo.poll() is None
+        demo.terminate()
+        demo.communicate()
+    assert demo.returncode == -signal.SIGTERM
     assert not list(winnow.folder.iterdir())
 
 

@@ -1,3 +1,4 @@
+import os
 import resource
 
 import numpy as np
@@ -26,3 +27,13 @@ def test_raw_vectors_need_not_fit_in_memory(winnow):
     assert float(shown.split()[-1]) >= 0.98
     found = np.fromfile(winnow.folder / "exact.ivecs", np.int32).reshape(-1, 11)
     assert found[:, 1].tolist() == list(range(0, len(base), 3000))
+
+
+def test_a_cold_search_reads_little_more_than_its_finalists(winnow):
+    base = np.random.default_rng(1).standard_normal((20_000, 512), np.float32)
+    winnow.ok("import", winnow.write("a.npy", base))
+    with open(winnow.folder / "db/000001.vectors") as column:
+        os.posix_fadvise(column.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
+    assert winnow.search(base[7], "--oversampling", 3)[0] == (0, 7, 0)
+    assert (resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock - before) * 512 < 1e6

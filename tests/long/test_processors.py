@@ -31,7 +31,7 @@ def arm_tests():
         ROOT / "tests/api/database_test.cc",
     ]
     flags = "-std=c++20 -O2 -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd"
-    flags += f" -Wall -Werror -Wno-psabi -DFMT_HEADER_ONLY -isystem {out}/include"
+    flags += f" -Wall -Werror -Wno-psabi -Wno-restrict -DFMT_HEADER_ONLY -isystem {out}/include"
     flags += f" -I{ROOT}/include -I{ROOT}/src -I{ROOT}/tests -I{GOOGLETEST}/googletest"
     flags += f" -isystem {GOOGLETEST}/googletest/include -isystem {GOOGLETEST}/googlemock/include"
     sources += [f"{GOOGLETEST}/googletest/src/gtest{part}.cc" for part in ("-all", "_main")]

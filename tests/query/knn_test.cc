@@ -61,7 +61,7 @@ TEST(Knn, OversamplingBoundsTheRawVectorsReadAndBuysRecall) {
   TestTable table(rows, Indexed(Metric::kL2, Quantization::k1Bit));
   double last = 0;
   for (const double oversampling : {1.0, 1.5, 3.0, 40.0}) {
-    const double recall = table.Recall(queries, {.ef = {}, .oversampling = oversampling});
+    const double recall = table.Recall(queries, {.oversampling = oversampling});
     EXPECT_GT(recall, last);
     EXPECT_LE(table.work().vectors_read, oversampling * 10 * 40);
     last = recall;
@@ -75,7 +75,7 @@ TEST(Knn, WithoutRescoringReadsNoRawVectorAndEstimatesWell) {
   const Vectors query = rows.HoldOut(1);
   for (const Metric metric : kMetrics) {
     TestTable table(rows, Indexed(metric, Quantization::k8Bit));
-    const std::vector<Neighbor> found = table.Search(query[0], {.ef = {}, .rescore = false});
+    const std::vector<Neighbor> found = table.Search(query[0], {.rescore = false});
     EXPECT_EQ(table.work().vectors_read, 0);
     const std::vector<Neighbor> truth = table.Truth(query[0], 10);
     ASSERT_EQ(found.size(), truth.size());
@@ -83,6 +83,13 @@ TEST(Knn, WithoutRescoringReadsNoRawVectorAndEstimatesWell) {
       EXPECT_NEAR(found[i].distance, truth[i].distance, 0.03 * std::fabs(truth[i].distance));
     }
   }
+}
+
+TEST(Knn, WithoutRescoringASmallTableReadsNoRawVectorEither) {
+  const Vectors rows = Gaussian(500, 50, 1);
+  TestTable table(rows);
+  table.files().Contents("db/000001.vectors")[9000] ^= std::byte{1};
+  EXPECT_EQ(table.Search(rows[0], {.rescore = false}), table.Truth(rows[0], 10));
 }
 
 TEST(Knn, SpansSegmentsAndRescoresMoreThanOneBatch) {
@@ -120,9 +127,9 @@ TEST(Knn, RefusesBadQueriesAndOptions) {
   EXPECT_TRUE(refuses({1, 2}, Nearest(0), "k is 0"));
   EXPECT_TRUE(refuses({1, 2}, Nearest(1'000'001), "from 1 to 1000000"));
   EXPECT_TRUE(refuses({1, 2}, Nearest(1, 0), "ef is 0"));
-  EXPECT_TRUE(refuses({1, 2}, {.ef = {}, .oversampling = 0.5}, "oversampling is 0.5"));
-  EXPECT_TRUE(refuses({1, 2}, {.ef = {}, .oversampling = NAN}, "oversampling is nan"));
-  EXPECT_TRUE(refuses({1, 2}, {.ef = {}, .rescore = false, .exact = true}, "cannot skip"));
+  EXPECT_TRUE(refuses({1, 2}, {.oversampling = 0.5}, "oversampling is 0.5"));
+  EXPECT_TRUE(refuses({1, 2}, {.oversampling = NAN}, "oversampling is nan"));
+  EXPECT_TRUE(refuses({1, 2}, {.rescore = false, .exact = true}, "cannot skip"));
 }
 
 }  // namespace

@@ -44,6 +44,42 @@ TEST(Traps, NearDuplicatesDoNotTrapAWalk) {
   }
 }
 
+// A beam of the default width holds one group, or a few.
+TEST(Traps, ManyGroupsOfNearCopies) {
+  for (const std::size_t copies : {30, 100}) {
+    Vectors originals = Gaussian(12'000 / copies + kQueries, 40, 1);
+    const Vectors queries = originals.HoldOut(kQueries);
+    Vectors rows = Gaussian(12'000, 40, 2);
+    for (std::size_t i = 0; i < rows.values.size(); ++i) {
+      rows.values[i] = originals[i / 40 / copies][i % 40] + 0.05F * rows.values[i];
+    }
+    EXPECT_GE(TestTable(rows).Recall(queries), 0.95) << copies;
+  }
+}
+
+// Too few rows for the choice of codes to notice, and too close together for those codes.
+TEST(Traps, OneDenseClusterAmongOrdinaryRows) {
+  Vectors rows = LowRank(12'000, 140, 30, 1);
+  Vectors cluster = Clustered(100 + kQueries, 140, 1, 0.05F, 2);
+  const Vectors queries = cluster.HoldOut(kQueries);
+  rows.Append(cluster.values);
+  TestTable table(rows);
+  ASSERT_EQ(table.codes(), "4-bit codes of 112 principal axes");
+  EXPECT_LT(table.Recall(queries, {.oversampling = 3}), 0.8);
+  EXPECT_LE(table.work().vectors_read, 30 * kQueries);
+  EXPECT_GE(table.Recall(queries), 0.95);
+}
+
+TEST(Traps, AFewWildRowsDoNotDragTheCentre) {
+  Vectors rows = LowRank(3000 + kQueries, 140, 20, 1);
+  const Vectors queries = rows.HoldOut(kQueries);
+  for (std::size_t row = 0; row < rows.rows(); row += 250) {
+    std::ranges::fill(rows[row], -9999 - static_cast<float>(row));
+  }
+  TestTable table(rows, Indexed(Metric::kL2, Quantization::k4Bit));
+  EXPECT_GE(table.Recall(queries, {.oversampling = 3}), 0.98);
+}
+
 TEST(Traps, ScaledCopiesDoNotTrapACosineWalk) {
   Vectors rows = LowRank(5000 + kQueries, 24, 10, 1);
   const Vectors queries = rows.HoldOut(kQueries);

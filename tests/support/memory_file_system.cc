@@ -18,6 +18,7 @@ class MemoryFileSystem::Reader final : public ReadFile, public Mapping {
 
   [[nodiscard]] std::uint64_t size() const override { return file_->bytes.size(); }
   [[nodiscard]] Bytes bytes() const override { return file_->bytes; }
+  void WillRead(Bytes /*pages*/) const override {}
 
   Result<void> ReadAt(std::uint64_t offset, std::span<std::byte> into) const override {
     const std::scoped_lock lock(disk_.mutex_);

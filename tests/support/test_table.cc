@@ -19,7 +19,7 @@ SearchOptions Nearest(std::uint32_t k, std::optional<std::uint32_t> ef) {
   return {.k = k, .ef = ef};
 }
 
-SearchOptions Exactly(std::uint32_t k) { return {.k = k, .ef = std::nullopt, .exact = true}; }
+SearchOptions Exactly(std::uint32_t k) { return {.k = k, .exact = true}; }
 
 std::vector<Neighbor> BruteForce(const Vectors& rows, Metric metric, std::span<const float> query,
                                  std::size_t k) {

@@ -1,0 +1,89 @@
+#include "query/effort.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace winnow {
+namespace {
+
+constexpr double kOversamplingDefault = 3;
+constexpr double kWideningMax = 8;
+constexpr std::size_t kRaiseFactor = 4;
+constexpr int kRaisesMax = 3;
+
+std::size_t Times(double factor, std::size_t count) {
+  return static_cast<std::size_t>(std::ceil(factor * static_cast<double>(count)));
+}
+
+}  // namespace
+
+Effort::Effort(const SearchOptions& options)
+    : options_(&options),
+      width_(std::max(options.ef.value_or(80 + 2 * options.k), options.k)),
+      candidates_(options.rescore
+                      ? Times(options.oversampling.value_or(kOversamplingDefault), options.k)
+                      : options.k) {}
+
+Effort Effort::ForStrangeness(float strangeness) const {
+  constexpr double kStrangenessUsual = 4;
+  Effort effort = *this;
+  if (!options_->rescore || strangeness <= kStrangenessUsual) return effort;
+  const double widening = std::min(strangeness / kStrangenessUsual, kWideningMax);
+  if (!options_->ef) effort.width_ = Times(widening, width_);
+  if (!options_->oversampling) effort.candidates_ = Times(widening, candidates_);
+  return effort;
+}
+
+// In data of intrinsic dimension D, the n-th squared distance grows as n^(2 / D). The second beam
+// is to reach as far, beside the k-th distance, as the first would have at kDimensionUsual.
+std::size_t Effort::SecondWidth(float kth, float last) const {
+  constexpr double kDimensionUsual = 36;
+  if (options_->ef || !(kth > 0)) return 0;
+  const double ranks = std::log(static_cast<double>(width_) / options_->k);
+  const double dimension = 2 * ranks / std::max(std::log(double{last} / kth), 1e-9);
+  const double widening =
+      std::min(std::exp(ranks * (dimension / kDimensionUsual - 1)), kWideningMax);
+  return widening < 2 ? 0 : Times(widening, width_);
+}
+
+std::size_t Effort::CountInDoubt(std::span<const Candidate> candidates, std::size_t rescored,
+                                 float threshold) const {
+  if (rescored == candidates.size()) return rescored;
+  double sum = 0;
+  double squares = 0;
+  for (const Candidate& candidate : candidates.first(rescored)) {
+    const double error = static_cast<double>(candidate.distance) - candidate.estimate;
+    sum += error;
+    squares += error * error;
+  }
+  const auto count = static_cast<double>(rescored);
+  const double deviation = std::sqrt(std::max(squares - sum * sum / count, 0.0) / (count - 1));
+  // The margin grows with the beam, so that one setting buys recall from both.
+  const double margin = 1 + 0.75 * std::log(static_cast<double>(width_) / options_->k);
+  const double limit = threshold - sum / count + margin * deviation;
+  std::size_t end = rescored;
+  while (end < candidates.size() && candidates[end].estimate <= limit) ++end;
+  return end;
+}
+
+bool Effort::RaiseIfCutShort(std::span<const Candidate> rescored, float threshold) {
+  if (options_->oversampling || !options_->rescore || raises_ == kRaisesMax ||
+      rescored.size() < candidates_) {
+    return false;
+  }
+  // How many losers stand before each winner, on average: none if the codes are perfect, and half
+  // of all the losers if they tell nothing.
+  constexpr double kLosersAheadMax = 0.2;
+  std::size_t winners = 0;
+  std::size_t losers_ahead = 0;
+  for (std::size_t i = 0; i < rescored.size() && winners < options_->k; ++i) {
+    if (rescored[i].distance <= threshold) losers_ahead += i - winners++;
+  }
+  if (losers_ahead <= Times(kLosersAheadMax, winners * (rescored.size() - winners))) return false;
+  ++raises_;
+  candidates_ *= kRaiseFactor;
+  width_ = std::max(width_, candidates_);
+  return true;
+}
+
+}  // namespace winnow
