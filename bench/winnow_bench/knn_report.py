@@ -37,16 +37,14 @@ def _rates(method: str, one: Results) -> str:
 
 
 def _import_cpu(one: Results) -> str:
-    ratio = one["peer_builds"]["hnswlib"]["cpu_seconds"] / one["imports"]["2"]["cpu_seconds"]
-    return f"1/{ratio:.1f}"
+    ours, theirs = one["imports"]["2"]["cpu_seconds"], one["peer_builds"]["hnswlib"]["cpu_seconds"]
+    return f"1/{theirs / ours:.1f} ({ours:.1f} s)"
 
 
-def _cost(cost: dict[str, float], size: int) -> str:
-    return f"{cost['cpu_seconds']:.1f} s, {size / 1e6:,.0f} MB"
-
-
-def _peer_cost(peer: str, one: Results) -> str:
-    return _cost(one["peer_builds"][peer], one["peer_builds"][peer]["bytes"])
+def _megabytes(method: str, one: Results) -> str:
+    ours = method == "winnow"
+    size = one["table"]["index_bytes"] if ours else one["peer_builds"][method]["bytes"]
+    return f"{size / 1e6:,.0f}"
 
 
 def tabulate(results: Results) -> str:
@@ -72,15 +70,15 @@ def tabulate(results: Results) -> str:
     rates: dict[str, Callable[[Results], str]] = {
         method: partial(_rates, method) for method in ["winnow", *peers]
     }
-    costs: dict[str, Callable[[Results], str]] = {
-        "winnow": lambda one: _cost(one["imports"]["2"], one["table"]["index_bytes"]),
-        **{f"{name} {peer['version']}": partial(_peer_cost, name) for name, peer in peers.items()},
+    sizes: dict[str, Callable[[Results], str]] = {
+        "winnow": partial(_megabytes, "winnow"),
+        **{f"{name} {peer['version']}": partial(_megabytes, name) for name, peer in peers.items()},
     }
     return "\n".join(
         [
             _table(results, "winnow", ratios),
             _table(results, f"Queries a second, {at}", rates),
-            _table(results, "Build CPU, and index size", costs),
+            _table(results, "Index size, MB", sizes),
         ]
     )
 
