@@ -1,6 +1,6 @@
 # The engine, behind include/winnow/. Each folder is a layer: see ARCHITECTURE.md.
-file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc vector/*.cc table/*.cc store/*.cc
-     query/*.cc api/*.cc)
+file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc expr/*.cc column/*.cc vector/*.cc
+     table/*.cc store/*.cc query/*.cc api/*.cc)
 
 # Only these files are compiled for more than the oldest processor. vector/dispatch.cc picks one.
 list(FILTER engine_sources EXCLUDE REGEX "kernels_(avx2|avx512_vnni|neon)\\.cc$")
@@ -16,13 +16,25 @@ endif()
 add_library(winnow_engine STATIC ${engine_sources})
 target_include_directories(winnow_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_include_directories(winnow_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Threads)
+target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Threads
+                      PRIVATE simdjson::simdjson PkgConfig::RE2)
+
+file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc)
+add_library(winnow_sql STATIC ${sql_sources} sql/session.h)
+set_target_properties(winnow_sql PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(winnow_sql PUBLIC winnow_engine)
+
+file(GLOB server_sources CONFIGURE_DEPENDS net/*.cc doors/*/*.cc server/*.cc)
+add_library(winnow_server STATIC ${server_sources} sql/session.h)
+set_target_properties(winnow_server PROPERTIES LINKER_LANGUAGE CXX)
+target_compile_definitions(winnow_server PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(winnow_server PUBLIC winnow_sql PRIVATE Boost::headers spdlog::spdlog)
 
 # The command line without its main(), so that tests and benchmarks can use its readers.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cc$")
 add_library(winnow_cli STATIC ${cli_sources})
-target_link_libraries(winnow_cli PUBLIC winnow_engine PRIVATE ZLIB::ZLIB)
+target_link_libraries(winnow_cli PUBLIC winnow_server PRIVATE ZLIB::ZLIB PkgConfig::EDIT)
 
 add_executable(winnow cli/main.cc)
 target_compile_definitions(winnow PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")

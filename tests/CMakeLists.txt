@@ -1,20 +1,43 @@
 find_package(GTest REQUIRED)
-
-# One program, since linking is most of the cost of a small change. tests/long/ is for
-# `make test-long`, and the tests of the command line are in Python.
-file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cc)
-list(FILTER test_sources EXCLUDE REGEX "/long/[^/]*$")
-file(GLOB long_sources CONFIGURE_DEPENDS long/*_test.cc)
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+find_package(SQLite3 REQUIRED)
 
 add_compile_options(-O1)  # They compile twice as fast; the engine keeps its own level.
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(winnow_test_support STATIC ${support_sources})
 target_include_directories(winnow_test_support PUBLIC .)
-target_link_libraries(winnow_test_support PUBLIC winnow_cli GTest::gmock GTest::gtest_main)
-add_executable(winnow_tests ${test_sources})
+target_compile_definitions(winnow_test_support PUBLIC WINNOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(winnow_test_support
+                      PUBLIC winnow_engine GTest::gmock GTest::gtest_main SQLite::SQLite3)
+
+# The folders whose tests need more than the engine.
+set(library_for_sql winnow_sql)
+set(library_for_net winnow_server)
+set(library_for_doors winnow_server)
+set(library_for_server winnow_server)
+set(library_for_cli winnow_cli)
+
+# ctest runs one program, since linking is most of the cost of a small change. For work on one
+# layer, winnow_tests_FOLDER has that folder's tests and needs no layer above it.
+add_executable(winnow_tests)
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cc)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders long support)
+foreach(folder IN LISTS folders)
+  set(sources ${test_sources})
+  list(FILTER sources INCLUDE REGEX "^${folder}/")
+  add_library(${folder}_tests OBJECT ${sources})
+  target_link_libraries(${folder}_tests PUBLIC ${library_for_${folder}} winnow_test_support)
+  add_executable(winnow_tests_${folder} EXCLUDE_FROM_ALL)
+  target_link_libraries(winnow_tests_${folder} PRIVATE ${folder}_tests)
+  target_link_libraries(winnow_tests PRIVATE ${folder}_tests)
+endforeach()
+
+# For `make test-long`.
+file(GLOB long_sources CONFIGURE_DEPENDS long/*.cc)
 add_executable(winnow_long_tests EXCLUDE_FROM_ALL ${long_sources})
-target_link_libraries(winnow_tests PRIVATE winnow_test_support)
-target_link_libraries(winnow_long_tests PRIVATE winnow_test_support)
+target_link_libraries(winnow_long_tests PRIVATE winnow_cli winnow_test_support)
 
 include(GoogleTest)
 gtest_discover_tests(winnow_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
