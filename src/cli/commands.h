@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cli/vector_file.h"
+#include "server/settings.h"
 #include "winnow/options.h"
 #include "winnow/result.h"
 
@@ -30,6 +31,20 @@ struct SearchCommand {
   std::optional<std::string> truth;
   std::optional<std::string> out;
 
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct SqlCommand {
+  std::string data_dir;
+  std::optional<std::string> statements;  // Unset: those of standard input.
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct ServeCommand {
+  ServerFlags flags;
+
+  // Until SIGTERM or SIGINT.
   [[nodiscard]] Result<void> Run() const;
 };
 

@@ -7,7 +7,10 @@
 #include "base/result.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "table/schema.h"
+#include "cli/sql_link.h"
+#include "server/quantities.h"
+#include "server/signals.h"
+#include "table/vector_index.h"
 
 namespace winnow {
 namespace {
@@ -74,8 +77,30 @@ void AddPath(CLI::App& app, const std::string& name, std::optional<std::string>&
       ->type_name(type);
 }
 
-void AddTable(CLI::App& app, std::string& data_dir, std::string& table) {
+// `parse` gives a Result.
+template <class Target, class Parse>
+void AddParsed(CLI::App& app, const std::string& name, Target& target, Parse parse,
+               const std::string& type, const std::string& help) {
+  const auto set = [&target, name, parse](const std::string& text) {
+    const auto parsed = parse(text);
+    if (!parsed) throw CLI::ValidationError(name, parsed.error().message);
+    target = *parsed;
+  };
+  app.add_option_function<std::string>(name, set, help)->type_name(type);
+}
+
+Result<ServerFlags::Port> ParsePort(std::string_view text) {
+  if (text == "auto") return ServerFlags::Port{false, 0};
+  WINNOW_ASSIGN(const std::uint64_t number, ParseCount(text, 0, 65535));
+  return ServerFlags::Port{number == 0, static_cast<std::uint16_t>(number)};
+}
+
+void AddDataDir(CLI::App& app, std::string& data_dir) {
   app.add_option("--data-dir", data_dir, "The database's folder")->type_name("DIR")->required();
+}
+
+void AddTable(CLI::App& app, std::string& data_dir, std::string& table) {
+  AddDataDir(app, data_dir);
   app.add_option("TABLE", table, "The table's name")->type_name("")->required();
 }
 
@@ -94,7 +119,7 @@ void AddThreads(CLI::App& app, std::size_t& threads) {
 
 CLI::App* AddImport(CLI::App& parent, ImportCommand& command) {
   CLI::App& app = *parent.add_subcommand("import", "Add a file's vectors to a table, all or none");
-  const Schema defaults;
+  const VectorIndex defaults;
   AddTable(app, command.data_dir, command.table);
   app.add_option("FILE", command.file.path,
                  "fvecs, bvecs, npy or IDX, plain or gzipped; - is standard input")
@@ -144,6 +169,32 @@ CLI::App* AddSearch(CLI::App& parent, SearchCommand& command) {
   return &app;
 }
 
+CLI::App* AddSql(CLI::App& parent, SqlCommand& command) {
+  CLI::App& app = *parent.add_subcommand("sql", "Run SQL: as given, from a pipe, or in a shell");
+  AddDataDir(app, command.data_dir);
+  AddPath(app, "STATEMENT", command.statements, "", "One or more. Default: read standard input");
+  app.footer("Piped output is TSV. If a server holds the folder, the SQL goes through it.");
+  return &app;
+}
+
+CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
+  CLI::App& app = *parent.add_subcommand("serve", "Serve a database to MySQL clients");
+  AddPath(app, "--data-dir", flags.data_dir, "DIR", "The database's folder");
+  AddPath(app, "-c,--config", flags.config, "FILE", "Settings, as searchd { key = value }");
+  AddPath(app, "--bind", flags.bind, "HOST",
+          fmt::format("The address to listen on. Default: {}", kLoopback));
+  AddParsed(app, "--mysql-port", flags.mysql_port, ParsePort, "N|auto",
+            fmt::format("0 is off, and auto is any free port. Default: {}", kMysqlPort));
+  AddChoice<Durability>(app, "--durability", flags.durability,
+                        {{"sync", Durability::kSync}, {"second", Durability::kSecond}},
+                        "Sync the log before each reply, or once a second. Default: sync");
+  AddParsed(app, "--memory", flags.memory_bytes, ParseMemoryBudget, "SIZE",
+            "For tails, merges and queries, such as 4G. Default: half of the memory");
+  AddNumber<std::size_t>(app, "--threads", flags.threads, "Default: one for each core");
+  app.footer("Flags override the file. SIGTERM or Ctrl-C stops the server.");
+  return &app;
+}
+
 void AddDemo(CLI::App& parent, DemoCommand& command) {
   CLI::App& app = *parent.add_subcommand("demo", "Import and search 60,000 product photos");
   AddPath(app, "--data-dir", command.data_dir, "DIR", "Keep the table here. Default: discard it");
@@ -159,9 +210,13 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   ImportCommand import;
   SearchCommand search;
+  SqlCommand sql;
+  ServeCommand serve;
   DemoCommand demo;
   const CLI::App* importing = AddImport(app, import);
   const CLI::App* searching = AddSearch(app, search);
+  const CLI::App* querying = AddSql(app, sql);
+  const CLI::App* serving = AddServe(app, serve.flags);
   AddDemo(app, demo);
   try {
     app.parse(argc, argv);
@@ -171,10 +226,17 @@ int Main(int argc, char** argv) {
     return Report(fmt::format("{} (see --help)", error.what()), kExitUsage);
   }
   if (app.get_subcommands().empty()) {
-    return Report("name a command: import, search or demo (see --help)", kExitUsage);
+    return Report("name a command: import, search, sql, serve or demo (see --help)", kExitUsage);
   }
-  const Result<void> done = *importing ? import.Run() : *searching ? search.Run() : demo.Run();
-  return done ? 0 : Report(done.error().message, kExitFailure);
+  const Result<void> done = *importing   ? import.Run()
+                            : *searching ? search.Run()
+                            : *querying  ? sql.Run()
+                            : *serving   ? serve.Run()
+                                         : demo.Run();
+  if (done) return 0;
+  if (!*importing && !*searching) return Report(done.error().message, kExitFailure);
+  const std::string& data_dir = *importing ? import.data_dir : search.data_dir;
+  return Report(ExplainIfServed(done.error(), data_dir).message, kExitFailure);
 }
 
 }  // namespace
@@ -183,6 +245,7 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if reporting fails.
   // A limit on file size is then an error like a full disk, and the import tidies up.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  winnow::ReportBusErrors();
   try {
     return winnow::Main(argc, argv);
   } catch (const std::bad_alloc&) {

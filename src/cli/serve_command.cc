@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include <tuple>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "server/server.h"
+#include "server/signals.h"
+
+namespace winnow {
+namespace {
+
+Result<void> Serve(const Settings& settings, const SignalQueue& signals, Log& log) {
+  WINNOW_ASSIGN(const std::unique_ptr<Server> server, Server::Start(settings, log));
+  std::vector<std::string> addresses = server->mysql_addresses();
+  if (addresses.empty()) addresses.push_back(LocalSocketPath(settings.data_dir));
+  // Whoever started the server may not be listening, and it serves all the same.
+  std::ignore = PrintLine("winnow is ready: MySQL on {}", fmt::join(addresses, ", "));
+  int signal = 0;
+  while ((signal = signals.Wait()) == SIGUSR1 || signal == SIGHUP) {
+    if (const Result<void> opened = log.Open(); !opened) log.Warn("{}", opened.error().message);
+  }
+  log.Info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
+  WINNOW_TRY(server->Stop());
+  log.Info("stopped");
+  return {};
+}
+
+}  // namespace
+
+Result<void> ServeCommand::Run() const {
+  WINNOW_ASSIGN(const Settings settings, ResolveSettings(flags));
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  Log log(settings.log);
+  WINNOW_TRY(log.Open());
+  const SignalQueue signals{SIGTERM, SIGINT, SIGUSR1, SIGHUP};
+  Result<void> served = Serve(settings, signals, log);
+  // The caller writes it to standard error.
+  if (!served && !settings.log.empty()) log.Write(Log::Level::kError, served.error().message);
+  return served;
+}
+
+}  // namespace winnow

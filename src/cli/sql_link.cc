@@ -1,0 +1,136 @@
+#include "cli/sql_link.h"
+
+#include <future>
+#include <tuple>
+
+#include "expr/format.h"
+#include "server/server.h"
+
+namespace winnow {
+namespace {
+
+Result<void> Drain(RowStream& stream, TextRows& rows) {
+  std::vector<TextRows::Column> columns;
+  for (const ResultColumn& column : stream.columns()) {
+    const bool is_number = column.type != Type::kNull && HoldingOf(column.type) != Holding::kBytes;
+    columns.push_back({column.name, is_number});
+  }
+  std::vector<std::string> texts(columns.size());
+  std::vector<TextRows::Cell> cells(columns.size());
+  for (bool more = true, started = false; more;) {
+    RowBatch batch;
+    WINNOW_ASSIGN(more, stream.Next(batch));
+    // As at the server, a failure before the first row is an error and nothing else.
+    if ((batch.rows > 0 || !more) && !std::exchange(started, true)) WINNOW_TRY(rows.Start(columns));
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        const Batch& values = *batch.columns[i];
+        cells[i].reset();
+        if (values.type == Type::kNull || values.nulls[row] != 0) continue;
+        texts[i].clear();
+        AppendText(values, row, texts[i]);
+        cells[i] = texts[i];
+      }
+      WINNOW_TRY(rows.Add(cells));
+    }
+  }
+  return {};
+}
+
+class OwnLink final : public SqlLink {
+ public:
+  Result<void> Start(const std::string& data_dir) {
+    StoreOptions options;
+    WINNOW_ASSIGN(options.merge_threads, ResolveThreads(0));
+    WINNOW_ASSIGN(store_, Store::Open(runtime_, data_dir, options));
+    engine_ = std::make_unique<SqlEngine>(*store_, DefaultSqlOptions());
+    session_ = engine_->NewSession("localhost");
+    return {};
+  }
+
+  Result<Completion> Run(std::string_view statement, TextRows& rows) override {
+    WINNOW_ASSIGN(const ParsedStatement parsed, ParseStatement(statement));
+    const auto promise = std::make_shared<std::promise<Result<Outcome>>>();
+    std::future<Result<Outcome>> future = promise->get_future();
+    session_->Execute(parsed.statement, {},
+                      [promise](Result<Outcome> done) { promise->set_value(std::move(done)); });
+    WINNOW_ASSIGN(Outcome outcome, future.get());
+    if (outcome.rows != nullptr) WINNOW_TRY(Drain(*outcome.rows, rows));
+    outcome.rows.reset();
+    return Completion{outcome.affected_rows, session_->warning_count(), session_->in_transaction()};
+  }
+
+  void Cancel() override { session_->Cancel(); }
+  [[nodiscard]] bool usable() const override { return true; }
+
+  Result<void> Close() override {
+    session_.reset();
+    engine_.reset();
+    return store_->Close();
+  }
+
+ private:
+  SystemRuntime system_;
+  Runtime runtime_ = system_.get();
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<SqlEngine> engine_;
+  std::unique_ptr<Session> session_;
+};
+
+class ServerLink final : public SqlLink {
+ public:
+  ServerLink(std::string socket_path, std::unique_ptr<mysql::Client> client)
+      : socket_path_(std::move(socket_path)), client_(std::move(client)) {}
+
+  Result<Completion> Run(std::string_view statement, TextRows& rows) override {
+    return client_->Query(statement, rows);
+  }
+
+  // If this fails, the server has gone, and the statement is about to say so.
+  void Cancel() override {
+    const Result<std::unique_ptr<mysql::Client>> other = mysql::Client::Connect(socket_path_);
+    NoRows none;
+    if (other) {
+      std::ignore = (*other)->Query(fmt::format("KILL QUERY {}", client_->connection_id()), none);
+    }
+  }
+
+  [[nodiscard]] bool usable() const override { return client_->usable(); }
+  Result<void> Close() override { return {}; }
+
+ private:
+  struct NoRows final : TextRows {
+    Result<void> Start(std::vector<Column> /*columns*/) override { return {}; }
+    Result<void> Add(std::span<const Cell> /*row*/) override { return {}; }
+  };
+
+  const std::string socket_path_;
+  const std::unique_ptr<mysql::Client> client_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<SqlLink>> SqlLink::Open(const std::string& data_dir) {
+  auto own = std::make_unique<OwnLink>();
+  const Result<void> started = own->Start(data_dir);
+  if (started) return own;
+  // A folder that this user may not lock can still have a socket that this user may reach.
+  const std::string socket_path = LocalSocketPath(data_dir);
+  Result<std::unique_ptr<mysql::Client>> client = mysql::Client::Connect(socket_path);
+  if (client) return std::make_unique<ServerLink>(socket_path, std::move(*client));
+  const bool is_served =
+      started.error().code == ErrorCode::kInUse && client.error().code != ErrorCode::kNotFound;
+  return Fail(is_served ? client.error() : started.error());
+}
+
+Error ExplainIfServed(Error error, const std::string& data_dir) {
+  if (error.code == ErrorCode::kInUse && UnixClient::Connect(LocalSocketPath(data_dir))) {
+    error.message = fmt::format(
+        "{} is in use by a server; stop that first, or go through it with `winnow sql` or a MySQL "
+        "client",
+        data_dir);
+  }
+  return error;
+}
+
+}  // namespace winnow

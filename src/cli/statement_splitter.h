@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace winnow {
+
+// One statement of a script, from its first word and without its terminator.
+struct ScriptStatement {
+  std::string text;
+  std::size_t line;  // Of its first word, from 1.
+  std::size_t column;
+  bool vertical;  // It ended in \G.
+
+  // `error`, which running it gave, with its place in the script.
+  [[nodiscard]] Error Locate(const Error& error) const;
+};
+
+// Cuts text that comes in pieces into statements, each of which ends in ; or \G.
+class StatementSplitter {
+ public:
+  void Add(std::string_view more);
+  // No more will come, so the last statement needs no terminator.
+  void End() { ended_ = true; }
+  // Skips empty ones.
+  std::optional<ScriptStatement> Next();
+
+  // Once Next() has given all that it can: how much of a statement it has, and that one's line.
+  [[nodiscard]] std::size_t pending_bytes() const { return text_.size() - start_; }
+  [[nodiscard]] bool has_begun() const;
+  [[nodiscard]] std::size_t line() const { return line_; }
+
+ private:
+  std::optional<ScriptStatement> Cut(std::size_t end, std::size_t terminator_bytes, bool vertical);
+  void MoveStart(std::size_t to);
+
+  std::string text_;
+  std::size_t start_ = 0;  // Of what has not been given out, which is at this line and column.
+  std::size_t line_ = 1;
+  std::size_t column_ = 1;
+  std::size_t scanned_ = 0;  // A token starts here, whatever comes later; no terminator is before.
+  bool ended_ = false;
+};
+
+}  // namespace winnow

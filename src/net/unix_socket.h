@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/result.h"
+
+namespace winnow {
+
+class OwnedDescriptor {
+ public:
+  explicit OwnedDescriptor(int number = -1) : number_(number) {}
+  OwnedDescriptor(OwnedDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  OwnedDescriptor& operator=(OwnedDescriptor&&) = delete;
+  ~OwnedDescriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// A socket's address holds only 107 bytes, so a longer path goes through a descriptor of its
+// folder.
+struct UnixAddress {
+  static Result<UnixAddress> Of(const std::string& path);
+
+  std::string path;  // Valid while `folder` is open.
+  OwnedDescriptor folder;
+};
+
+// The client's end of a Unix socket. Its calls block.
+class UnixClient {
+ public:
+  // ErrorCode::kNotFound if nothing listens there.
+  static Result<UnixClient> Connect(const std::string& path);
+
+  Result<void> Send(std::string_view bytes);
+  // At least one byte.
+  Result<std::size_t> Receive(std::span<char> into);
+
+ private:
+  explicit UnixClient(OwnedDescriptor socket) : socket_(std::move(socket)) {}
+
+  OwnedDescriptor socket_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,39 @@
+#include "server/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/basic_file_sink.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include "base/text.h"
+
+namespace winnow {
+
+Result<void> Log::Open() {
+  spdlog::sink_ptr sink;
+  try {
+    if (path_.empty()) {
+      sink = std::make_shared<spdlog::sinks::stderr_sink_st>();
+    } else {
+      sink = std::make_shared<spdlog::sinks::basic_file_sink_st>(path_);
+    }
+  } catch (const spdlog::spdlog_ex& error) {
+    return Fail(ErrorCode::kSystem, "cannot open the log: {}", error.what());
+  }
+  auto logger = std::make_shared<spdlog::logger>("", std::move(sink));
+  logger->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+  logger->flush_on(spdlog::level::info);
+  const std::scoped_lock lock(mutex_);
+  logger_ = std::move(logger);
+  return {};
+}
+
+void Log::Write(Level level, std::string_view message) {
+  const auto theirs = level == Level::kInfo      ? spdlog::level::info
+                      : level == Level::kWarning ? spdlog::level::warn
+                                                 : spdlog::level::err;
+  const std::string line = Printable(message);
+  const std::scoped_lock lock(mutex_);
+  logger_->log(theirs, spdlog::string_view_t(line));
+}
+
+}  // namespace winnow

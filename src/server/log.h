@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace spdlog {
+class logger;
+}
+
+namespace winnow {
+
+// The server's log: for each event one line, whatever its message holds. Any thread may use it.
+class Log {
+ public:
+  enum class Level : std::uint8_t { kInfo, kWarning, kError };
+
+  // It appends to `path`, or writes to standard error if that is empty.
+  explicit Log(std::string path) : path_(std::move(path)) {}
+
+  // First, and again when the file has been renamed.
+  Result<void> Open();
+  void Write(Level level, std::string_view message);
+
+  template <class... Args>
+  void Info(fmt::format_string<Args...> format, Args&&... args) {
+    Write(Level::kInfo, fmt::format(format, std::forward<Args>(args)...));
+  }
+  template <class... Args>
+  void Warn(fmt::format_string<Args...> format, Args&&... args) {
+    Write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+ private:
+  const std::string path_;
+  std::mutex mutex_;
+  std::shared_ptr<spdlog::logger> logger_;
+};
+
+}  // namespace winnow

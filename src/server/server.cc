@@ -1,0 +1,126 @@
+#include "server/server.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "base/stopwatch.h"
+#include "base/text.h"
+
+namespace winnow {
+namespace {
+
+// Workers outnumber the cores, since one that waits for a disk leaves its core free.
+constexpr std::size_t kWorkersPerThread = 4;
+
+// Raises the limit on open files as far as it goes, and gives the part that is left when the store
+// has had its share.
+std::size_t DescriptorsForClients() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_max - std::min<rlim_t>(limit.rlim_max / 2, 1024);
+}
+
+}  // namespace
+
+std::string LocalSocketPath(const std::string& data_dir) { return data_dir + "/winnow.sock"; }
+
+Result<std::unique_ptr<Server>> Server::Start(Settings settings, Log& log) {
+  for (const std::string& warning : settings.warnings) log.Warn("{}", warning);
+  WINNOW_ASSIGN(settings.threads, ResolveThreads(settings.threads));
+  if (settings.memory_bytes == 0) settings.memory_bytes = DefaultMemoryBudget();
+  settings.store.merge_threads = settings.threads;
+  NetworkOptions& network = settings.network;
+  network.workers = std::min(kThreadsMax, settings.threads * kWorkersPerThread);
+  network.warn = [&log](std::string_view message) { log.Write(Log::Level::kWarning, message); };
+  if (const std::size_t room = DescriptorsForClients(); room < network.connections_max) {
+    log.Info("the limit on open files lowers max_connections to {}", WithCommas(room));
+    network.connections_max = room;
+  }
+  auto server = std::make_unique<Server>(std::move(settings), log);
+  WINNOW_TRY(server->OpenStore());
+  WINNOW_TRY(server->OpenDoors());
+  WINNOW_TRY(server->WritePidFile());
+  server->network_->Start();
+  return server;
+}
+
+Server::Server(Settings settings, Log& log)
+    : settings_(std::move(settings)),
+      log_(log),
+      system_(settings_.memory_bytes),
+      runtime_(system_.get()) {
+  runtime_.report = [&log](bool is_failure, std::string_view message) {
+    log.Write(is_failure ? Log::Level::kError : Log::Level::kInfo, message);
+  };
+}
+
+Server::~Server() = default;
+
+Result<void> Server::OpenStore() {
+  const Stopwatch watch;
+  WINNOW_ASSIGN(store_, Store::Open(runtime_, settings_.data_dir, settings_.store));
+  log_.Info("winnow {} opened {} in {:.2f} s: {}, durability {}, a memory budget of {} MiB, {}",
+            WINNOW_VERSION, settings_.data_dir, watch.seconds(),
+            Counted(store_->Tables().size(), "table"),
+            settings_.store.durability == Durability::kSync ? "sync" : "second",
+            settings_.memory_bytes >> 20, Counted(settings_.threads, "thread"));
+  if (::access((settings_.data_dir + "/manticore.json").c_str(), F_OK) == 0) {
+    log_.Warn("{} holds Manticore's tables, which winnow cannot read", settings_.data_dir);
+  }
+  return {};
+}
+
+Result<void> Server::OpenDoors() {
+  engine_ = std::make_unique<SqlEngine>(*store_, settings_.sql);
+  mysql_ =
+      std::make_unique<mysql::MysqlDoor>(*engine_, settings_.sql, runtime_.memory, runtime_.clock);
+  network_ = std::make_unique<Network>(settings_.network);
+  for (const ListenAddress& address : settings_.mysql) {
+    WINNOW_ASSIGN(Listening listening, network_->Listen(address, *mysql_));
+    log_.Info("listening for MySQL clients on {}", listening.address);
+    if (!listening.is_local) {
+      log_.Warn(
+          "{} is open beyond this machine, and there are no passwords: anyone who can reach it "
+          "can read, change and delete all the data",
+          listening.address);
+    }
+    mysql_addresses_.push_back(std::move(listening.address));
+  }
+  const ListenAddress local{{}, 0, LocalSocketPath(settings_.data_dir), true};
+  if (const Result<Listening> listening = network_->Listen(local, *mysql_); !listening) {
+    if (mysql_addresses_.empty()) return Fail(listening.error());
+    log_.Warn("`winnow sql` will not reach this server: {}", listening.error().message);
+  }
+  return {};
+}
+
+Result<void> Server::WritePidFile() {
+  if (settings_.pid_file.empty()) return {};
+  std::FILE* const file = std::fopen(settings_.pid_file.c_str(), "we");
+  const bool written = file != nullptr && std::fprintf(file, "%d\n", ::getpid()) > 0;
+  if (file == nullptr || std::fclose(file) != 0 || !written) {
+    return Fail(ErrorCode::kSystem, "cannot write the pid_file {}: {}", settings_.pid_file,
+                std::generic_category().message(errno));
+  }
+  return {};
+}
+
+Result<void> Server::Stop() {
+  network_.reset();
+  mysql_.reset();
+  engine_.reset();
+  Result<void> closed = store_->Close();
+  // While the folder is still locked, so that it cannot be the next server's.
+  if (!settings_.pid_file.empty()) ::unlink(settings_.pid_file.c_str());
+  store_.reset();
+  return closed;
+}
+
+}  // namespace winnow

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "doors/mysql/door.h"
+#include "net/network.h"
+#include "server/log.h"
+#include "server/settings.h"
+#include "store/store.h"
+
+namespace winnow {
+
+// Where the server of a data folder listens for this machine's commands, in MySQL's protocol.
+std::string LocalSocketPath(const std::string& data_dir);
+
+// A store and its doors.
+class Server {
+ public:
+  // Returns when clients can connect. `log` must outlive the server.
+  static Result<std::unique_ptr<Server>> Start(Settings settings, Log& log);
+  Server(Settings settings, Log& log);
+  // Without Stop(), it leaves the folder as a crash of the process would.
+  ~Server();
+
+  // Cancels statements, rolls transactions back, and makes every commit durable. Once.
+  Result<void> Stop();
+
+  // Those of the settings, as they were bound.
+  [[nodiscard]] const std::vector<std::string>& mysql_addresses() const { return mysql_addresses_; }
+
+ private:
+  Result<void> OpenStore();
+  Result<void> OpenDoors();
+  Result<void> WritePidFile();
+
+  const Settings settings_;
+  Log& log_;
+  SystemRuntime system_;
+  Runtime runtime_;
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<SqlEngine> engine_;
+  std::unique_ptr<mysql::MysqlDoor> mysql_;
+  std::unique_ptr<Network> network_;
+  std::vector<std::string> mysql_addresses_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,221 @@
+#include "server/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/memory_budget.h"
+#include "base/thread_pool.h"
+#include "expr/format.h"
+#include "server/foreign_keys.h"
+#include "server/quantities.h"
+
+namespace winnow {
+namespace {
+
+constexpr std::array<std::string_view, 5> kOtherProtocols = {"", "http", "https", "sphinx",
+                                                             "replication"};
+
+// What to warn of, if anything.
+using Remark = Result<std::string>;
+
+bool TakeSuffix(std::string& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.resize(text.size() - suffix.size());
+  return true;
+}
+
+// [host:]port[:protocol] or /path[:protocol], where the protocol may end in _vip and _readonly.
+Remark AddListener(std::string_view value, Settings& settings) {
+  std::string_view place = value;
+  std::string protocol;
+  if (const std::size_t colon = value.rfind(':'); colon != std::string_view::npos) {
+    const std::string_view last = Trimmed(value.substr(colon + 1));
+    if (last.empty() || last[0] < '0' || last[0] > '9') {
+      protocol = Lowered(last);
+      place = Trimmed(value.substr(0, colon));
+    }
+  }
+  const bool read_only = TakeSuffix(protocol, "_readonly");
+  const bool unlimited = TakeSuffix(protocol, "_vip");
+  if (std::ranges::count(kOtherProtocols, protocol) > 0 && !place.empty()) {
+    return fmt::format("{} is not served: only listeners that end in :mysql are", value);
+  }
+  if (protocol != "mysql" && protocol != "mysql41") {
+    return Fail(ErrorCode::kInvalidInput, "{} is not like 127.0.0.1:9306:mysql or /path:mysql",
+                QuotedExcerpt(value));
+  }
+  if (read_only) return Fail(ErrorCode::kUnsupported, "a read-only listener is not supported");
+  if (place.starts_with('/')) {
+    settings.mysql.push_back({{}, 0, std::string(place), unlimited});
+    return {};
+  }
+  const std::size_t port_at = place.rfind(':') + 1;
+  WINNOW_ASSIGN(const std::uint64_t port, ParseCount(Trimmed(place.substr(port_at)), 1, 65535));
+  std::string_view host = port_at == 0 ? "" : Trimmed(place.substr(0, port_at - 1));
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  settings.mysql.push_back({std::string(host.empty() ? kLoopback : host),
+                            static_cast<std::uint16_t>(port),
+                            {},
+                            unlimited});
+  if (!host.empty()) return {};
+  return fmt::format("with no host, port {0} is on loopback only; 0.0.0.0:{0} is on every address",
+                     port);
+}
+
+Remark SetText(std::string_view value, std::string& target) {
+  if (value.empty()) return Fail(ErrorCode::kInvalidInput, "it has no value");
+  if (value.starts_with('"') || value.starts_with('\'')) {
+    return Fail(ErrorCode::kInvalidInput, "write the value without quotes");
+  }
+  target = value;
+  return {};
+}
+
+template <class Parsed, class Target>
+Remark Set(const Result<Parsed>& parsed, Target& target) {
+  if (!parsed) return Fail(parsed.error());
+  target = *parsed;
+  return {};
+}
+
+Remark SetLog(std::string_view value, Settings& settings) {
+  if (value == "syslog") return "syslog is not supported; the log goes to standard error";
+  return SetText(value, settings.log);
+}
+
+Remark SetDurability(std::string_view value, Settings& settings) {
+  WINNOW_ASSIGN(const std::uint64_t mode, ParseCount(value, 0, 3));
+  settings.store.durability = mode == 1 ? Durability::kSync : Durability::kSecond;
+  return mode == 0 ? "0 acts as 2: the log is written at each commit, and synced each second" : "";
+}
+
+Remark CheckAccess(std::string_view value) {
+  const std::string mode = Lowered(value);
+  if (mode == "mmap") return {};
+  if (mode == "file") return "columns are always read by mmap";
+  return Fail(ErrorCode::kInvalidInput, "{} is neither mmap nor file", QuotedExcerpt(value));
+}
+
+Remark Apply(std::string_view section, const ConfigEntry& entry, Settings& settings) {
+  const std::string_view key = section == "searchd" ? std::string_view(entry.key) : "";
+  const std::string_view value = entry.value;
+  if (key == "listen") return AddListener(value, settings);
+  if (key == "data_dir") return SetText(value, settings.data_dir);
+  if (key == "log") return SetLog(value, settings);
+  if (key == "pid_file") return SetText(value, settings.pid_file);
+  if (key == "mysql_version_string") return SetText(value, settings.sql.version);
+  if (key == "binlog_flush") return SetDurability(value, settings);
+  if (key == "auto_optimize") return Set(ParseSwitch(value), settings.store.merges);
+  if (key == "threads") return Set(ParseCount(value, 0, kThreadsMax), settings.threads);
+  if (key == "memory_budget") return Set(ParseMemoryBudget(value), settings.memory_bytes);
+  if (key == "lock_wait_timeout") return Set(ParseDuration(value), settings.store.lock_wait_max);
+  if (key == "access_columnar_attrs") return CheckAccess(value);
+  if (key == "max_packet_size") {
+    return Set(ParseBytes(value, 1 << 10, 1 << 30), settings.sql.request_bytes_max);
+  }
+  if (key == "network_timeout") {
+    return Set(ParseDuration(value), settings.network.handshake_time_max);
+  }
+  if (key == "max_connections") {  // 0: as many as there are descriptors for.
+    constexpr std::uint64_t kMost = 1 << 20;
+    WINNOW_ASSIGN(const std::uint64_t count, ParseCount(value, 0, kMost));
+    settings.network.connections_max = count == 0 ? kMost : count;
+    return {};
+  }
+  WINNOW_TRY(CheckIgnorable(section, entry));
+  return "has no effect in winnow";
+}
+
+Result<void> ApplySection(const ConfigSection& section, std::string_view name, Settings& settings) {
+  std::map<std::string_view, std::size_t> lines;
+  for (const ConfigEntry& entry : section.entries) {
+    const std::string place = fmt::format("{}, line {}: {}", name, entry.line, entry.key);
+    if (const auto [first, is_new] = lines.emplace(entry.key, entry.line);
+        is_new && entry.key == "listen") {
+      settings.mysql.clear();
+    } else if (!is_new && entry.key != "listen") {
+      return Fail(ErrorCode::kInvalidInput, "{}: line {} has set it already", place, first->second);
+    }
+    const Remark remark = Apply(section.type, entry, settings);
+    if (!remark) return FailWithin(remark.error(), "{}", place);
+    if (!remark->empty()) settings.warnings.push_back(fmt::format("{}: {}", place, *remark));
+  }
+  return {};
+}
+
+void ApplyAddressFlags(const ServerFlags& flags, std::vector<ListenAddress>& addresses) {
+  const auto is_tcp = [](const ListenAddress& address) { return address.path.empty(); };
+  if (flags.mysql_port) {
+    const auto first = std::ranges::find_if(addresses, is_tcp);
+    const std::string host = first == addresses.end() ? std::string(kLoopback) : first->host;
+    std::erase_if(addresses, is_tcp);
+    if (!flags.mysql_port->is_off) addresses.push_back({host, flags.mysql_port->number, {}});
+  }
+  if (!flags.bind) return;
+  std::vector<ListenAddress> moved;
+  for (ListenAddress& address : addresses) {
+    if (is_tcp(address)) address.host = *flags.bind;
+    const auto same = [&](const ListenAddress& other) {
+      return other.port == address.port && other.path == address.path;
+    };
+    if (std::ranges::none_of(moved, same)) moved.push_back(std::move(address));
+  }
+  addresses = std::move(moved);
+}
+
+}  // namespace
+
+SqlOptions DefaultSqlOptions() {
+  // Drivers choose their features by the number in front.
+  return {.version = "8.0.36-winnow-" WINNOW_VERSION};
+}
+
+Result<std::uint64_t> ParseMemoryBudget(std::string_view text) {
+  return ParseBytes(text, kMemoryBudgetMin, std::uint64_t{1} << 48);
+}
+
+Result<Settings> SettingsOf(const std::vector<ConfigSection>& sections, std::string_view name) {
+  Settings settings;
+  bool has_searchd = false;
+  for (const ConfigSection& section : sections) {
+    const std::string place = fmt::format("{}, line {}", name, section.line);
+    if (section.type == "searchd" && std::exchange(has_searchd, true)) {
+      return Fail(ErrorCode::kInvalidInput, "{}: there is a searchd section already", place);
+    }
+    if (section.type == "searchd" || section.type == "common") {
+      WINNOW_TRY(ApplySection(section, name, settings));
+    } else if (section.type == "indexer" || section.type == "source") {
+      settings.warnings.push_back(
+          fmt::format("{}: {}: has no effect in winnow", place, section.type));
+    } else if (section.type == "table" || section.type == "index") {
+      return Fail(ErrorCode::kUnsupported,
+                  "{}: a table cannot be defined in this file; use CREATE TABLE", place);
+    } else {
+      return Fail(ErrorCode::kInvalidInput, "{}: unknown section '{}'", place, section.type);
+    }
+  }
+  if (!has_searchd) return Fail(ErrorCode::kInvalidInput, "{} has no searchd section", name);
+  return settings;
+}
+
+Result<Settings> ResolveSettings(const ServerFlags& flags) {
+  Settings settings;
+  if (flags.config) {
+    WINNOW_ASSIGN(const std::vector<ConfigSection> sections, ReadConfig(*flags.config));
+    WINNOW_ASSIGN(settings, SettingsOf(sections, *flags.config));
+  }
+  settings.data_dir = flags.data_dir.value_or(settings.data_dir);
+  settings.store.durability = flags.durability.value_or(settings.store.durability);
+  settings.memory_bytes = flags.memory_bytes.value_or(settings.memory_bytes);
+  settings.threads = flags.threads.value_or(settings.threads);
+  if (flags.bind && flags.bind->empty()) return Fail(ErrorCode::kInvalidInput, "--bind is empty");
+  ApplyAddressFlags(flags, settings.mysql);
+  if (settings.data_dir.empty()) {
+    return Fail(ErrorCode::kInvalidInput,
+                "name the database's folder, with --data-dir or with data_dir in a --config file");
+  }
+  return settings;
+}
+
+}  // namespace winnow
