@@ -14,7 +14,7 @@
 #include "cli/output.h"
 #include "cli/query_batch.h"
 #include "cli/vector_file.h"
-#include "query/exact_knn.h"
+#include "query/neighbor_search.h"
 #include "store/store.h"
 #include "vector/dispatch.h"
 
@@ -31,10 +31,11 @@ struct Request {
 
 class Probe {
  public:
-  Probe(Database database, std::string table, Snapshot snapshot, Queries queries)
+  Probe(Database database, std::string table, std::unique_ptr<NeighborSearch> plain,
+        Queries queries)
       : database_(std::move(database)),
         table_(std::move(table)),
-        snapshot_(std::move(snapshot)),
+        plain_(std::move(plain)),
         queries_(std::move(queries)) {}
 
   Result<void> Describe() {
@@ -75,12 +76,9 @@ class Probe {
   Result<SearchWork> Search(const Request& request, std::size_t q, Searcher& searcher,
                             std::int64_t* ids) const {
     if (request.mode == "scan") {
-      NearestRows nearest;
-      SearchWork work;
-      nearest.Reset(request.options.k);
-      WINNOW_TRY(ScanVectors(snapshot_, queries_[q], nearest, work));
-      for (const Neighbor& found : nearest.Sort()) *ids++ = found.id;
-      return work;
+      WINNOW_ASSIGN(const auto answer, plain_->Scan(queries_[q], request.options.k));
+      for (const Neighbor& found : answer) *ids++ = found.id;
+      return plain_->work();
     }
     WINNOW_ASSIGN(const auto answer, searcher.Search(queries_[q], request.options));
     for (const Neighbor& found : answer) *ids++ = found.id;
@@ -89,20 +87,21 @@ class Probe {
 
   Database database_;
   std::string table_;
-  Snapshot snapshot_;  // The same table, for `scan`.
+  std::unique_ptr<NeighborSearch> plain_;  // The same table, for `scan` on one thread.
   Queries queries_;
   std::vector<Searcher> searchers_;
 };
 
 Result<void> Run(const std::string& folder, const std::string& table, const VectorFile& file) {
-  const std::unique_ptr<FileSystem> files = NewPosixFileSystem();
-  WINNOW_ASSIGN(const auto store, Store::Open(*files, folder, {.read_only = true}));
-  WINNOW_ASSIGN(Snapshot snapshot, store->TakeSnapshot(table));
+  SystemRuntime runtime;
+  WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
+  WINNOW_ASSIGN(TableView view, store->Read(table));
+  WINNOW_ASSIGN(auto plain, NeighborSearch::Open(std::move(view)));
   WINNOW_ASSIGN(Database database, Database::Open(folder, {.read_only = true}));
   WINNOW_ASSIGN(const auto source, file.Open());
   WINNOW_ASSIGN(Queries queries, Queries::Read(*source));
   const std::size_t count = queries.count();
-  Probe probe(std::move(database), table, std::move(snapshot), std::move(queries));
+  Probe probe(std::move(database), table, std::move(plain), std::move(queries));
   WINNOW_TRY(probe.Describe());
 
   Request request;

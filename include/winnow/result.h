@@ -12,8 +12,12 @@ enum class ErrorCode : std::uint8_t {
   kNotFound,
   kInUse,        // Another process holds the data folder.
   kDamaged,      // Stored bytes are not the ones that were written.
-  kUnsupported,  // A file of a newer format than this build reads.
+  kUnsupported,  // A file of a newer format than this build reads, or a feature that it lacks.
   kSystem,       // The operating system refused: a failed or full disk, no memory.
+  kExists,       // A row with that key, or a table with that name.
+  kConflict,     // A deadlock, or too long a wait for a lock. Trying again may succeed.
+  kCancelled,
+  kNoRoom,  // The memory budget or the disk's reserve is used up.
 };
 
 struct Error {

@@ -1,33 +1,14 @@
 // The public API: it wires the engine to the operating system, and turns exceptions into errors.
 #include "winnow/database.h"
 
-#include <new>
-#include <system_error>
-
-#include "query/knn.h"
+#include "base/guarded.h"
+#include "query/neighbor_search.h"
 #include "store/store.h"
 
 namespace winnow {
-namespace {
-
-// The standard library reports a lack of memory or of threads by throwing.
-template <class Call>
-auto Guarded(const Call& call) -> decltype(call()) {
-  try {
-    return call();
-  } catch (const std::bad_alloc&) {
-    return Fail(ErrorCode::kSystem, "out of memory");
-  } catch (const std::system_error& error) {
-    return Fail(ErrorCode::kSystem, "out of system resources: {}", error.what());
-  }
-}
-
-}  // namespace
 
 struct Searcher::State {
-  explicit State(Snapshot table) : knn(std::move(table)) {}
-
-  Knn knn;
+  std::unique_ptr<NeighborSearch> search;
 };
 
 Searcher::Searcher(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -37,29 +18,38 @@ Searcher::~Searcher() = default;
 
 Result<std::span<const Neighbor>> Searcher::Search(std::span<const float> query,
                                                    const SearchOptions& options) {
-  return Guarded([&] { return state_->knn.Search(query, options); });
+  return Guarded([&] { return state_->search->Search(query, options); });
 }
 
-SearchWork Searcher::work() const { return state_->knn.work(); }
+SearchWork Searcher::work() const { return state_->search->work(); }
 
 TableInfo Searcher::table() const {
-  const Snapshot& table = state_->knn.table();
+  const TableView& table = state_->search->table();
+  const Column& column = state_->search->column();
   TableInfo info;
-  info.dimension = table.schema.dimension;
-  info.metric = table.schema.metric;
-  info.segments = table.segments.size();
-  for (const std::shared_ptr<const Segment>& segment : table.segments) {
-    info.rows += segment->vectors.rows();
-    info.index_bytes += segment->index_bytes;
-    info.codes = segment->codes.codebook->Describe();
-  }
+  info.rows = table.live_rows();
+  info.dimension = column.index->dimension;
+  info.metric = column.index->metric;
   info.raw_bytes = info.rows * info.dimension * sizeof(float);
+  for (const PartView& part : table.parts) {
+    if (part.segment() == nullptr) continue;
+    ++info.segments;
+    info.index_bytes += part.segment()->files().index_bytes();
+    if (const SegmentVectors* vectors = part.segment()->FindVectors(column.id)) {
+      info.codes = vectors->codebook->Describe();
+    }
+  }
   return info;
 }
 
 struct Database::State {
-  std::size_t threads;
-  std::unique_ptr<FileSystem> files;
+  ~State() {
+    // Every import is durable already.
+    if (store != nullptr) std::ignore = Guarded([&] { return store->Close(); });
+  }
+
+  std::size_t threads = 0;
+  SystemRuntime runtime;
   std::unique_ptr<Store> store;
 };
 
@@ -72,9 +62,8 @@ Result<Database> Database::Open(const std::filesystem::path& folder, const OpenO
   return Guarded([&]() -> Result<Database> {
     auto state = std::make_unique<State>();
     WINNOW_ASSIGN(state->threads, ResolveThreads(options.threads));
-    state->files = NewPosixFileSystem();
-    WINNOW_ASSIGN(state->store,
-                  Store::Open(*state->files, folder, {.read_only = options.read_only}));
+    WINNOW_ASSIGN(state->store, Store::Open(state->runtime.get(), folder,
+                                            {.read_only = options.read_only, .merges = false}));
     return Database(std::move(state));
   });
 }
@@ -89,8 +78,10 @@ Result<ImportedRows> Database::Import(std::string_view table, VectorSource& sour
 
 Result<Searcher> Database::NewSearcher(std::string_view table) {
   return Guarded([&]() -> Result<Searcher> {
-    WINNOW_ASSIGN(Snapshot snapshot, state_->store->TakeSnapshot(table));
-    return Searcher(std::make_unique<Searcher::State>(std::move(snapshot)));
+    WINNOW_ASSIGN(TableView view, state_->store->Read(table));
+    auto state = std::make_unique<Searcher::State>();
+    WINNOW_ASSIGN(state->search, NeighborSearch::Open(std::move(view)));
+    return Searcher(std::move(state));
   });
 }
 

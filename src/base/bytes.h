@@ -25,6 +25,10 @@ Bytes AsBytes(const Range& range) {
   return std::as_bytes(std::span(range.data(), range.size()));
 }
 
+inline std::string_view AsText(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 template <Plain T>
 T LoadUnaligned(const std::byte* from) {
   T value;
@@ -53,11 +57,20 @@ class ByteWriter {
     Append(AsBytes(values));
   }
 
+  // As a byte. It returns `flag`, for writing what is optional.
+  bool PutFlag(bool flag) {
+    Put<std::uint8_t>(flag ? 1 : 0);
+    return flag;
+  }
+
+  void Append(Bytes more);
+  // Keeps its memory.
+  void Clear() { bytes_.clear(); }
+
   [[nodiscard]] Bytes bytes() const { return bytes_; }
+  [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }
 
  private:
-  void Append(Bytes more);
-
   std::vector<std::byte> bytes_;
 };
 
@@ -81,14 +94,16 @@ class ByteReader {
     return values;
   }
 
+  bool GetFlag() { return Get<std::uint8_t>() != 0; }
   std::string GetString();
+  Bytes Take(std::uint64_t count, std::size_t element_bytes = 1);
+  // For a parser that has read something impossible.
+  void Reject() { ok_ = false; }
 
   [[nodiscard]] bool ok() const { return ok_; }
   [[nodiscard]] bool finished() const { return ok_ && rest_.empty(); }
 
  private:
-  Bytes Take(std::uint64_t count, std::size_t element_bytes);
-
   Bytes rest_;
   bool ok_ = true;
 };

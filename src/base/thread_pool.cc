@@ -30,7 +30,7 @@ Result<std::size_t> ResolveThreads(std::size_t wanted) {
   return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, kThreadsMax);
 }
 
-ThreadPool::ThreadPool(std::size_t threads) {
+ThreadPool::ThreadPool(std::size_t threads, const StopSignal* stop) : stop_(stop) {
   try {
     for (std::size_t thread = 1; thread < threads; ++thread) {
       helpers_.emplace_back([this, thread] { Help(thread); });
@@ -76,7 +76,8 @@ Result<void> ThreadPool::TryEach(std::size_t count, std::size_t grain,
   std::atomic<std::size_t> failed_at = count;
   ForEach(count, grain, [&](Chunk chunk) {
     if (chunk.begin > failed_at) return;
-    Result<void> done = body(chunk);
+    Result<void> done = CheckStop();
+    if (done) done = body(chunk);
     if (done) return;
     const std::scoped_lock lock(mutex);
     if (chunk.begin > failed_at) return;

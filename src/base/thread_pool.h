@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/stop_signal.h"
 
 namespace winnow {
 
@@ -30,18 +31,22 @@ class ThreadPool {
     std::size_t thread;
   };
 
-  explicit ThreadPool(std::size_t threads);
+  // `stop`, if given, must outlive the pool.
+  explicit ThreadPool(std::size_t threads, const StopSignal* stop = nullptr);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
   [[nodiscard]] std::size_t threads() const { return helpers_.size() + 1; }
+  // Fails if the work that this pool is for should end.
+  Result<void> CheckStop() const { return stop_ == nullptr ? Result<void>() : stop_->Check(); }
 
   // Covers [0, count) in chunks of `grain`, whose edges do not depend on the number of threads.
   // An exception from `body` ends the loop and is thrown again here.
   void ForEach(std::size_t count, std::size_t grain, const std::function<void(Chunk)>& body);
 
-  // The same, ending early on failure. The error is that of the first chunk, in order, to fail.
+  // The same, ending early on failure or on a stop. The error is that of the first chunk, in
+  // order, to fail.
   Result<void> TryEach(std::size_t count, std::size_t grain,
                        const std::function<Result<void>(Chunk)>& body);
 
@@ -58,6 +63,7 @@ class ThreadPool {
   void Work(Loop& loop, std::size_t thread);
   void Stop();
 
+  const StopSignal* stop_;
   std::mutex mutex_;
   std::condition_variable started_;
   std::condition_variable finished_;

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
-#include "table/schema.h"
+#include "table/vector_index.h"
 #include "winnow/database.h"
 
 namespace winnow {
@@ -26,7 +26,7 @@ Result<void> ImportCommand::Run() const {
   const Stopwatch watch;
   // First, so that a mistyped file name or option leaves no new folder behind.
   WINNOW_ASSIGN(const std::unique_ptr<VectorSource> source, file.Open());
-  WINNOW_TRY(ResolveSchema(std::nullopt, source->dimension(), index));
+  WINNOW_TRY(ResolveVectorIndex(std::nullopt, source->dimension(), index));
   WINNOW_ASSIGN(Database database, Database::Open(data_dir, {.threads = threads}));
   ProgressBar bar;
   WINNOW_ASSIGN(const ImportedRows rows, database.Import(table, *source, index, bar.Callback()));

@@ -18,6 +18,7 @@ class CheckedWriter {
 
   // Adds to the open section.
   Result<void> Append(Bytes bytes);
+  [[nodiscard]] std::uint64_t section_size() const { return position() - section_start_; }
   // Ends it, and opens the next.
   void EndSection();
   Result<void> AddSection(Bytes bytes);

@@ -41,6 +41,7 @@ class AppendFile {
   // Lets the disk start on what Sync() will wait for, while the caller does other work.
   virtual void BeginSync() = 0;
   // Makes the contents durable. The file's name is durable only once its folder is synced.
+  // It may overlap with Append() on another thread, and then covers what was appended before it.
   virtual Result<void> Sync() = 0;
 };
 
@@ -70,6 +71,9 @@ class FileSystem {
   virtual Result<std::vector<std::string>> List(const std::string& folder) = 0;
   // Makes the creations, renames and removals in `folder` durable.
   virtual Result<void> SyncFolder(const std::string& folder) = 0;
+
+  // How many more bytes the disk of `folder` will take.
+  virtual Result<std::uint64_t> FreeBytes(const std::string& folder) = 0;
 
   // Creates `path` if need be. Does not wait: a conflict is ErrorCode::kInUse.
   virtual Result<std::unique_ptr<FileLock>> Lock(const std::string& path, LockMode mode) = 0;

@@ -18,13 +18,19 @@ Result<MappedSection> MappedSection::Map(CheckedFile file, std::size_t section) 
   return MappedSection(std::move(file), std::move(mapping), extent);
 }
 
-// A page that is new to this process may well be on disk. Asking for all such pages first lets the
-// reads overlap, and keeps the kernel from reading megabytes around each.
 Result<void> MappedSection::Verify(std::span<const std::uint32_t> numbers,
                                    std::size_t record_bytes) const {
+  std::vector<Pages> wanted;
+  wanted.reserve(numbers.size());
+  for (const std::uint32_t number : numbers) wanted.push_back(PagesOf(number, record_bytes));
+  return Verify(wanted);
+}
+
+// A page that is new to this process may well be on disk. Asking for all such pages first lets the
+// reads overlap, and keeps the kernel from reading megabytes around each.
+Result<void> MappedSection::Verify(std::span<const Pages> wanted) const {
   std::vector<std::uint64_t> fresh;
-  for (const std::uint32_t number : numbers) {
-    const Pages pages = PagesOf(number, record_bytes);
+  for (const Pages pages : wanted) {
     for (std::uint64_t page = pages.begin; page < pages.end; ++page) {
       if (!IsVerified(page)) fresh.push_back(page);
     }

@@ -32,6 +32,21 @@ class MappedSection {
     return Verify(numbers, record_bytes);
   }
 
+  // The start of those bytes of the section, which must exist and not be none. Up to eight bytes
+  // after them may be loaded, but not trusted.
+  Result<const std::byte*> Fetch(Extent span) const {
+    const std::uint64_t begin = extent_.offset + span.offset;
+    const Pages pages{begin / kPageBytes, DivideUp(begin + span.size, kPageBytes)};
+    bool verified = true;
+    for (std::uint64_t page = pages.begin; page < pages.end; ++page) verified &= IsVerified(page);
+    if (!verified) [[unlikely]]
+      WINNOW_TRY(Verify({&pages, 1}));
+    return start_ + begin;
+  }
+
+  [[nodiscard]] std::uint64_t size() const { return extent_.size; }
+  [[nodiscard]] Failure Damaged(std::string_view cause) const { return file_.Damaged(cause); }
+
  private:
   struct Pages {
     std::uint64_t begin;
@@ -50,6 +65,7 @@ class MappedSection {
     return ((verified_[page / 64].load(std::memory_order_relaxed) >> (page % 64)) & 1) != 0;
   }
   Result<void> Verify(std::span<const std::uint32_t> numbers, std::size_t record_bytes) const;
+  Result<void> Verify(std::span<const Pages> wanted) const;
 
   CheckedFile file_;
   std::unique_ptr<Mapping> mapping_;

@@ -2,12 +2,14 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <future>
+#include <limits>
 #include <system_error>
 
 #include "io/file_system.h"
@@ -195,6 +197,13 @@ class PosixFileSystem final : public FileSystem {
     WINNOW_ASSIGN(const Descriptor file, Descriptor::Open("sync", folder, O_RDONLY | O_DIRECTORY));
     if (::fsync(file.get()) != 0) return SystemFailure("sync", folder);
     return {};
+  }
+
+  Result<std::uint64_t> FreeBytes(const std::string& folder) override {
+    struct statvfs disk{};
+    if (::statvfs(folder.c_str(), &disk) != 0) return SystemFailure("measure", folder);
+    if (disk.f_blocks == 0) return std::numeric_limits<std::uint64_t>::max();  // It does not say.
+    return std::uint64_t{disk.f_bavail} * disk.f_frsize;
   }
 
   Result<std::unique_ptr<FileLock>> Lock(const std::string& path, LockMode mode) override {

@@ -3,9 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "query/effort.h"
-#include "query/rescorer.h"
-#include "vector/candidate_finder.h"
+#include "query/part_search.h"
 #include "winnow/options.h"
 
 namespace winnow {
@@ -13,40 +11,33 @@ namespace winnow {
 // Finds candidates on the codes, and rescores those whose place is in doubt. One for each thread.
 class ApproximateKnn {
  public:
-  // `table` must outlive this object.
-  explicit ApproximateKnn(const Snapshot& table);
-
-  Result<void> Run(std::span<const float> query, const SearchOptions& options, NearestRows& nearest,
-                   SearchWork& work);
+  Result<void> Run(const KnnScope& scope, const SearchOptions& options, NearestRows& nearest);
 
  private:
-  // The segments of one codebook. Only their estimates can be compared with each other.
+  // The parts of one codebook. Only their estimates can be compared with each other.
   struct Group {
     const Codebook* codebook;
-    std::vector<std::uint32_t> segments;
     std::vector<Candidate> candidates;  // Best estimate first.
     std::size_t rescored;               // How many of them, from the front.
   };
 
-  Result<void> Attempt(std::span<const float> query, const SearchOptions& options,
-                       const Effort& effort, NearestRows& nearest, SearchWork& work);
-  // These three search for code_query_. Walk() finds nothing if a scan would be faster.
-  std::span<const ScoredNode> Walk(const Segment& segment, std::size_t k, const Effort& effort,
-                                   std::size_t count, SearchWork& work);
-  void SearchFloats(std::size_t k, const Effort& effort, const Group& group, NearestRows& nearest,
-                    SearchWork& work);
-  void FindCandidates(std::size_t k, const Effort& effort, Group& group, SearchWork& work);
-
-  void OfferEstimates(const Group& group, NearestRows& nearest) const;
+  void ListGroups(const KnnScope& scope);
+  Result<void> Attempt(const KnnScope& scope, const Effort& effort, NearestRows& nearest);
+  // These two search for code_query_.
+  Result<void> SearchFloats(const KnnScope& scope, const Effort& effort, const Group& group,
+                            NearestRows& nearest);
+  Result<void> FindCandidates(const KnnScope& scope, const Effort& effort, Group& group,
+                              NearestRows& nearest);
   // Rescores the group's candidates up to `end`.
-  Result<void> RescoreTo(std::size_t end, const DistanceFrom& query, Group& group,
-                         NearestRows& nearest, SearchWork& work);
+  Result<void> RescoreTo(std::size_t end, const KnnScope& scope, Group& group,
+                         NearestRows& nearest);
 
-  const Snapshot& table_;
-  std::vector<Group> groups_;
+  std::vector<Group> all_groups_;  // Those past groups_ only keep their memory.
+  std::span<Group> groups_;
   CodeQuery code_query_;
-  CandidateFinder finder_;
+  PartSearch search_;
   Rescorer rescorer_;
+  std::vector<std::uint32_t> rows_;
 };
 
 }  // namespace winnow

@@ -22,7 +22,21 @@ Effort::Effort(const SearchOptions& options)
       width_(std::max(options.ef.value_or(80 + 2 * options.k), options.k)),
       candidates_(options.rescore
                       ? Times(options.oversampling.value_or(kOversamplingDefault), options.k)
-                      : options.k) {}
+                      : options.k),
+      rescores_(options.rescore) {}
+
+// Each further node adds what each of the first k did, up to the two of the default.
+std::size_t Effort::WidthFor(std::size_t rank) const {
+  if (rank <= k()) return width_;
+  return width_ + Times(std::min(static_cast<double>(width_) / options_->k, 2.0), rank - k());
+}
+
+Effort Effort::WithoutRescoring() const {
+  Effort effort = *this;
+  effort.candidates_ = k();
+  effort.rescores_ = false;
+  return effort;
+}
 
 Effort Effort::ForStrangeness(float strangeness) const {
   constexpr double kStrangenessUsual = 4;
@@ -36,14 +50,15 @@ Effort Effort::ForStrangeness(float strangeness) const {
 
 // In data of intrinsic dimension D, the n-th squared distance grows as n^(2 / D). The second beam
 // is to reach as far, beside the k-th distance, as the first would have at kDimensionUsual.
-std::size_t Effort::SecondWidth(float kth, float last) const {
+std::size_t Effort::SecondWidth(std::size_t rank, std::size_t width, float needed,
+                                float last) const {
   constexpr double kDimensionUsual = 36;
-  if (options_->ef || !(kth > 0)) return 0;
-  const double ranks = std::log(static_cast<double>(width_) / options_->k);
-  const double dimension = 2 * ranks / std::max(std::log(double{last} / kth), 1e-9);
+  if (options_->ef || !(needed > 0) || rank >= width) return 0;
+  const double ranks = std::log(static_cast<double>(width) / static_cast<double>(rank));
+  const double dimension = 2 * ranks / std::max(std::log(double{last} / needed), 1e-9);
   const double widening =
       std::min(std::exp(ranks * (dimension / kDimensionUsual - 1)), kWideningMax);
-  return widening < 2 ? 0 : Times(widening, width_);
+  return widening < 2 ? 0 : Times(widening, width);
 }
 
 std::size_t Effort::CountInDoubt(std::span<const Candidate> candidates, std::size_t rescored,

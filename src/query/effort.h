@@ -15,8 +15,10 @@ class Effort {
   // `options` must outlive this object.
   explicit Effort(const SearchOptions& options);
 
-  // Of the walk's beam.
-  [[nodiscard]] std::size_t width() const { return width_; }
+  [[nodiscard]] std::size_t k() const { return options_->k; }
+  [[nodiscard]] bool rescores() const { return rescores_; }
+  // Of the beam for a walk that must find the `rank` nearest nodes, since only k of those match.
+  [[nodiscard]] std::size_t WidthFor(std::size_t rank) const;
   // The most that are rescored.
   [[nodiscard]] std::size_t candidates() const { return candidates_; }
 
@@ -24,10 +26,15 @@ class Effort {
   // it.
   [[nodiscard]] Effort ForStrangeness(float strangeness) const;
 
-  // The width for a second walk, or 0 for none, given the estimated distances of the k-th and the
-  // last node in the first one's beam. Where those are nearly equal, the beam is stuck in a crowd:
-  // near copies of one row, or data of very high intrinsic dimension.
-  [[nodiscard]] std::size_t SecondWidth(float kth, float last) const;
+  // For codes that are the vectors themselves.
+  [[nodiscard]] Effort WithoutRescoring() const;
+
+  // The width for a second walk, or 0 for none, given the estimated distances of two nodes in the
+  // first one's beam: the last that was needed, at `rank`, and the last of its `width`. Where those
+  // are nearly equal, the beam is stuck in a crowd: near copies of one row, or data of very high
+  // intrinsic dimension.
+  [[nodiscard]] std::size_t SecondWidth(std::size_t rank, std::size_t width, float needed,
+                                        float last) const;
 
   // How many of `candidates`, from the front, could yet be within `threshold`, judging by how far
   // the estimates of the first `rescored` were from their distances.
@@ -43,6 +50,7 @@ class Effort {
   const SearchOptions* options_;
   std::size_t width_;
   std::size_t candidates_;
+  bool rescores_;
   int raises_ = 0;
 };
 

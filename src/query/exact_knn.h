@@ -10,30 +10,30 @@
 
 namespace winnow {
 
-// Reads every raw vector: the plain twin of ExactKnn.
-Result<void> ScanVectors(const Snapshot& table, std::span<const float> query, NearestRows& nearest,
-                         SearchWork& work);
+// Reads the raw vector of every match: the plain twin of ExactKnn.
+Result<void> ScanVectors(const KnnScope& scope, NearestRows& nearest);
 
 // Gives what ScanVectors() does, ties included, but scans the codes, and reads a raw vector only
 // where a hard lower bound on its distance cannot rule it out. One for each thread.
 class ExactKnn {
  public:
-  // `table` must outlive this object.
-  explicit ExactKnn(const Snapshot& table) : table_(table) {}
-
-  Result<void> Run(std::span<const float> query, std::size_t k, NearestRows& nearest,
-                   SearchWork& work);
+  Result<void> Run(const KnnScope& scope, std::size_t k, NearestRows& nearest);
 
  private:
-  void ComputeBounds(const CodeSet& codes, std::size_t seeds);
-  Result<void> SearchSegment(std::uint32_t segment, const DistanceFrom& query, std::size_t k,
-                             NearestRows& nearest, SearchWork& work);
-  Result<void> Rescore(std::uint32_t segment, std::span<const ScoredNode> nodes,
-                       const DistanceFrom& query, NearestRows& nearest, SearchWork& work);
+  // These look only at the nodes in matching_, unless that is unset.
+  Result<void> ComputeBounds(const KnnScope& scope, const CodeSet& codes, std::size_t seeds);
+  Result<void> SearchSegment(const KnnScope& scope, std::uint32_t part, std::size_t k,
+                             NearestRows& nearest);
+  [[nodiscard]] bool Matches(std::uint32_t node) const {
+    return !matching_ || matching_->Contains(node);
+  }
+  Result<void> Rescore(const KnnScope& scope, std::uint32_t part, std::span<const ScoredNode> nodes,
+                       NearestRows& nearest);
 
-  const Snapshot& table_;
   CodeQuery code_query_;
   Rescorer rescorer_;
+  std::vector<std::uint32_t> rows_;
+  std::optional<Bitset> matching_;
   Buffer<float> bounds_;     // For each node of a segment.
   TopK<ScoredNode> lowest_;  // Of those bounds.
   std::vector<ScoredNode> survivors_;

@@ -21,19 +21,37 @@ Result<void> CheckSearchOptions(const SearchOptions& options) {
   return {};
 }
 
-Result<std::span<const Neighbor>> Knn::Search(std::span<const float> query,
-                                              const SearchOptions& options) {
-  work_ = {};
-  WINNOW_TRY(CheckSearchOptions(options));
-  if (query.size() != table_.schema.dimension) {
-    return Fail(ErrorCode::kInvalidInput, "the query's dimension is {}, and the table's is {}",
-                query.size(), table_.schema.dimension);
+Result<void> CheckQueryVector(const Column& column, std::span<const float> query) {
+  if (!column.index) {
+    return Fail(ErrorCode::kInvalidInput, "column '{}' has no KNN index", column.name);
   }
-  WINNOW_TRY(CheckValues(query));
+  if (query.size() != column.index->dimension) {
+    return Fail(ErrorCode::kInvalidInput,
+                "the query's dimension is {}, and that of column '{}' is {}", query.size(),
+                column.name, column.index->dimension);
+  }
+  return CheckValues(query);
+}
+
+Result<std::span<const NearRow>> Knn::Search(Matcher& matcher, const Column& column,
+                                             std::span<const float> query,
+                                             const SearchOptions& options) {
+  WINNOW_TRY(CheckSearchOptions(options));
+  WINNOW_TRY(CheckQueryVector(column, query));
+  WINNOW_TRY(scope_.Bind(matcher, column, query));
   nearest_.Reset(options.k);
-  WINNOW_TRY(options.exact ? exact_.Run(query, options.k, nearest_, work_)
-                           : approximate_.Run(query, options, nearest_, work_));
-  return nearest_.Sort();
+  WINNOW_TRY(options.exact ? exact_.Run(scope_, options.k, nearest_)
+                           : approximate_.Run(scope_, options, nearest_));
+  scope_.CountBytes();
+  return nearest_.Finish(matcher.table());
+}
+
+Result<std::span<const NearRow>> Knn::Scan(Matcher& matcher, const Column& column,
+                                           std::span<const float> query, std::size_t k) {
+  WINNOW_TRY(scope_.Bind(matcher, column, query));
+  nearest_.Reset(k);
+  WINNOW_TRY(ScanVectors(scope_, nearest_));
+  return nearest_.Finish(matcher.table());
 }
 
 }  // namespace winnow

@@ -13,27 +13,26 @@ inline constexpr double kOversamplingMax = 1000;
 
 // Fails, naming the limit, if an option is out of range or contradicts another.
 Result<void> CheckSearchOptions(const SearchOptions& options);
+// Fails unless `column` can be searched for `query`.
+Result<void> CheckQueryVector(const Column& column, std::span<const float> query);
 
-// Nearest-neighbour searches of one snapshot. One for each thread.
+// Nearest-neighbour searches, of any table. It is one search's working memory: one for each thread.
 class Knn {
  public:
-  explicit Knn(Snapshot table) : table_(std::move(table)), approximate_(table_), exact_(table_) {}
-  Knn(const Knn&) = delete;
-  Knn& operator=(const Knn&) = delete;
-
-  // See Searcher::Search.
-  Result<std::span<const Neighbor>> Search(std::span<const float> query,
-                                           const SearchOptions& options);
-
-  [[nodiscard]] const Snapshot& table() const { return table_; }
-  [[nodiscard]] SearchWork work() const { return work_; }
+  // The k nearest of the rows that `matcher` allows, or all if there are fewer: nearest first, and
+  // ties by key. The span is valid until the next search.
+  Result<std::span<const NearRow>> Search(Matcher& matcher, const Column& column,
+                                          std::span<const float> query,
+                                          const SearchOptions& options);
+  // By ScanVectors().
+  Result<std::span<const NearRow>> Scan(Matcher& matcher, const Column& column,
+                                        std::span<const float> query, std::size_t k);
 
  private:
-  Snapshot table_;
+  KnnScope scope_;
   ApproximateKnn approximate_;
   ExactKnn exact_;
   NearestRows nearest_;
-  SearchWork work_;
 };
 
 }  // namespace winnow

@@ -3,26 +3,36 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "base/top_k.h"
-#include "table/segment.h"
-#include "winnow/answers.h"
+#include "query/knn_scope.h"
 
 namespace winnow {
 
-// The k nearest rows so far. Ties break by id, so the order of offers does not matter.
+struct NearRow {
+  float distance;
+  RowAddress address;
+
+  friend bool operator<(const NearRow& a, const NearRow& b) {
+    return std::tie(a.distance, a.address.part, a.address.row) <
+           std::tie(b.distance, b.address.part, b.address.row);
+  }
+};
+
+// The k nearest rows so far. Ties break by key, so the order of offers does not matter; but keys
+// are read only at the end, and only of rows that tie.
 class NearestRows {
  public:
-  void Reset(std::size_t k) { best_.Reset(k); }
+  void Reset(std::size_t k);
 
-  bool Offer(Neighbor row) { return best_.Offer(row); }
-
-  // Every row that shares the node's vector.
-  void OfferNode(const Segment& segment, std::uint32_t node, float distance) {
-    for (const std::uint32_t row : segment.codes.RowsOf(node)) {
-      if (!Offer({segment.first_id + row, distance})) break;
-    }
+  // The row must match.
+  void Offer(NearRow row) {
+    if (row.distance <= threshold()) Keep(row);
   }
+  // Every matching row that shares the node's vector, of which there must be one.
+  Result<void> OfferNode(const KnnScope& scope, std::uint32_t part, std::uint32_t node,
+                         float distance);
 
   // No row that is farther than this can get in.
   [[nodiscard]] float threshold() const {
@@ -30,16 +40,17 @@ class NearestRows {
   }
 
   // Nearest first. Nothing more may be offered until Reset().
-  std::span<const Neighbor> Sort() { return best_.Sort(); }
+  Result<std::span<const NearRow>> Finish(const TableView& table);
 
  private:
-  struct Nearer {
-    bool operator()(const Neighbor& a, const Neighbor& b) const {
-      return a.distance < b.distance || (a.distance == b.distance && a.id < b.id);
-    }
-  };
+  void Keep(NearRow row);
+  static Result<void> SortByKey(const TableView& table, std::span<NearRow> rows);
 
-  TopK<Neighbor, Nearer> best_;
+  std::size_t k_ = 1;
+  TopK<NearRow> best_;
+  std::vector<NearRow> ties_;  // As near as the worst of best_, but not among them.
+  std::vector<NearRow> sorted_;
+  std::vector<std::uint32_t> copies_;
 };
 
 }  // namespace winnow

@@ -5,32 +5,34 @@
 #include <vector>
 
 #include "query/nearest_rows.h"
-#include "vector/distance.h"
 
 namespace winnow {
 
 struct Candidate {
-  std::uint32_t segment;  // Its place in the snapshot.
-  std::uint32_t node;
+  std::uint32_t part;
+  std::uint32_t node;  // See PartVectors::RowOf. Some row of it matches.
   float estimate;
   float distance;  // Set by rescoring.
 };
 
-// Scores candidates against their raw vectors. One for each thread.
+// Scores raw vectors, and offers their rows to `nearest`. One for each thread.
 //
-// It sorts them by segment and row, so that reads go forwards through each file, and asks for a
+// It sorts candidates by part and row, so that reads go forwards through each file, and asks for a
 // batch of vectors at once. The kernel then scores several side by side while it prefetches more.
 class Rescorer {
  public:
   static constexpr std::size_t kBatchRows = 256;
 
-  // Sets each candidate's distance, and offers its rows to `nearest`.
-  Result<void> Rescore(const Snapshot& table, const DistanceFrom& query,
-                       std::span<Candidate> candidates, NearestRows& nearest, SearchWork& work);
+  // Sets each candidate's distance.
+  Result<void> Rescore(const KnnScope& scope, std::span<Candidate> candidates,
+                       NearestRows& nearest);
+  // For rows that match and have a vector.
+  static Result<void> ScoreRows(const KnnScope& scope, std::uint32_t part,
+                                std::span<const std::uint32_t> rows, NearestRows& nearest);
 
  private:
   struct Place {
-    std::uint64_t segment_and_row;
+    std::uint64_t part_and_row;
     Candidate* candidate;
   };
 

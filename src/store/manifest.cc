@@ -1,8 +1,5 @@
 #include "store/manifest.h"
 
-#include "io/checked_file.h"
-#include "io/checked_writer.h"
-
 namespace winnow {
 namespace {
 
@@ -12,67 +9,66 @@ std::string PathIn(const std::string& folder, std::string_view name) {
   return fmt::format("{}/{}", folder, name);
 }
 
-void Put(const StoredFile& file, ByteWriter& out) {
-  out.Put(file.number);
-  out.Put(file.seal);
-}
-
-void Put(const TableEntry& table, ByteWriter& out) {
-  out.Put(table.schema.dimension);
-  out.Put(table.schema.metric);
-  out.Put(table.schema.quantization);
-  out.Put(table.schema.m);
-  out.Put(table.schema.ef_construction);
-  out.Put(table.next_id);
+void Write(const TableEntry& table, ByteWriter& out) {
+  table.definition->Write(out);
+  out.Put(table.flushed);
+  out.Put(table.next_serial);
   out.Put<std::uint64_t>(table.segments.size());
-  for (const SegmentFiles& segment : table.segments) {
-    out.Put(segment.first_id);
-    out.Put(segment.rows);
-    Put(segment.vectors, out);
-    Put(segment.codes, out);
-    out.Put<std::uint8_t>(segment.graph ? 1 : 0);
-    if (segment.graph) Put(*segment.graph, out);
+  for (const SegmentEntry& segment : table.segments) {
+    segment.files.Write(out);
+    if (out.PutFlag(segment.changes.has_value())) segment.changes->Write(out);
   }
 }
 
 // The members of a braced list are evaluated in order.
-StoredFile GetFile(FileRole role, ByteReader& in) {
-  return {.role = role, .number = in.Get<std::uint64_t>(), .seal = in.Get<std::uint64_t>()};
-}
-
-TableEntry GetTable(ByteReader& in) {
-  TableEntry table{.schema = {.dimension = in.Get<std::uint32_t>(),
-                              .metric = in.Get<Metric>(),
-                              .quantization = in.Get<Quantization>(),
-                              .m = in.Get<std::uint32_t>(),
-                              .ef_construction = in.Get<std::uint32_t>()},
-                   .next_id = in.Get<std::int64_t>(),
+TableEntry ReadTable(ByteReader& in) {
+  TableEntry table{.definition = TableDefinition::Read(in),
+                   .flushed = in.Get<Sequence>(),
+                   .next_serial = in.Get<std::int64_t>(),
                    .segments = {}};
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
-    SegmentFiles segment{.first_id = in.Get<std::int64_t>(),
-                         .rows = in.Get<std::uint32_t>(),
-                         .vectors = GetFile(FileRole::kVectors, in),
-                         .codes = GetFile(FileRole::kCodes, in),
-                         .graph = std::nullopt};
-    if (in.Get<std::uint8_t>() != 0) segment.graph = GetFile(FileRole::kGraph, in);
-    table.segments.push_back(segment);
+    table.segments.push_back({SegmentFiles::Read(in), std::nullopt});
+    if (in.GetFlag()) table.segments.back().changes = StoredFile::Read(FileRole::kChanges, in);
   }
   return table;
 }
 
 }  // namespace
 
+Sequence Manifest::replay_from() const {
+  Sequence covered = sequence;
+  for (const auto& [id, table] : tables) covered = std::min(covered, table.flushed);
+  return covered + 1;
+}
+
+Sequence Manifest::FlushedOf(const LiveTable& table) const {
+  const auto entry = tables.find(table.definition->id);
+  return entry == tables.end() ? table.activity->created - 1 : entry->second.flushed;
+}
+
+std::vector<StoredFile> Manifest::AllFiles() const {
+  std::vector<StoredFile> all;
+  for (const auto& [id, table] : tables) {
+    for (const SegmentEntry& segment : table.segments) {
+      for (const StoredFile& file : segment.files.All()) all.push_back(file);
+      if (segment.changes) all.push_back(*segment.changes);
+    }
+  }
+  return all;
+}
+
 Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder) {
   WINNOW_ASSIGN(const CheckedFile file, CheckedFile::Open(files, PathIn(folder, kManifestName),
                                                           kManifestFormat, 1, std::nullopt));
   WINNOW_ASSIGN(const Buffer<std::byte> stored, file.Load<std::byte>(0));
   ByteReader in(stored);
-  Manifest manifest;
-  manifest.next_file_number = in.Get<std::uint64_t>();
+  Manifest manifest{.sequence = in.Get<Sequence>(),
+                    .next_file_number = in.Get<std::uint64_t>(),
+                    .last_table_id = in.Get<TableId>(),
+                    .tables = {}};
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
-    const std::string name = in.GetString();
-    const TableEntry& table = manifest.tables[name] = GetTable(in);
-    if (!CheckSchema(table.schema)) return file.Damaged("a table's schema is malformed");
+    const TableEntry table = ReadTable(in);
+    manifest.tables[table.definition->id] = table;
   }
   if (!in.finished()) return file.Damaged("its list of tables is malformed");
   return manifest;
@@ -80,21 +76,26 @@ Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder) {
 
 Result<void> StageManifest(FileSystem& files, const std::string& folder, const Manifest& manifest) {
   ByteWriter out;
+  out.Put(manifest.sequence);
   out.Put(manifest.next_file_number);
+  out.Put(manifest.last_table_id);
   out.Put<std::uint64_t>(manifest.tables.size());
-  for (const auto& [name, table] : manifest.tables) {
-    out.PutArray(name);
-    Put(table, out);
+  for (const auto& [id, table] : manifest.tables) Write(table, out);
+
+  const std::string path = PathIn(folder, kNewManifestName);
+  // An attempt that failed may have left one.
+  if (const Result<void> gone = files.Remove(path);
+      !gone && gone.error().code != ErrorCode::kNotFound) {
+    return gone;
   }
-  WINNOW_ASSIGN(CheckedWriter file,
-                CheckedWriter::Create(files, PathIn(folder, kNewManifestName), kManifestFormat));
+  WINNOW_ASSIGN(CheckedWriter file, CheckedWriter::Create(files, path, kManifestFormat));
   WINNOW_TRY(file.AddSection(out.bytes()));
   WINNOW_TRY(file.Finish());
-  WINNOW_TRY(file.Sync());
-  return files.SyncFolder(folder);
+  return file.Sync();
 }
 
 Result<void> InstallManifest(FileSystem& files, const std::string& folder) {
+  WINNOW_TRY(files.SyncFolder(folder));
   WINNOW_TRY(files.Rename(PathIn(folder, kNewManifestName), PathIn(folder, kManifestName)));
   return files.SyncFolder(folder);
 }

@@ -6,29 +6,41 @@
 #include <vector>
 
 #include "io/file_system.h"
-#include "table/schema.h"
-#include "table/segment_files.h"
+#include "table/live_table.h"
 
 namespace winnow {
 
-struct TableEntry {
-  Schema schema;
-  std::int64_t next_id = 0;
-  std::vector<SegmentFiles> segments;  // Oldest first.
+struct SegmentEntry {
+  SegmentFiles files;
+  std::optional<StoredFile> changes;
 };
 
-// What a data folder holds. A file that it does not name is garbage. It is only ever replaced
-// whole, so every change is all or nothing.
+struct TableEntry {
+  Table definition;
+  // The segments hold every write up to this, and maybe the deletes and patches of later ones. The
+  // log has all of those, and applying them a second time does no harm.
+  Sequence flushed = 0;
+  std::int64_t next_serial = 0;
+  std::vector<SegmentEntry> segments;  // Oldest first.
+};
+
+// What a data folder holds besides its log. It is only ever replaced whole.
 //
 // The file has one section, in which a list is a u64 count and then its elements:
-//   u64 next file number | list of tables
-//   table    list of name bytes | u32 dimension | u8 metric | u8 quantization | u32 m |
-//            u32 ef_construction | i64 next id | list of segments
-//   segment  i64 first id | u32 rows | file of vectors | file of codes | u8 has graph | [its file]
-//   file     u64 number | u64 seal
+//   u64 sequence | u64 next file number | u64 last table id | list of tables
+//   table    definition | u64 flushed | i64 next serial | list of segments
+//   segment  its files | u8 has changes | [their file]
 struct Manifest {
+  Sequence sequence = 0;  // The list of tables and their definitions are as of this batch.
   std::uint64_t next_file_number = 1;
-  std::map<std::string, TableEntry, std::less<>> tables;
+  TableId last_table_id = 0;
+  std::map<TableId, TableEntry> tables;
+
+  // The first batch that recovery needs from the log.
+  [[nodiscard]] Sequence replay_from() const;
+  // How far a table is flushed, which need not be here yet.
+  [[nodiscard]] Sequence FlushedOf(const LiveTable& table) const;
+  [[nodiscard]] std::vector<StoredFile> AllFiles() const;
 };
 
 inline constexpr std::string_view kManifestName = "MANIFEST";
@@ -36,11 +48,12 @@ inline constexpr std::string_view kNewManifestName = "MANIFEST.new";
 
 Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder);
 
-// Writes the next manifest beside the current one, and makes it and the names of all new files
-// durable. This changes nothing yet.
+// Writes the next manifest beside the current one, and makes its contents durable. This changes
+// nothing yet.
 Result<void> StageManifest(FileSystem& files, const std::string& folder, const Manifest& manifest);
 
-// Makes the staged manifest the current one, durably. After a failure it may be either.
+// Makes the names of all new files durable, and then the staged manifest the current one. After a
+// failure it may be either.
 Result<void> InstallManifest(FileSystem& files, const std::string& folder);
 
 }  // namespace winnow

@@ -1,63 +1,59 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <string>
 
-#include "store/manifest.h"
-#include "table/bulk_load.h"
-#include "table/segment.h"
+#include "base/thread_pool.h"
+#include "store/runtime.h"
+#include "store/status.h"
+#include "store/store_options.h"
+#include "store/transaction.h"
+#include "winnow/import.h"
 
 namespace winnow {
 
-inline constexpr std::size_t kTableNameBytesMax = 64;
+struct Core;
 
-struct StoreOptions {
-  bool read_only = false;
-  std::size_t segment_rows_max = kSegmentRowsMax;
-};
-
-// A data folder: its lock, its manifest and its open segments. Any thread may use it. Imports take
-// turns, and do not hold up snapshots.
+// A data folder: its tables, its log, and the work that keeps them in shape. Any thread may use it.
 class Store {
  public:
-  // `files` must outlive the store. A writer creates the folder if need be, and removes what an
-  // interrupted import left there.
-  static Result<std::unique_ptr<Store>> Open(FileSystem& files, std::string folder,
-                                             StoreOptions options);
+  // Recovers what the log holds. A writer creates the folder if need be, and has it alone.
+  static Result<std::unique_ptr<Store>> Open(const Runtime& runtime, std::string folder,
+                                             const StoreOptions& options);
+  // Without Close(), it leaves the folder as a crash of the process would.
+  ~Store();
 
-  // See Database::Import.
+  // Abandons merges, and makes every commit durable. No transaction may be left.
+  Result<void> Close();
+
+  // What has been committed. A table that is unknown is ErrorCode::kNotFound.
+  Result<TableView> Read(std::string_view table) const;
+  [[nodiscard]] std::vector<Table> Tables() const;  // By name.
+
+  std::shared_ptr<Transaction> Begin(Isolation isolation = Isolation::kReadCommitted);
+
+  // See Database::Import. It blocks.
   Result<ImportedRows> Import(std::string_view table, VectorSource& source,
                               const IndexOptions& options, ThreadPool& pool,
                               const Progress& progress);
 
-  Result<Snapshot> TakeSnapshot(std::string_view table);
+  // Moves the table's tail to a segment.
+  void Flush(std::string_view table, Done done);
+  // Flushes, merges down to `segments` where their size allows, drops what is deleted, and builds
+  // the graphs that are missing. Rows that are written meanwhile may be left out.
+  void Optimize(std::string_view table, std::size_t segments, Done done);
+
+  [[nodiscard]] Result<TableStatus> Status(std::string_view table) const;
+  [[nodiscard]] StoreStatus Status() const;
+  [[nodiscard]] const Runtime& runtime() const;
+  [[nodiscard]] const StoreOptions& options() const;
 
  private:
-  Store(FileSystem& files, std::string folder, StoreOptions options)
-      : files_(files), folder_(std::move(folder)), options_(options) {}
+  explicit Store(std::unique_ptr<Core> core);
 
-  Result<void> Recover();
-  Result<ImportedRows> Stage(std::string_view name, VectorSource& source,
-                             const IndexOptions& options, const Workshop& workshop, Manifest& next);
-  Result<std::shared_ptr<const Codebook>> CurrentCodebook(const TableEntry& table);
-  Result<void> RemoveGarbage();
+  void Request(std::string_view table, std::optional<std::size_t> segments, Done done);
 
-  FileSystem& files_;
-  const std::string folder_;
-  const StoreOptions options_;
-  std::unique_ptr<FileLock> lock_;
-
-  std::mutex import_mutex_;
-  std::optional<Error> failure_;  // Under import_mutex_. Set once, never cleared.
-
-  // Taken after import_mutex_. Changing manifest_ needs both, and reading it either.
-  std::mutex mutex_;
-  Manifest manifest_;
-  CodebookCache codebooks_;
-  std::map<std::uint64_t, std::shared_ptr<const Segment>> open_;  // By their file of vectors.
+  std::unique_ptr<Core> core_;
 };
 
 }  // namespace winnow

@@ -1,14 +1,12 @@
 #include "table/bulk_load.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "vector/distance.h"
-#include "vector/scored_node.h"
 
 namespace winnow {
 namespace {
-
-static_assert(kSegmentRowsMax <= kNodesMax);
 
 constexpr std::size_t kBatchBytes = std::size_t{2} << 20;
 
@@ -51,19 +49,36 @@ class ReadAhead {
   std::uint64_t rows_read_ = 0;
 };
 
+Result<Segment> Finish(const Workshop& workshop, const BulkLoad& load, VectorWriter& writer) {
+  WINNOW_TRY(writer.Encode(load.codebooks, false, {}));
+  WINNOW_TRY(writer.Link({}, 0));
+  WINNOW_ASSIGN(const SegmentVectors vectors, writer.Finish());
+
+  Schema key_alone;
+  key_alone.columns = {load.schema.key_column()};
+  const auto supply = [&](const Column&, std::uint32_t first, std::uint32_t count, Batch& into) {
+    into.Reset(Type::kInt, count);
+    std::iota(into.integers.begin(), into.integers.end(), load.first_id + first);
+    return Result<void>();
+  };
+  WINNOW_ASSIGN(const Segment rows, WriteRows(workshop, key_alone, writer.rows(), supply));
+  SegmentFiles files = rows.files();
+  files.vectors = {vectors.files};
+  return Segment::Open(workshop.shelf, files);
+}
+
 }  // namespace
 
-Result<std::vector<WrittenSegment>> WriteSegments(const Workshop& workshop, BulkLoad load,
-                                                  VectorSource& source) {
-  const std::size_t dimension = load.schema.dimension;
+Result<std::vector<Segment>> WriteSegments(const Workshop& workshop, BulkLoad load,
+                                           VectorSource& source) {
+  const std::size_t dimension = load.column.index->dimension;
   ReadAhead input(source, dimension);
   WINNOW_TRY(input.ReadNext());
   std::span<const float> batch = input.Take();
 
-  std::vector<WrittenSegment> segments;
+  std::vector<Segment> segments;
   while (!batch.empty()) {
-    WINNOW_ASSIGN(SegmentWriter writer,
-                  SegmentWriter::Create(workshop, load.schema, load.first_id));
+    VectorWriter writer(workshop, load.column);
     while (!batch.empty() && writer.rows() < load.segment_rows_max) {
       workshop.progress("reading", input.rows_read(), source.expected_rows().value_or(0));
       const std::size_t room = (load.segment_rows_max - writer.rows()) * dimension;
@@ -78,9 +93,15 @@ Result<std::vector<WrittenSegment>> WriteSegments(const Workshop& workshop, Bulk
       batch = input.Take();
     }
     if (batch.empty()) workshop.progress("reading", input.rows_read(), input.rows_read());
-    WINNOW_ASSIGN(const WrittenSegment segment, writer.Finish(load.codebook));
-    segments.push_back(segment);
-    load.first_id += segment.files.rows;
+    if (writer.rows() > load.schema.key_column().most - load.first_id) {
+      return Fail(ErrorCode::kInvalidInput, "no ids are left for {} after {}", source.name(),
+                  load.first_id);
+    }
+    WINNOW_ASSIGN(Segment segment, Finish(workshop, load, writer));
+    const SharedCodebook& codebook = segment.vectors[0].codebook;
+    if (!codebook->holds_floats()) load.codebooks = {codebook};
+    load.first_id += segment.rows;
+    segments.push_back(std::move(segment));
   }
   return segments;
 }

@@ -1,82 +1,241 @@
 #include "table/schema.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
+#include "base/text.h"
 #include "vector/distance.h"
 
 namespace winnow {
 namespace {
 
-Result<void> CheckRange(std::string_view name, std::size_t value, std::size_t least,
-                        std::size_t most) {
-  if (value >= least && value <= most) return {};
-  return Fail(ErrorCode::kInvalidInput, "{} is {}, and must be from {} to {}", name, value, least,
-              most);
+void Write(const Notes& notes, ByteWriter& out) {
+  out.Put<std::uint64_t>(notes.size());
+  for (const auto& [name, value] : notes) {
+    out.PutArray(name);
+    out.PutArray(value);
+  }
 }
 
-template <class T>
-Result<void> CheckSame(std::string_view name, const T& existing, const T& wanted) {
-  if (existing == wanted) return {};
-  return Fail(ErrorCode::kInvalidInput, "its {} is {}, not {}", name, existing, wanted);
+Notes ReadNotes(ByteReader& in) {
+  Notes notes;
+  for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
+    std::string name = in.GetString();
+    notes[std::move(name)] = in.GetString();
+  }
+  return notes;
+}
+
+void Write(const Column& column, ByteWriter& out) {
+  out.Put(column.id);
+  out.PutArray(column.name);
+  out.Put(column.type);
+  out.Put(column.least);
+  out.Put(column.most);
+  out.PutFlag(column.nullable);
+  out.PutFlag(column.is_text);
+  column.fill.Write(out);
+  if (out.PutFlag(column.layout.has_value())) out.Put(*column.layout);
+  if (out.PutFlag(column.index.has_value())) {
+    out.Put(column.index->dimension);
+    out.Put(column.index->metric);
+    out.Put(column.index->quantization);
+    out.Put(column.index->m);
+    out.Put(column.index->ef_construction);
+  }
+  Write(column.notes, out);
+}
+
+// The members of a braced list are evaluated in order.
+VectorIndex ReadIndex(ByteReader& in) {
+  return {.dimension = in.Get<std::uint32_t>(),
+          .metric = in.Get<Metric>(),
+          .quantization = in.Get<Quantization>(),
+          .m = in.Get<std::uint32_t>(),
+          .ef_construction = in.Get<std::uint32_t>()};
+}
+
+Column ReadColumn(ByteReader& in) {
+  return {.id = in.Get<ColumnId>(),
+          .name = in.GetString(),
+          .type = in.Get<Type>(),
+          .least = in.Get<std::int64_t>(),
+          .most = in.Get<std::int64_t>(),
+          .nullable = in.GetFlag(),
+          .is_text = in.GetFlag(),
+          .fill = Value::Read(in),
+          .layout = in.GetFlag() ? std::optional(in.Get<Layout>()) : std::nullopt,
+          .index = in.GetFlag() ? std::optional(ReadIndex(in)) : std::nullopt,
+          .notes = ReadNotes(in)};
+}
+
+template <class... Args>
+Failure Invalid(fmt::format_string<Args...> format, Args&&... args) {
+  return Fail(ErrorCode::kInvalidInput, format, std::forward<Args>(args)...);
+}
+
+Result<void> CheckInteger(const Column& column, std::int64_t value) {
+  if (value >= column.least && value <= column.most) return {};
+  return Invalid("{} is out of its range of {} to {}", value, column.least, column.most);
+}
+
+Result<void> CheckContents(const Column& column, const Value& value) {
+  if (value.is_null()) return column.nullable ? Result<void>() : Invalid("it cannot be NULL");
+  if (value.type() != column.type) {
+    return Invalid("its type is {}, not {}", NameOf(column.type), NameOf(value.type()));
+  }
+  if (column.type == Type::kInt) return CheckInteger(column, value.integer());
+  if (HoldingOf(column.type) == Holding::kReal && !std::isfinite(value.real())) {
+    return Invalid("{} is not a finite number", value.real());
+  }
+  if (column.type == Type::kIntSet) {
+    for (const std::int64_t member : Unpack<std::int64_t>(value.bytes())) {
+      WINNOW_TRY(CheckInteger(column, member));
+    }
+  }
+  if (column.type != Type::kVector) return {};
+  if (column.index && value.floats().size() != column.index->dimension) {
+    return Invalid("its vectors have {}, and this one has {}",
+                   Counted(column.index->dimension, "value"), value.floats().size());
+  }
+  return CheckValues(value.floats());
+}
+
+Result<void> CheckColumn(const Column& column) {
+  if (column.type == Type::kNull || column.type > Type::kVector) return Invalid("it has no type");
+  if (column.is_text && column.type != Type::kString) return Invalid("only a string can be text");
+  if (column.index) {
+    if (column.type != Type::kVector) return Invalid("only a vector can have a KNN index");
+    if (!column.fill.is_null()) return Invalid("an indexed vector cannot have a default");
+    WINNOW_TRY(CheckVectorIndex(*column.index));
+  }
+  return column.fill.is_null() ? Result<void>() : CheckContents(column, column.fill);
+}
+
+Result<void> CheckWidened(const Column& before, const Column& after) {
+  if (before.type != after.type || before.is_text != after.is_text) {
+    return Invalid("its type cannot change");
+  }
+  if (after.least > before.least || after.most < before.most ||
+      (before.nullable && !after.nullable)) {
+    return Invalid("it can be widened, but not narrowed");
+  }
+  if (before.index != after.index) return Invalid("its KNN index cannot change");
+  if (before.fill != after.fill) return Invalid("the value of its older rows cannot change");
+  return {};
+}
+
+Result<void> InColumn(const Column& column, const Result<void>& checked) {
+  if (checked) return {};
+  return FailWithin(checked.error(), "column '{}'", column.name);
 }
 
 }  // namespace
 
+std::optional<std::size_t> Schema::Find(std::string_view name) const {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].name == name) return i;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> Schema::Find(ColumnId id) const {
+  // Ids are given in order, so a table that was never altered needs no search.
+  if (id - 1 < columns.size() && columns[id - 1].id == id) return id - 1;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].id == id) return i;
+  }
+  return std::nullopt;
+}
+
+void Schema::Write(ByteWriter& out) const {
+  out.Put<std::uint64_t>(columns.size());
+  for (const Column& column : columns) winnow::Write(column, out);
+  out.Put<std::uint64_t>(key);
+  out.Put(key_source);
+  out.Put(layout);
+  if (out.PutFlag(tail_bytes_max.has_value())) out.Put(*tail_bytes_max);
+  out.Put(last_column_id);
+  winnow::Write(notes, out);
+}
+
+Schema Schema::Read(ByteReader& in) {
+  Schema schema;
+  for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
+    schema.columns.push_back(ReadColumn(in));
+  }
+  schema.key = in.Get<std::uint64_t>();
+  schema.key_source = in.Get<KeySource>();
+  schema.layout = in.Get<Layout>();
+  if (in.GetFlag()) schema.tail_bytes_max = in.Get<std::uint64_t>();
+  schema.last_column_id = in.Get<ColumnId>();
+  schema.notes = ReadNotes(in);
+  if (!CheckSchema(schema)) in.Reject();
+  return schema;
+}
+
+void TableDefinition::Write(ByteWriter& out) const {
+  out.Put(id);
+  out.PutArray(name);
+  schema.Write(out);
+}
+
+Table TableDefinition::Read(ByteReader& in) {
+  return std::make_shared<const TableDefinition>(
+      TableDefinition{.id = in.Get<TableId>(), .name = in.GetString(), .schema = Schema::Read(in)});
+}
+
+Result<void> CheckName(std::string_view what, std::string_view name) {
+  if (name.empty() || name.size() > kNameBytesMax) {
+    return Invalid("a {}'s name has 1 to {} bytes, and this one has {}", what, kNameBytesMax,
+                   name.size());
+  }
+  if (Printable(name) != name) {
+    return Invalid("the {} name '{}' has a control character", what, Printable(name));
+  }
+  return {};
+}
+
 Result<void> CheckSchema(const Schema& schema) {
-  if (schema.metric > Metric::kCosine || schema.quantization > Quantization::kNone) {
-    return Fail(ErrorCode::kInvalidInput, "the metric or the quantization is unknown");
+  if (schema.columns.size() > kColumnsMax) {
+    return Invalid("the table has {} columns, and the limit is {}", schema.columns.size(),
+                   kColumnsMax);
   }
-  WINNOW_TRY(CheckDimension(schema.dimension));
-  WINNOW_TRY(CheckRange("m", schema.m, kMMin, kMMax));
-  return CheckRange("ef_construction", schema.ef_construction, 1, kEfConstructionMax);
+  std::set<std::string_view> names;
+  for (const Column& column : schema.columns) {
+    WINNOW_TRY(CheckName("column", column.name));
+    if (!names.insert(column.name).second) return Invalid("column '{}' appears twice", column.name);
+    WINNOW_TRY(InColumn(column, CheckColumn(column)));
+  }
+  if (schema.key >= schema.columns.size()) return Invalid("the table has no key");
+  const Column& key = schema.key_column();
+  if (key.type != Type::kInt && (key.type != Type::kString || key.is_text)) {
+    return InColumn(key, Invalid("a key is an integer or a string"));
+  }
+  if (key.type != Type::kInt && schema.key_source != KeySource::kNone) {
+    return InColumn(key, Invalid("only an integer key can be generated"));
+  }
+  return {};
 }
 
-Result<Schema> ResolveSchema(const std::optional<Schema>& existing, std::size_t dimension,
-                             const IndexOptions& options) {
-  WINNOW_TRY(CheckDimension(dimension));
-  const Schema base = existing.value_or(Schema{});
-  const Schema wanted{.dimension = static_cast<std::uint32_t>(dimension),
-                      .metric = options.metric.value_or(base.metric),
-                      .quantization = options.quantization.value_or(base.quantization),
-                      .m = options.m.value_or(base.m),
-                      .ef_construction = options.ef_construction.value_or(base.ef_construction)};
-  WINNOW_TRY(CheckSchema(wanted));
-  if (existing) {
-    WINNOW_TRY(CheckSame("dimension", base.dimension, wanted.dimension));
-    WINNOW_TRY(CheckSame("metric", NameOf(base.metric), NameOf(wanted.metric)));
-    WINNOW_TRY(CheckSame("quantization", NameOf(base.quantization), NameOf(wanted.quantization)));
-    WINNOW_TRY(CheckSame("m", base.m, wanted.m));
-    WINNOW_TRY(CheckSame("ef_construction", base.ef_construction, wanted.ef_construction));
+Result<void> CheckChange(const Schema& before, const Schema& after) {
+  if (after.key >= after.columns.size() || after.key_column().id != before.key_column().id) {
+    return InColumn(before.key_column(), Invalid("it must stay the key"));
   }
-  return wanted;
+  WINNOW_TRY(CheckSchema(after));
+  for (const Column& column : after.columns) {
+    if (const std::optional<std::size_t> old = before.Find(column.id)) {
+      WINNOW_TRY(InColumn(column, CheckWidened(before.columns[*old], column)));
+    } else {
+      WINNOW_TRY(CheckValue(column, column.fill));
+    }
+  }
+  return {};
 }
 
-std::string_view NameOf(Metric metric) {
-  switch (metric) {
-    case Metric::kL2:
-      return "l2";
-    case Metric::kInnerProduct:
-      return "ip";
-    case Metric::kCosine:
-      return "cosine";
-  }
-  return "unknown";
-}
-
-std::string_view NameOf(Quantization quantization) {
-  switch (quantization) {
-    case Quantization::kAuto:
-      return "auto";
-    case Quantization::k1Bit:
-      return "1bit";
-    case Quantization::k4Bit:
-      return "4bit";
-    case Quantization::k8Bit:
-      return "8bit";
-    case Quantization::kNone:
-      return "none";
-  }
-  return "unknown";
+Result<void> CheckValue(const Column& column, const Value& value) {
+  return InColumn(column, CheckContents(column, value));
 }
 
 }  // namespace winnow

@@ -1,37 +1,104 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
-#include "winnow/options.h"
+#include "expr/value.h"
+#include "table/vector_index.h"
 
 namespace winnow {
 
-inline constexpr std::uint32_t kMMin = 2;
-inline constexpr std::uint32_t kMMax = 128;
-inline constexpr std::uint32_t kEfConstructionMax = 4096;
+inline constexpr std::size_t kNameBytesMax = 64;
+inline constexpr std::size_t kColumnsMax = 1024;
+inline constexpr std::size_t kKeyBytesMax = std::size_t{64} << 10;
+inline constexpr std::size_t kRowBytesMax = std::size_t{256} << 20;
 
-// A table of (id, embedding), and how its embeddings are indexed.
-struct Schema {
-  std::uint32_t dimension = 0;
-  Metric metric = Metric::kL2;
-  Quantization quantization = Quantization::kAuto;
-  std::uint32_t m = 16;
-  std::uint32_t ef_construction = 80;
+// Never reused within a table, so stored rows outlive any change of the schema. 0: not yet given.
+using ColumnId = std::uint32_t;
+// Never reused within a data folder. A table that is emptied gets a new one.
+using TableId = std::uint64_t;
+
+// It changes no answer. Keys, text and indexed vectors lie apart from the rows under either.
+enum class Layout : std::uint8_t { kColumnar, kRowwise };
+
+// What a door wants to remember of a declaration. The engine only stores it.
+using Notes = std::map<std::string, std::string, std::less<>>;
+
+struct Column {
+  ColumnId id = 0;
+  std::string name;
+  Type type = Type::kInt;
+  // Of an integer, and of each member of a set.
+  std::int64_t least = std::numeric_limits<std::int64_t>::min();
+  std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  bool nullable = true;
+  bool is_text = false;          // A string that is a document rather than an attribute.
+  Value fill;                    // What the rows hold that are older than the column.
+  std::optional<Layout> layout;  // Unset: the table's.
+  // A vector column with one has that many values in each row, or NULL, and can be searched.
+  std::optional<VectorIndex> index;
+  Notes notes;
 };
 
-// Fails, naming the limit, if a value is out of range.
+// Where the key of a row comes from, if the row gives NULL for it.
+enum class KeySource : std::uint8_t {
+  kNone,
+  kSerial,  // One more than the largest so far, from 0.
+  kClock,   // Large and rising, so that it stays clear of the keys that users pick. 0 counts as
+            // NULL.
+};
+
+// A value for each column of a schema, in its order.
+using Row = std::vector<Value>;
+
+struct Schema {
+  std::vector<Column> columns;
+  std::size_t key = 0;  // In `columns`: an integer or a string.
+  KeySource key_source = KeySource::kNone;
+  Layout layout = Layout::kColumnar;
+  std::optional<std::uint64_t> tail_bytes_max;  // Unset: the store's.
+  ColumnId last_column_id = 0;
+  Notes notes;
+
+  [[nodiscard]] const Column& key_column() const { return columns[key]; }
+  // Places in `columns`.
+  [[nodiscard]] std::optional<std::size_t> Find(std::string_view name) const;
+  [[nodiscard]] std::optional<std::size_t> Find(ColumnId id) const;
+
+  // Stored member by member, as is a column. What is optional follows a flag.
+  void Write(ByteWriter& out) const;
+  static Schema Read(ByteReader& in);
+};
+
+// A table at one point in its history. Immutable once shared.
+struct TableDefinition {
+  TableId id = 0;
+  std::string name;
+  Schema schema;
+
+  void Write(ByteWriter& out) const;
+  static std::shared_ptr<const TableDefinition> Read(ByteReader& in);
+};
+
+using Table = std::shared_ptr<const TableDefinition>;
+
+// `what` is "table" or "column".
+Result<void> CheckName(std::string_view what, std::string_view name);
+
+// Fails, naming the column, if a limit is passed or the parts contradict each other.
 Result<void> CheckSchema(const Schema& schema);
+// Fails unless every row of `before` is also a row of `after`. Columns may be added, dropped,
+// renamed, moved and widened.
+Result<void> CheckChange(const Schema& before, const Schema& after);
 
-// The schema under which vectors of `dimension` are imported: the defaults, changed by `options`,
-// for a new table; or `existing`, if nothing contradicts it.
-Result<Schema> ResolveSchema(const std::optional<Schema>& existing, std::size_t dimension,
-                             const IndexOptions& options);
-
-// As users spell them.
-std::string_view NameOf(Metric metric);
-std::string_view NameOf(Quantization quantization);
+// Fails, naming the column, unless it can hold `value` as it is. Floats must be finite.
+Result<void> CheckValue(const Column& column, const Value& value);
 
 }  // namespace winnow

@@ -3,43 +3,92 @@
 namespace winnow {
 namespace {
 
-Result<CheckedFile> OpenCodes(FileSystem& files, const std::string& folder,
-                              const SegmentFiles& stored) {
-  return CheckedFile::Open(files, stored.codes.PathIn(folder), kCodeSetFormat, kCodeSetSections,
-                           stored.codes.seal);
+Result<std::shared_ptr<const CheckedFile>> OpenFile(const Shelf& shelf, const StoredFile& stored,
+                                                    FileFormat format, std::size_t sections) {
+  WINNOW_ASSIGN(CheckedFile file, CheckedFile::Open(shelf.files, stored.PathIn(shelf.folder),
+                                                    format, sections, stored.seal));
+  return std::make_shared<const CheckedFile>(std::move(file));
+}
+
+Result<SegmentVectors> OpenVectors(const Shelf& shelf, const VectorFiles& stored,
+                                   std::uint32_t rows) {
+  SegmentVectors vectors;
+  vectors.files = stored;
+  WINNOW_ASSIGN(const auto codes, OpenFile(shelf, stored.codes, kCodeSetFormat, kCodeSetSections));
+  WINNOW_ASSIGN(vectors.codebook, ReadCodebook(*codes, shelf.codebooks));
+  if (codes->section_size(1) != stored.nodes * vectors.codebook->record_bytes()) {
+    return codes->Damaged("it has the wrong number of nodes");
+  }
+  WINNOW_ASSIGN(VectorColumn raw,
+                VectorColumn::Open(shelf.files, stored.vectors.PathIn(shelf.folder),
+                                   stored.vectors.seal, rows, vectors.codebook->dimension()));
+  vectors.raw = std::make_shared<const VectorColumn>(std::move(raw));
+  vectors.codes = std::make_shared<const Lazy<CodeSet>>(
+      [codes, codebook = vectors.codebook, column = vectors.raw] {
+        return ReadCodeSet(*codes, codebook, *column);
+      });
+  if (!stored.graph) return vectors;
+  WINNOW_ASSIGN(const auto graph, OpenFile(shelf, *stored.graph, Graph::kFormat, Graph::kSections));
+  vectors.graph = std::make_shared<const Lazy<Graph>>(
+      [graph, nodes = stored.nodes] { return Graph::Read(*graph, nodes); });
+  return vectors;
+}
+
+Result<void> ReadVectors(const VectorColumn& column, std::span<const std::uint32_t> rows,
+                         Batch& into, std::uint64_t& bytes_read) {
+  std::vector<std::uint32_t> present;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    into.nulls[i] = column.Has(rows[i]) ? 0 : 1;
+    if (into.nulls[i] == 0) present.push_back(rows[i]);
+  }
+  std::vector<const float*> vectors(present.size());
+  WINNOW_TRY(column.Gather(present, vectors.data()));
+  for (std::size_t i = 0, next = 0; i < rows.size(); ++i) {
+    if (into.nulls[i] != 0) continue;
+    into.bytes[i] = AsText(AsBytes(std::span(vectors[next++], column.dimension())));
+  }
+  bytes_read += present.size() * column.dimension() * sizeof(float);
+  return {};
 }
 
 }  // namespace
 
-Result<Segment> Segment::Open(FileSystem& files, const std::string& folder,
-                              const SegmentFiles& stored, const Schema& schema,
-                              CodebookCache& codebooks) {
-  WINNOW_ASSIGN(VectorColumn vectors,
-                VectorColumn::Open(files, stored.vectors.PathIn(folder), stored.vectors.seal,
-                                   stored.rows, schema.dimension));
-  WINNOW_ASSIGN(const CheckedFile codes_file, OpenCodes(files, folder, stored));
-  WINNOW_ASSIGN(CodeSet codes, ReadCodeSet(codes_file, stored.rows, schema.dimension, codebooks));
-  Segment segment{.first_id = stored.first_id,
-                  .vectors = std::move(vectors),
-                  .codes = std::move(codes),
-                  .graph = std::nullopt,
-                  .index_bytes = codes_file.size()};
-  if (stored.graph) {
-    WINNOW_ASSIGN(const CheckedFile graph_file,
-                  CheckedFile::Open(files, stored.graph->PathIn(folder), Graph::kFormat,
-                                    Graph::kSections, stored.graph->seal));
-    WINNOW_ASSIGN(segment.graph, Graph::Read(graph_file, segment.codes.nodes()));
-    segment.index_bytes += graph_file.size();
+Result<Segment> Segment::Open(const Shelf& shelf, const SegmentFiles& stored) {
+  WINNOW_ASSIGN(ColumnFile columns, ColumnFile::Open(shelf.files, stored.rows.PathIn(shelf.folder),
+                                                     stored.rows.seal, stored.row_count));
+  Segment segment{.rows = stored.row_count,
+                  .rows_file = stored.rows,
+                  .columns = std::make_shared<const ColumnFile>(std::move(columns)),
+                  .vectors = {}};
+  for (const VectorFiles& files : stored.vectors) {
+    WINNOW_ASSIGN(segment.vectors.emplace_back(), OpenVectors(shelf, files, stored.row_count));
   }
   return segment;
 }
 
-Result<std::shared_ptr<const Codebook>> Segment::OpenCodebook(FileSystem& files,
-                                                              const std::string& folder,
-                                                              const SegmentFiles& stored,
-                                                              CodebookCache& codebooks) {
-  WINNOW_ASSIGN(const CheckedFile file, OpenCodes(files, folder, stored));
-  return ReadCodebook(file, codebooks);
+SegmentFiles Segment::files() const {
+  SegmentFiles stored{.row_count = rows, .rows = rows_file, .vectors = {}};
+  for (const SegmentVectors& column : vectors) stored.vectors.push_back(column.files);
+  return stored;
+}
+
+const SegmentVectors* Segment::FindVectors(ColumnId column) const {
+  for (const SegmentVectors& candidate : vectors) {
+    if (candidate.files.column == column) return &candidate;
+  }
+  return nullptr;
+}
+
+Result<void> Segment::Read(const Column& column, std::span<const std::uint32_t> wanted, Batch& into,
+                           std::uint64_t& bytes_read) const {
+  if (const SegmentVectors* indexed = FindVectors(column.id)) {
+    return ReadVectors(*indexed->raw, wanted, into, bytes_read);
+  }
+  if (const StoredColumn* stored = columns->Find(column.id)) {
+    return columns->Read(*stored, wanted, into, bytes_read);
+  }
+  for (std::size_t i = 0; i < wanted.size(); ++i) into.Point(i, column.fill);
+  return {};
 }
 
 }  // namespace winnow

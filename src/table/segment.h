@@ -1,42 +1,52 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "table/schema.h"
+#include "base/lazy.h"
+#include "column/column_file.h"
 #include "table/segment_files.h"
 #include "vector/code_set.h"
 #include "vector/graph.h"
-#include "vector/vector_column.h"
 
 namespace winnow {
 
-// Rows that never change, ready to search: codes and edges in memory, raw vectors mapped. Any
-// thread may use it.
-struct Segment {
-  static Result<Segment> Open(FileSystem& files, const std::string& folder,
-                              const SegmentFiles& stored, const Schema& schema,
-                              CodebookCache& codebooks);
-
-  // The codebook alone, without the cost of the rest.
-  static Result<std::shared_ptr<const Codebook>> OpenCodebook(FileSystem& files,
-                                                              const std::string& folder,
-                                                              const SegmentFiles& stored,
-                                                              CodebookCache& codebooks);
-
-  std::int64_t first_id;
-  VectorColumn vectors;
-  CodeSet codes;
-  std::optional<Graph> graph;
-  std::uint64_t index_bytes;  // Of the files of codes and graph.
+// Where segments are opened from.
+struct Shelf {
+  FileSystem& files;
+  std::string folder;
+  CodebookCache& codebooks;
 };
 
-// A table at one moment. It stays searchable whatever happens to the table afterwards.
-struct Snapshot {
-  Schema schema;
-  std::vector<std::shared_ptr<const Segment>> segments;  // Oldest first.
+// One indexed column of a segment. Codes and edges are read into memory on first use.
+struct SegmentVectors {
+  VectorFiles files;
+  std::shared_ptr<const VectorColumn> raw;
+  SharedCodebook codebook;
+  std::shared_ptr<const Lazy<CodeSet>> codes;
+  std::shared_ptr<const Lazy<Graph>> graph;  // Null if there is none.
+};
+
+// Rows that never change, sorted by key. It stays readable after its files have been removed. Any
+// thread may use it, and a copy is cheap.
+struct Segment {
+  static Result<Segment> Open(const Shelf& shelf, const SegmentFiles& stored);
+
+  // It is never reused, and attaching a graph does not change it.
+  [[nodiscard]] std::uint64_t number() const { return rows_file.number; }
+  [[nodiscard]] SegmentFiles files() const;
+  // Null if no row has a vector in that column.
+  [[nodiscard]] const SegmentVectors* FindVectors(ColumnId column) const;
+
+  // `into` has been Reset() for these rows. Adds to `bytes_read`.
+  Result<void> Read(const Column& column, std::span<const std::uint32_t> wanted, Batch& into,
+                    std::uint64_t& bytes_read) const;
+
+  std::uint32_t rows = 0;
+  StoredFile rows_file;
+  std::shared_ptr<const ColumnFile> columns;
+  std::vector<SegmentVectors> vectors;
 };
 
 }  // namespace winnow

@@ -1,32 +1,84 @@
 #include "table/segment_files.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace winnow {
 namespace {
 
-constexpr std::array<std::string_view, 3> kSuffixes = {".vectors", ".codes", ".graph"};
-constexpr std::size_t kDigitsMin = 6;
+constexpr std::array<std::string_view, 6> kSuffixes = {".vectors", ".codes",   ".graph",
+                                                       ".rows",    ".changes", ".log"};
 
 }  // namespace
 
-std::string StoredFile::name() const {
-  return fmt::format("{:0{}}{}", number, kDigitsMin, kSuffixes[static_cast<std::size_t>(role)]);
+std::optional<StoredFile> StoredFile::FromName(std::string_view name) {
+  StoredFile file;
+  const char* suffix = std::from_chars(name.begin(), name.end(), file.number).ptr;
+  const auto* role =
+      std::find(kSuffixes.begin(), kSuffixes.end(), std::string_view(suffix, name.end()));
+  if (role == kSuffixes.end()) return std::nullopt;
+  file.role = static_cast<FileRole>(role - kSuffixes.begin());
+  return file.name() == name ? std::optional(file) : std::nullopt;
 }
 
-bool IsStoredFileName(std::string_view name) {
-  const std::size_t digits = name.find_first_not_of("0123456789");
-  return digits != std::string_view::npos && digits >= kDigitsMin &&
-         std::find(kSuffixes.begin(), kSuffixes.end(), name.substr(digits)) != kSuffixes.end();
+std::string StoredFile::name() const {
+  return fmt::format("{:06}{}", number, kSuffixes[static_cast<std::size_t>(role)]);
+}
+
+void StoredFile::Write(ByteWriter& out) const { out.Put(std::array{number, seal, bytes}); }
+
+StoredFile StoredFile::Read(FileRole role, ByteReader& in) {
+  const auto [number, seal, bytes] = in.Get<std::array<std::uint64_t, 3>>();
+  return {role, number, seal, bytes};
 }
 
 std::vector<StoredFile> SegmentFiles::All() const {
-  std::vector<StoredFile> all = {vectors, codes};
-  if (graph) all.push_back(*graph);
+  std::vector<StoredFile> all = {rows};
+  for (const VectorFiles& column : vectors) {
+    all.insert(all.end(), {column.vectors, column.codes});
+    if (column.graph) all.push_back(*column.graph);
+  }
   return all;
+}
+
+std::uint64_t SegmentFiles::index_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const VectorFiles& column : vectors) {
+    bytes += column.codes.bytes + (column.graph ? column.graph->bytes : 0);
+  }
+  return bytes;
+}
+
+void SegmentFiles::Write(ByteWriter& out) const {
+  out.Put(row_count);
+  rows.Write(out);
+  out.Put<std::uint64_t>(vectors.size());
+  for (const VectorFiles& column : vectors) {
+    out.Put(column.column);
+    out.Put(column.nodes);
+    out.Put(column.wear);
+    column.vectors.Write(out);
+    column.codes.Write(out);
+    if (out.PutFlag(column.graph.has_value())) column.graph->Write(out);
+  }
+}
+
+// The members of a braced list are evaluated in order.
+SegmentFiles SegmentFiles::Read(ByteReader& in) {
+  SegmentFiles segment{.row_count = in.Get<std::uint32_t>(),
+                       .rows = StoredFile::Read(FileRole::kRows, in),
+                       .vectors = {}};
+  for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
+    segment.vectors.push_back({.column = in.Get<ColumnId>(),
+                               .nodes = in.Get<std::uint32_t>(),
+                               .wear = in.Get<float>(),
+                               .vectors = StoredFile::Read(FileRole::kVectors, in),
+                               .codes = StoredFile::Read(FileRole::kCodes, in),
+                               .graph = std::nullopt});
+    if (in.GetFlag()) segment.vectors.back().graph = StoredFile::Read(FileRole::kGraph, in);
+  }
+  return segment;
 }
 
 }  // namespace winnow

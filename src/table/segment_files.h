@@ -7,35 +7,56 @@
 #include <string_view>
 #include <vector>
 
+#include "table/schema.h"
+
 namespace winnow {
 
-enum class FileRole : std::uint8_t { kVectors, kCodes, kGraph };
+enum class FileRole : std::uint8_t { kVectors, kCodes, kGraph, kRows, kChanges, kLog };
 
 // A file's name comes from its number, and so never from anything that a user typed.
 struct StoredFile {
-  FileRole role;
-  std::uint64_t number;
-  std::uint64_t seal;
+  FileRole role = FileRole::kRows;
+  std::uint64_t number = 0;
+  std::uint64_t seal = 0;
+  std::uint64_t bytes = 0;
 
+  // The role and number of a name that name() could have made.
+  static std::optional<StoredFile> FromName(std::string_view name);
   // Such as "000042.codes".
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string PathIn(const std::string& folder) const {
     return folder + "/" + name();
   }
+
+  // Stored as: u64 number | u64 seal | u64 bytes.
+  void Write(ByteWriter& out) const;
+  static StoredFile Read(FileRole role, ByteReader& in);
 };
 
-// Whether StoredFile::name() could have made `name`.
-bool IsStoredFileName(std::string_view name);
-
-// What the manifest records of a segment. Row r has the id first_id + r.
-struct SegmentFiles {
-  std::int64_t first_id;
-  std::uint32_t rows;
+// Of one indexed column, in a segment where some row has a vector.
+struct VectorFiles {
+  ColumnId column = 0;
+  std::uint32_t nodes = 0;
+  // The share of nodes that merges have cut out of the graph since it was last built from nothing.
+  float wear = 0;
   StoredFile vectors;
   StoredFile codes;
   std::optional<StoredFile> graph;  // Without one, searches scan the codes.
+};
+
+// Stored as: u32 rows | file of rows | u64 count | and for each column of vectors
+//   u32 column | u32 nodes | f32 wear | file of vectors | file of codes | u8 has graph | [its file]
+struct SegmentFiles {
+  std::uint32_t row_count = 0;
+  StoredFile rows;
+  std::vector<VectorFiles> vectors;
 
   [[nodiscard]] std::vector<StoredFile> All() const;
+  // Of the files of codes and graphs.
+  [[nodiscard]] std::uint64_t index_bytes() const;
+
+  void Write(ByteWriter& out) const;
+  static SegmentFiles Read(ByteReader& in);
 };
 
 }  // namespace winnow

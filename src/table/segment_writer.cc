@@ -1,72 +1,162 @@
 #include "table/segment_writer.h"
 
-#include "vector/code_set_builder.h"
-#include "vector/graph_builder.h"
+#include <algorithm>
+
+#include "column/column_writer.h"
 
 namespace winnow {
 namespace {
 
-// A walk would score about as many codes as a scan of fewer nodes does.
-constexpr std::size_t kGraphNodesMin = 2000;
+// Its file is still to be synced.
+Result<NewFile> WriteGraph(const Workshop& workshop, const VectorIndex& index,
+                           const GraphSeed& seed, SegmentVectors& vectors) {
+  // A new node picks its edges from its beam, and should be able to have at least m.
+  const GraphShape shape{std::size_t{2} * index.m, std::max(index.ef_construction, index.m)};
+  WINNOW_ASSIGN(const CodeSet* codes, vectors.codes->Get());
+  WINNOW_ASSIGN(Graph graph, BuildGraph(*codes, shape, seed, workshop.pool, workshop.progress));
+  WINNOW_ASSIGN(NewFile file, NewFile::Create(workshop.shelf, workshop.name_file(FileRole::kGraph),
+                                              Graph::kFormat));
+  WINNOW_TRY(graph.Write(file.writer));
+  WINNOW_TRY(file.Finish());
+  vectors.files.graph = file.stored;
+  vectors.graph = std::make_shared<const Lazy<Graph>>(std::move(graph));
+  return file;
+}
+
+bool WantsGraph(const Schema& schema, const SegmentVectors& vectors, std::size_t nodes_min) {
+  return vectors.graph == nullptr && vectors.files.nodes >= nodes_min &&
+         schema.Find(vectors.files.column);
+}
+
+// The key comes first.
+std::vector<std::vector<const Column*>> GroupColumns(const Schema& schema) {
+  std::vector<std::vector<const Column*>> groups = {{&schema.key_column()}};
+  std::vector<const Column*> rowwise;
+  for (const Column& column : schema.columns) {
+    if (&column == &schema.key_column() || column.index) continue;
+    if (column.layout.value_or(schema.layout) == Layout::kRowwise && !column.is_text) {
+      rowwise.push_back(&column);
+    } else {
+      groups.push_back({&column});
+    }
+  }
+  if (!rowwise.empty()) groups.push_back(std::move(rowwise));
+  return groups;
+}
 
 }  // namespace
 
-Result<SegmentWriter::NewFile> SegmentWriter::CreateFile(const Workshop& workshop, FileRole role,
-                                                         FileFormat format) {
-  const StoredFile stored{.role = role, .number = workshop.next_file_number(), .seal = 0};
+Result<NewFile> NewFile::Create(const Shelf& shelf, StoredFile stored, FileFormat format) {
   WINNOW_ASSIGN(CheckedWriter writer,
-                CheckedWriter::Create(workshop.files, stored.PathIn(workshop.folder), format));
+                CheckedWriter::Create(shelf.files, stored.PathIn(shelf.folder), format));
   return NewFile{stored, std::move(writer)};
 }
 
-Result<SegmentWriter> SegmentWriter::Create(const Workshop& workshop, const Schema& schema,
-                                            std::int64_t first_id) {
-  WINNOW_ASSIGN(NewFile vectors, CreateFile(workshop, FileRole::kVectors, kVectorColumnFormat));
-  return SegmentWriter(workshop, schema, first_id, std::move(vectors));
+Result<void> NewFile::Finish() {
+  WINNOW_ASSIGN(stored.seal, writer.Finish());
+  stored.bytes = writer.size();
+  return {};
 }
 
-Result<void> SegmentWriter::Append(std::span<const float> values) {
-  rows_ += values.size() / schema_.dimension;
-  return vectors_.writer.Append(AsBytes(values));
-}
-
-// Each file is synced last, so that the disk works on it while the next is computed.
-Result<WrittenSegment> SegmentWriter::Finish(std::shared_ptr<const Codebook>& codebook) {
-  const Workshop& shop = *workshop_;
-  vectors_.writer.EndSection();
-  WINNOW_ASSIGN(vectors_.stored.seal, vectors_.writer.Finish());
-  WINNOW_ASSIGN(const VectorColumn column,
-                VectorColumn::Open(shop.files, vectors_.stored.PathIn(shop.folder),
-                                   vectors_.stored.seal, rows_, schema_.dimension));
-
-  WINNOW_ASSIGN(const CodeSet codes, BuildCodeSet(column, schema_.metric, schema_.quantization,
-                                                  codebook, shop.pool, shop.progress));
-  if (!codes.codebook->holds_floats()) codebook = codes.codebook;
-  WINNOW_ASSIGN(NewFile codes_file, CreateFile(shop, FileRole::kCodes, kCodeSetFormat));
-  WINNOW_TRY(WriteCodeSet(codes, codes_file.writer));
-  WINNOW_ASSIGN(codes_file.stored.seal, codes_file.writer.Finish());
-
-  SegmentFiles segment{.first_id = first_id_,
-                       .rows = static_cast<std::uint32_t>(rows_),
-                       .vectors = vectors_.stored,
-                       .codes = codes_file.stored,
-                       .graph = std::nullopt};
-  std::uint64_t index_bytes = codes_file.writer.size();
-  if (codes.nodes() >= kGraphNodesMin) {
-    // A new node picks its edges from its beam, and should be able to have at least m.
-    const std::size_t degree = std::size_t{2} * schema_.m;
-    const GraphShape shape{degree, std::max<std::size_t>(schema_.ef_construction, schema_.m)};
-    const Graph graph = BuildGraph(codes, shape, shop.pool, shop.progress);
-    WINNOW_ASSIGN(NewFile graph_file, CreateFile(shop, FileRole::kGraph, Graph::kFormat));
-    WINNOW_TRY(graph.Write(graph_file.writer));
-    WINNOW_ASSIGN(graph_file.stored.seal, graph_file.writer.Finish());
-    WINNOW_TRY(graph_file.writer.Sync());
-    segment.graph = graph_file.stored;
-    index_bytes += graph_file.writer.size();
+Result<void> VectorWriter::Append(std::span<const float> values) {
+  if (files_.empty()) {
+    WINNOW_ASSIGN(NewFile file,
+                  NewFile::Create(workshop_.shelf, workshop_.name_file(FileRole::kVectors),
+                                  kVectorColumnFormat));
+    files_.push_back(std::move(file));
   }
-  WINNOW_TRY(codes_file.writer.Sync());
-  WINNOW_TRY(vectors_.writer.Sync());
-  return WrittenSegment{segment, index_bytes, codes.codebook->Describe()};
+  for (std::size_t i = 0; i < values.size(); i += column_.index->dimension) present_.Add(rows_++);
+  return files_[0].writer.Append(AsBytes(values));
+}
+
+Result<const CodeSet*> VectorWriter::Encode(std::vector<SharedCodebook> known, bool quick,
+                                            const FindCode& find_code) {
+  const VectorIndex& index = *column_.index;
+  const Shelf& shelf = workshop_.shelf;
+  std::vector<std::uint64_t> present(present_.words().begin(), present_.words().end());
+  present.resize(CountBits(present) == rows_ ? 0 : DivideUp(rows_, 64));
+  files_[0].writer.EndSection();
+  WINNOW_TRY(files_[0].writer.AddSection(AsBytes(present)));
+  WINNOW_TRY(files_[0].Finish());
+  const StoredFile raw_file = files_[0].stored;
+  WINNOW_ASSIGN(VectorColumn raw, VectorColumn::Open(shelf.files, raw_file.PathIn(shelf.folder),
+                                                     raw_file.seal, rows_, index.dimension));
+
+  const CodebookRequest request{index.metric, index.quantization, std::move(known), quick};
+  WINNOW_ASSIGN(CodeSet codes,
+                BuildCodeSet(raw, request, find_code, workshop_.pool, workshop_.progress));
+  codes.codebook = shelf.codebooks.Share(codes.codebook);
+  WINNOW_ASSIGN(
+      NewFile file,
+      NewFile::Create(workshop_.shelf, workshop_.name_file(FileRole::kCodes), kCodeSetFormat));
+  WINNOW_TRY(WriteCodeSet(codes, file.writer));
+  WINNOW_TRY(file.Finish());
+
+  written_.files.column = column_.id;
+  written_.files.nodes = static_cast<std::uint32_t>(codes.nodes());
+  written_.files.vectors = raw_file;
+  written_.files.codes = file.stored;
+  written_.raw = std::make_shared<const VectorColumn>(std::move(raw));
+  written_.codebook = codes.codebook;
+  written_.codes = std::make_shared<const Lazy<CodeSet>>(std::move(codes));
+  files_.push_back(std::move(file));
+  return written_.codes->Get();
+}
+
+Result<void> VectorWriter::Link(const GraphSeed& seed, float wear) {
+  if (written_.files.nodes < workshop_.graph_nodes_min) return {};
+  WINNOW_ASSIGN(NewFile file, WriteGraph(workshop_, *column_.index, seed, written_));
+  files_.push_back(std::move(file));
+  written_.files.wear = wear;
+  return {};
+}
+
+Result<SegmentVectors> VectorWriter::Finish() {
+  for (NewFile& file : files_) WINNOW_TRY(file.writer.Sync());
+  return std::move(written_);
+}
+
+Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::uint32_t rows,
+                          const SupplyColumn& supply) {
+  WINNOW_ASSIGN(NewFile file, NewFile::Create(workshop.shelf, workshop.name_file(FileRole::kRows),
+                                              kColumnFileFormat));
+  ColumnWriter writer(file.writer);
+  BloomFilter keys = BloomFilter::For(rows);
+  for (const std::vector<const Column*>& group : GroupColumns(schema)) {
+    std::vector<Batch> batches(group.size());
+    std::vector<ColumnId> ids(group.size());
+    for (std::uint32_t first = 0; first < rows; first += kBlockRows) {
+      WINNOW_TRY(workshop.pool.CheckStop());
+      const std::uint32_t count = std::min(kBlockRows, rows - first);
+      for (std::size_t i = 0; i < group.size(); ++i) {
+        ids[i] = group[i]->id;
+        WINNOW_TRY(supply(*group[i], first, count, batches[i]));
+      }
+      WINNOW_TRY(writer.AddBlock(ids, batches));
+      if (group[0] != &schema.key_column()) continue;
+      for (std::size_t i = 0; i < count; ++i) keys.Add(Hash(batches[0].Get(i)));
+    }
+  }
+  WINNOW_TRY(writer.Finish(keys));
+  WINNOW_TRY(file.Finish());
+  WINNOW_TRY(file.writer.Sync());
+  return Segment::Open(workshop.shelf, {.row_count = rows, .rows = file.stored, .vectors = {}});
+}
+
+Result<Segment> AddGraphs(const Workshop& workshop, const Schema& schema, Segment segment) {
+  for (SegmentVectors& vectors : segment.vectors) {
+    if (!WantsGraph(schema, vectors, workshop.graph_nodes_min)) continue;
+    const VectorIndex& index = *schema.columns[*schema.Find(vectors.files.column)].index;
+    WINNOW_ASSIGN(NewFile file, WriteGraph(workshop, index, {}, vectors));
+    WINNOW_TRY(file.writer.Sync());
+  }
+  return segment;
+}
+
+bool LacksGraph(const Schema& schema, const Segment& segment, std::size_t graph_nodes_min) {
+  return std::any_of(segment.vectors.begin(), segment.vectors.end(), [&](const auto& vectors) {
+    return WantsGraph(schema, vectors, graph_nodes_min);
+  });
 }
 
 }  // namespace winnow

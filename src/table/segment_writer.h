@@ -1,68 +1,81 @@
+// Writing the files of a segment. After a failure, those that were begun are garbage.
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/thread_pool.h"
 #include "io/checked_writer.h"
-#include "table/schema.h"
-#include "table/segment_files.h"
-#include "vector/codebook.h"
+#include "table/segment.h"
+#include "vector/code_set_builder.h"
+#include "vector/graph_builder.h"
 #include "winnow/import.h"
 
 namespace winnow {
 
-// Where new segments are written, and with what.
+// Where new files are written, and with what.
 struct Workshop {
-  FileSystem& files;
-  std::string folder;
-  std::function<std::uint64_t()> next_file_number;
+  Shelf shelf;
+  std::function<StoredFile(FileRole)> name_file;
   ThreadPool& pool;
-  Progress progress;  // Not empty.
+  Progress progress;            // Not empty.
+  std::size_t graph_nodes_min;  // Fewer get no graph.
 };
 
-struct WrittenSegment {
-  SegmentFiles files;
-  std::uint64_t index_bytes;  // Of the files of codes and graph.
-  std::string codes;          // In words.
+// A file that is being written.
+struct NewFile {
+  static Result<NewFile> Create(const Shelf& shelf, StoredFile stored, FileFormat format);
+  // Completes it, and starts the disk on the sync that is still to be waited for.
+  Result<void> Finish();
+
+  StoredFile stored;
+  CheckedWriter writer;
 };
 
-// Writes one segment. Raw vectors go straight to their file, so only codes and edges need memory.
-// One thread at a time may use it. After a failure, abandon it; its files are then garbage.
-class SegmentWriter {
+// Writes one indexed column. Raw vectors go straight to their file, so only codes and edges need
+// memory. One thread at a time may use it, calling these in order.
+class VectorWriter {
  public:
-  // `workshop` must outlive the writer.
-  static Result<SegmentWriter> Create(const Workshop& workshop, const Schema& schema,
-                                      std::int64_t first_id);
+  // Both must outlive the writer.
+  VectorWriter(const Workshop& workshop, const Column& column)
+      : workshop_(workshop), column_(column) {}
 
-  // Whole vectors, which have passed CheckValues().
+  // Whole vectors, which have passed CheckValues(), for the next rows.
   Result<void> Append(std::span<const float> values);
-  [[nodiscard]] std::size_t rows() const { return rows_; }
+  // The next row has none.
+  void Skip() { ++rows_; }
+  [[nodiscard]] std::uint32_t rows() const { return rows_; }
+  // If so, there is nothing to finish.
+  [[nodiscard]] bool empty() const { return files_.empty(); }
 
-  // Builds codes and a graph for the rows, of which there must be some, and makes the contents of
-  // every file durable. `codebook` is the table's, if any; it becomes the one for the next segment.
-  Result<WrittenSegment> Finish(std::shared_ptr<const Codebook>& codebook);
+  // `known` and `quick` are as in CodebookRequest.
+  Result<const CodeSet*> Encode(std::vector<SharedCodebook> known, bool quick,
+                                const FindCode& find_code);
+  // It may be left out. `wear` is as in VectorFiles.
+  Result<void> Link(const GraphSeed& seed, float wear);
+  // Makes the contents of its files durable.
+  Result<SegmentVectors> Finish();
 
  private:
-  struct NewFile {
-    StoredFile stored;
-    CheckedWriter writer;
-  };
-
-  SegmentWriter(const Workshop& workshop, const Schema& schema, std::int64_t first_id,
-                NewFile vectors)
-      : workshop_(&workshop), schema_(schema), first_id_(first_id), vectors_(std::move(vectors)) {}
-
-  static Result<NewFile> CreateFile(const Workshop& workshop, FileRole role, FileFormat format);
-
-  const Workshop* workshop_;
-  Schema schema_;
-  std::int64_t first_id_;
-  NewFile vectors_;
-  std::size_t rows_ = 0;
+  const Workshop& workshop_;
+  const Column& column_;
+  std::uint32_t rows_ = 0;
+  Bitset present_;
+  std::vector<NewFile> files_;  // Synced last, so that the disk works while the next is computed.
+  SegmentVectors written_;
 };
+
+// Fills the batch with `count` rows of a column, from `first`.
+using SupplyColumn = std::function<Result<void>(const Column& column, std::uint32_t first,
+                                                std::uint32_t count, Batch& into)>;
+
+// Writes, durably, a segment's columns other than indexed vectors. Its keys must ascend.
+Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::uint32_t rows,
+                          const SupplyColumn& supply);
+
+// `segment`, with the graphs that it lacks, which are durable.
+Result<Segment> AddGraphs(const Workshop& workshop, const Schema& schema, Segment segment);
+bool LacksGraph(const Schema& schema, const Segment& segment, std::size_t graph_nodes_min);
 
 }  // namespace winnow

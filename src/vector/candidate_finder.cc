@@ -1,28 +1,6 @@
 #include "vector/candidate_finder.h"
 
-#include <limits>
-
 namespace winnow {
-
-std::span<const ScoredNode> CandidateFinder::Scan(const CodeSet& codes, const RecordScorer& query,
-                                                  std::size_t count, SearchWork& work) {
-  constexpr std::size_t kRunNodes = 1024;
-  scores_.resize(std::max(scores_.size(), kRunNodes));
-  best_.Reset(count);
-  const std::size_t nodes = codes.nodes();
-  float threshold = std::numeric_limits<float>::infinity();
-  for (std::uint32_t first = 0; first < nodes; first += kRunNodes) {
-    const std::size_t run = std::min(kRunNodes, nodes - first);
-    query.ScoreRun(codes.Record(first), run, scores_.data());
-    for (std::uint32_t i = 0; i < run; ++i) {
-      if (scores_[i] > threshold) continue;
-      best_.Offer({scores_[i], first + i});
-      if (best_.full()) threshold = best_.worst().score();
-    }
-  }
-  work.codes_scored += nodes;
-  return best_.Sort();
-}
 
 std::span<const ScoredNode> CandidateFinder::Walk(const CodeSet& codes, const Graph& graph,
                                                   const RecordScorer& query, std::size_t width,

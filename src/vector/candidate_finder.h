@@ -3,20 +3,15 @@
 #include <span>
 #include <vector>
 
-#include "base/top_k.h"
 #include "vector/code_query.h"
 #include "vector/walker.h"
 
 namespace winnow {
 
-// Finds the nodes of one code set whose codes score best for a query. One for each thread. Results
-// are best first, and valid until the next call.
+// Walks a graph for the nodes whose codes score best for a query. One for each thread. Results are
+// best first, and valid until the next call.
 class CandidateFinder {
  public:
-  // The `count` best nodes, or all if there are fewer.
-  std::span<const ScoredNode> Scan(const CodeSet& codes, const RecordScorer& query,
-                                   std::size_t count, SearchWork& work);
-
   // The best that a walk with a beam of `width` comes across: up to max(width, count), and at least
   // min(width, nodes).
   std::span<const ScoredNode> Walk(const CodeSet& codes, const Graph& graph,
@@ -27,7 +22,6 @@ class CandidateFinder {
   void Descend(const CodeSet& codes, const RecordScorer& query, SearchWork& work);
 
   Walker walker_;
-  TopK<ScoredNode> best_;
   std::vector<float> scores_;
 };
 

@@ -6,13 +6,15 @@ namespace winnow {
 namespace {
 
 // Whether a search could follow every number in `codes` without leaving an array, or looping.
-bool IsConsistent(const CodeSet& codes, std::size_t rows, std::size_t dimension) {
+bool IsConsistent(const CodeSet& codes, const VectorColumn& column) {
+  const std::size_t rows = column.count();
+  const auto has_vector = [&](std::uint32_t row) { return row < column.rows() && column.Has(row); };
   const std::size_t nodes = codes.nodes();
   const Buffer<std::uint32_t>& starts = codes.row_starts;
-  if (nodes == 0 || codes.codebook->dimension() != dimension || codes.rows.size() != rows ||
+  if (nodes == 0 || codes.rows.size() != rows ||
       codes.records.size() != nodes * codes.codebook->record_bytes() ||
       codes.bounds.size() != (codes.codebook->holds_floats() ? 0 : nodes) ||
-      *std::max_element(codes.rows.begin(), codes.rows.end()) >= rows) {
+      !std::all_of(codes.rows.begin(), codes.rows.end(), has_vector)) {
     return false;
   }
   if (starts.size() == 0 ? nodes != rows
@@ -34,7 +36,18 @@ bool IsConsistent(const CodeSet& codes, std::size_t rows, std::size_t dimension)
 
 }  // namespace
 
+void CodeSet::IndexRows(std::size_t row_count) {
+  node_of_row = Buffer<std::uint32_t>(row_count);
+  std::fill(node_of_row.begin(), node_of_row.end(), kNoNode);
+  const std::size_t count = nodes();
+  for (std::uint32_t node = 0; node < count; ++node) {
+    for (const std::uint32_t row : RowsOf(node)) node_of_row[row] = node;
+  }
+}
+
 std::shared_ptr<const Codebook> CodebookCache::Parse(Bytes stored) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(by_hash_, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<const Codebook>& known = by_hash_[Hash(stored)];
   if (std::shared_ptr<const Codebook> shared = known.lock()) return shared;
   std::optional<Codebook> parsed = Codebook::Parse(stored);
@@ -42,6 +55,17 @@ std::shared_ptr<const Codebook> CodebookCache::Parse(Bytes stored) {
   auto shared = std::make_shared<const Codebook>(std::move(*parsed));
   known = shared;
   return shared;
+}
+
+SharedCodebook CodebookCache::Share(SharedCodebook codebook) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [hash, known] : by_hash_) {
+    if (known.lock() == codebook) return codebook;
+  }
+  std::weak_ptr<const Codebook>& known = by_hash_[Hash(codebook->Serialize().bytes())];
+  if (SharedCodebook shared = known.lock()) return shared;
+  known = codebook;
+  return codebook;
 }
 
 Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file) {
@@ -62,16 +86,17 @@ Result<std::shared_ptr<const Codebook>> ReadCodebook(const CheckedFile& file,
   return codebook;
 }
 
-Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::size_t rows, std::size_t dimension,
-                            CodebookCache& codebooks) {
+Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::shared_ptr<const Codebook> codebook,
+                            const VectorColumn& column) {
   CodeSet codes;
-  WINNOW_ASSIGN(codes.codebook, ReadCodebook(file, codebooks));
+  codes.codebook = std::move(codebook);
   WINNOW_ASSIGN(codes.records, file.Load<std::byte>(1));
   WINNOW_ASSIGN(codes.bounds, file.Load<CodeBounds>(2));
   WINNOW_ASSIGN(codes.rows, file.Load<std::uint32_t>(3));
   WINNOW_ASSIGN(codes.row_starts, file.Load<std::uint32_t>(4));
   WINNOW_ASSIGN(codes.cells, file.Load<Cell>(5));
-  if (!IsConsistent(codes, rows, dimension)) return file.Damaged("its sections disagree");
+  if (!IsConsistent(codes, column)) return file.Damaged("its sections disagree");
+  codes.IndexRows(column.rows());
   return codes;
 }
 

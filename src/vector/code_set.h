@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 
@@ -10,6 +11,7 @@
 #include "io/checked_file.h"
 #include "io/checked_writer.h"
 #include "vector/codebook.h"
+#include "vector/vector_column.h"
 
 namespace winnow {
 
@@ -22,27 +24,36 @@ struct Cell {
   std::uint32_t children;
 };
 
-// Lets segments that embed the same codebook share one copy. One thread at a time may use it.
+// Lets segments that embed the same codebook share one copy. Any thread may use it.
 class CodebookCache {
  public:
   // Null if `stored` is malformed.
   std::shared_ptr<const Codebook> Parse(Bytes stored);
+  // `codebook`, or an equal one that came before it.
+  SharedCodebook Share(SharedCodebook codebook);
 
  private:
+  std::mutex mutex_;
   std::map<std::uint64_t, std::weak_ptr<const Codebook>> by_hash_;
 };
 
 // The codes of one segment's vector column. Rows with the same vector share a node. Nodes are
 // numbered so that near vectors lie near each other, and graphs use the same numbers.
 //
-// The file has a section for each member, in this order.
+// The file has a section for each member but the last, in this order.
 struct CodeSet {
+  static constexpr std::uint32_t kNoNode = ~std::uint32_t{0};
+
   std::shared_ptr<const Codebook> codebook;
   Buffer<std::byte> records;         // By node.
   Buffer<CodeBounds> bounds;         // By node. Empty if the codebook holds floats.
-  Buffer<std::uint32_t> rows;        // Every row, by node and then ascending.
+  Buffer<std::uint32_t> rows;        // Those with a vector, by node and then ascending.
   Buffer<std::uint32_t> row_starts;  // In `rows`, of each node and the end. Empty if one row each.
   Buffer<Cell> cells;
+  Buffer<std::uint32_t> node_of_row;  // kNoNode for a row with no vector.
+
+  // Fills node_of_row from the rest.
+  void IndexRows(std::size_t row_count);
 
   [[nodiscard]] std::size_t nodes() const { return records.size() / codebook->record_bytes(); }
   [[nodiscard]] const std::byte* Record(std::uint32_t node) const {
@@ -61,8 +72,8 @@ Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file);
 
 Result<std::shared_ptr<const Codebook>> ReadCodebook(const CheckedFile& file,
                                                      CodebookCache& codebooks);
-// Fails unless the codes are of a column of that many rows and that dimension.
-Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::size_t rows, std::size_t dimension,
-                            CodebookCache& codebooks);
+// Fails unless the codes are of `column`. `codebook` is the file's own.
+Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::shared_ptr<const Codebook> codebook,
+                            const VectorColumn& column);
 
 }  // namespace winnow

@@ -1,29 +1,66 @@
 #include "vector/code_set_builder.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "vector/cell_tree.h"
-#include "vector/codebook_choice.h"
 #include "vector/distinct_rows.h"
 
 namespace winnow {
 namespace {
 
-Result<void> EncodeRows(const VectorColumn& column, std::span<const std::uint32_t> rows,
-                        ThreadPool& pool, const Progress& progress, CodeSet& codes) {
+// Returns the nodes that are still to be encoded.
+std::vector<std::uint32_t> CopyKnownCodes(std::span<const std::uint32_t> rows,
+                                          const FindCode& find_code, CodeSet& codes) {
   const Codebook& codebook = *codes.codebook;
-  codes.records = Buffer<std::byte>(rows.size() * codebook.record_bytes());
+  const std::size_t bytes = codebook.record_bytes();
+  const bool may_be_known = find_code && !codebook.holds_floats();
+  std::vector<std::uint32_t> unknown;
+  for (std::uint32_t node = 0; node < rows.size(); ++node) {
+    const KnownCode known = may_be_known ? find_code(codebook, rows[node]) : KnownCode();
+    if (known.record == nullptr) {
+      unknown.push_back(node);
+      continue;
+    }
+    std::memcpy(&codes.records[node * bytes], known.record, bytes);
+    codes.bounds[node] = *known.bounds;
+  }
+  return unknown;
+}
+
+Result<void> EncodeRows(const VectorColumn& column, std::span<const std::uint32_t> rows,
+                        const FindCode& find_code, ThreadPool& pool, const Progress& progress,
+                        CodeSet& codes) {
+  const Codebook& codebook = *codes.codebook;
+  const std::size_t bytes = codebook.record_bytes();
+  codes.records = Buffer<std::byte>(rows.size() * bytes);
   codes.bounds = Buffer<CodeBounds>(codebook.holds_floats() ? 0 : rows.size());
-  std::vector<Encoder> encoders;
-  encoders.reserve(pool.threads());
-  for (std::size_t thread = 0; thread < pool.threads(); ++thread) encoders.emplace_back(codebook);
-  WINNOW_TRY(column.ForEach(rows, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
-    if (chunk.thread == 0) progress("encoding", chunk.begin, rows.size());
-    encoders[chunk.thread].Encode(vectors, &codes.records[chunk.begin * codebook.record_bytes()],
-                                  codebook.holds_floats() ? nullptr : &codes.bounds[chunk.begin]);
+  const std::vector<std::uint32_t> nodes = CopyKnownCodes(rows, find_code, codes);
+  std::vector<std::uint32_t> wanted(nodes.size());
+  for (std::size_t i = 0; i < nodes.size(); ++i) wanted[i] = rows[nodes[i]];
+
+  struct Worker {
+    Encoder encoder;
+    Buffer<std::byte> records;
+    std::array<CodeBounds, VectorColumn::kChunkRows> bounds;
+  };
+  std::vector<Worker> workers;
+  workers.reserve(pool.threads());
+  for (std::size_t thread = 0; thread < pool.threads(); ++thread) {
+    workers.push_back({Encoder(codebook), Buffer<std::byte>(VectorColumn::kChunkRows * bytes), {}});
+  }
+  WINNOW_TRY(column.ForEach(wanted, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
+    if (chunk.thread == 0) progress("encoding", chunk.begin, wanted.size());
+    Worker& worker = workers[chunk.thread];
+    worker.encoder.Encode(vectors, worker.records.data(), worker.bounds.data());
+    for (std::size_t i = 0; i < vectors.size(); ++i) {
+      const std::uint32_t node = nodes[chunk.begin + i];
+      std::memcpy(&codes.records[node * bytes], &worker.records[i * bytes], bytes);
+      if (!codebook.holds_floats()) codes.bounds[node] = worker.bounds[i];
+    }
   }));
-  progress("encoding", rows.size(), rows.size());
+  progress("encoding", wanted.size(), wanted.size());
   return {};
 }
 
@@ -47,8 +84,8 @@ void Permute(std::span<std::byte> array, std::span<const std::uint32_t> order) {
   }
 }
 
-void ListRows(const DistinctRows& distinct, std::span<const std::uint32_t> order, CodeSet& codes) {
-  const std::size_t rows = distinct.next_copy.size();
+void ListRows(const DistinctRows& distinct, std::span<const std::uint32_t> order, std::size_t rows,
+              CodeSet& codes) {
   const bool has_copies = order.size() != rows;
   codes.rows = Buffer<std::uint32_t>(rows);
   codes.row_starts = Buffer<std::uint32_t>(has_copies ? order.size() + 1 : 0);
@@ -65,21 +102,21 @@ void ListRows(const DistinctRows& distinct, std::span<const std::uint32_t> order
 
 }  // namespace
 
-Result<CodeSet> BuildCodeSet(const VectorColumn& column, Metric metric, Quantization quantization,
-                             std::shared_ptr<const Codebook> current, ThreadPool& pool,
+Result<CodeSet> BuildCodeSet(const VectorColumn& column, const CodebookRequest& request,
+                             const FindCode& find_code, ThreadPool& pool,
                              const Progress& progress) {
   progress("choosing codes", 0, 1);
   WINNOW_ASSIGN(const DistinctRows distinct, FindDistinctRows(column, pool));
   CodeSet codes;
-  WINNOW_ASSIGN(codes.codebook, ChooseCodebook(column, distinct.firsts, metric, quantization,
-                                               std::move(current), pool));
+  WINNOW_ASSIGN(codes.codebook, ChooseCodebook(column, distinct.firsts, request, pool));
   progress("choosing codes", 1, 1);
-  WINNOW_TRY(EncodeRows(column, distinct.firsts, pool, progress, codes));
+  WINNOW_TRY(EncodeRows(column, distinct.firsts, find_code, pool, progress, codes));
 
   const CellTree tree = BuildCellTree(NodeMetric(codes), pool);
   Permute(codes.records, tree.order);
   Permute(std::as_writable_bytes(std::span(codes.bounds)), tree.order);
-  ListRows(distinct, tree.order, codes);
+  ListRows(distinct, tree.order, column.count(), codes);
+  codes.IndexRows(column.rows());
   codes.cells = Buffer<Cell>(tree.cells.size());
   std::copy(tree.cells.begin(), tree.cells.end(), codes.cells.begin());
   return codes;

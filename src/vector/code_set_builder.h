@@ -1,17 +1,24 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 
 #include "vector/code_set.h"
-#include "vector/vector_column.h"
+#include "vector/codebook_choice.h"
 #include "winnow/import.h"
 
 namespace winnow {
 
-// Encodes a column, which must have rows. `current` is as for ChooseCodebook(). The result does not
-// depend on the number of threads.
-Result<CodeSet> BuildCodeSet(const VectorColumn& column, Metric metric, Quantization quantization,
-                             std::shared_ptr<const Codebook> current, ThreadPool& pool,
-                             const Progress& progress);
+// A row's code, where it has been computed before. Both are null if not.
+struct KnownCode {
+  const std::byte* record = nullptr;
+  const CodeBounds* bounds = nullptr;
+};
+// Under a codebook that does not hold floats.
+using FindCode = std::function<KnownCode(const Codebook& codebook, std::uint32_t row)>;
+
+// Encodes a column, which must have vectors. `find_code` may be empty. The result does not depend
+// on the number of threads.
+Result<CodeSet> BuildCodeSet(const VectorColumn& column, const CodebookRequest& request,
+                             const FindCode& find_code, ThreadPool& pool, const Progress& progress);
 
 }  // namespace winnow

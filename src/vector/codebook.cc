@@ -52,6 +52,7 @@ ByteWriter Codebook::Serialize() const {
   writer.Put(layout_);
   writer.Put(dropped_share_);
   writer.Put(projection_ ? projection_->skew() : 0.0F);
+  writer.Put(origin_);
   writer.PutArray(centre_);
   const Matrix none;
   writer.PutArray(projection_ ? projection_->matrix() : none);
@@ -65,24 +66,26 @@ std::optional<Codebook> Codebook::Parse(Bytes stored) {
   const auto layout = reader.Get<CodeLayout>();
   const auto dropped_share = reader.Get<float>();
   const auto skew = reader.Get<float>();
+  const auto origin = reader.Get<Origin>();
   std::vector<float> centre = reader.GetArray<float>();
   const std::vector<float> values = reader.GetArray<float>();
   if (!reader.finished() || metric > Metric::kCosine || dimension == 0 ||
       dimension > kDimensionMax) {
     return std::nullopt;
   }
-  if (layout.bits == kFloatBits) return OfFloats(metric, dimension);
+  if (layout.bits == kFloatBits) return OfFloats(metric, dimension).WithOrigin(origin);
   if ((layout.bits != 1 && layout.bits != 4 && layout.bits != 8) || centre.size() != dimension) {
     return std::nullopt;
   }
-  if (values.empty()) return Rotating(metric, std::move(centre), layout.bits);
+  if (values.empty()) return Rotating(metric, std::move(centre), layout.bits).WithOrigin(origin);
   if (layout.record_bytes == 0 || layout.record_bytes % kRecordUnitBytes != 0 ||
       values.size() != layout.axes() * dimension) {
     return std::nullopt;
   }
   Matrix matrix(layout.axes(), dimension);
   std::copy(values.begin(), values.end(), matrix.data());
-  return Projecting(metric, std::move(centre), layout, {std::move(matrix), skew}, dropped_share);
+  return Projecting(metric, std::move(centre), layout, {std::move(matrix), skew}, dropped_share)
+      .WithOrigin(origin);
 }
 
 std::string Codebook::Describe() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,18 @@ struct CodeBounds {
   float error;  // At least the distance from the row's projection to what its code decodes to.
   float dropped_min;  // The length of what the projection dropped lies between these.
   float dropped_max;
+
+  // The squared length of all that the record misses of its row.
+  [[nodiscard]] float loss() const { return error * error + dropped_max * dropped_max; }
+};
+
+// What a codebook was learned from, by which it is later found outgrown or drifted from.
+struct Origin {
+  std::uint32_t rows = 0;  // Distinct ones.
+  float loss = 0;          // The mean, over some of them.
+
+  // Whether new rows with that mean loss are served about as well: within 1.5 times the length.
+  [[nodiscard]] bool Covers(float new_loss) const { return new_loss <= 2.25F * loss; }
 };
 
 // Absolute allowance in every such length, for squares that underflow.
@@ -32,7 +45,8 @@ inline constexpr float kLengthUnderflow = 1e-17F;
 // A codebook of floats does none of that: its record is the vector itself.
 //
 // Stored as: u8 metric | u32 dimension | u32 bits | u32 record bytes | f32 dropped share |
-// f32 skew | array of f32 centre | array of f32 projection, row by row (empty: the rotation).
+// f32 skew | Origin | array of f32 centre | array of f32 projection, row by row (empty: the
+// rotation).
 class Codebook {
  public:
   static Codebook OfFloats(Metric metric, std::size_t dimension);
@@ -51,6 +65,11 @@ class Codebook {
   [[nodiscard]] bool holds_floats() const { return layout_.bits == kFloatBits; }
   [[nodiscard]] std::size_t record_bytes() const { return layout_.record_bytes; }
   [[nodiscard]] std::string Describe() const;
+  [[nodiscard]] Origin origin() const { return origin_; }
+  Codebook WithOrigin(Origin origin) && {
+    origin_ = origin;
+    return std::move(*this);
+  }
 
   // The rest is not for a codebook of floats.
   [[nodiscard]] CodeLayout layout() const { return layout_; }
@@ -79,7 +98,10 @@ class Codebook {
   std::optional<Projection> projection_;
   Rotation rotation_;  // Used where there is no projection.
   float dropped_share_;
+  Origin origin_;
 };
+
+using SharedCodebook = std::shared_ptr<const Codebook>;
 
 // Writes x - centre, with x first scaled to unit length if the metric is cosine. False if cosine
 // finds no direction in x, which then counts as zero.

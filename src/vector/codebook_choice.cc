@@ -71,9 +71,12 @@ Result<std::vector<float>> TrimmedMean(const VectorColumn& column,
   return Mean(column, kept, metric, pool);
 }
 
+std::size_t SampleSize(std::size_t dimension) {
+  return std::clamp<std::size_t>(8 * dimension, 6000, 16000);
+}
+
 std::vector<std::uint32_t> SampleRows(std::span<const std::uint32_t> rows, std::size_t dimension) {
-  const std::size_t wanted = std::clamp<std::size_t>(8 * dimension, 6000, 16000);
-  std::vector<std::uint32_t> sample = Random(3).SampleEvenly(rows.size(), wanted);
+  std::vector<std::uint32_t> sample = Random(3).SampleEvenly(rows.size(), SampleSize(dimension));
   for (std::uint32_t& row : sample) row = rows[row];
   return sample;
 }
@@ -191,53 +194,86 @@ std::uint32_t BitsOf(Quantization named) {
   return named == Quantization::k1Bit ? 1 : named == Quantization::k4Bit ? 4 : 8;
 }
 
-// Whether `mean` lies within the rows' own spread of the codebook's centre.
-Result<bool> CentreStillFits(const Codebook& codebook, std::span<const float> mean,
-                             const VectorColumn& column, std::span<const std::uint32_t> sample) {
-  constexpr std::size_t kRowsMax = 256;
-  std::vector<float> centred(mean.size());
-  double about_old = 0;
-  double about_new = 0;
-  for (const std::uint32_t i : Random(4).SampleEvenly(sample.size(), kRowsMax)) {
-    const float* vector = nullptr;
-    WINNOW_TRY(column.Gather(sample.subspan(i, 1), &vector));
-    Centre(codebook.metric(), {vector, mean.size()}, codebook.centre(), centred);
-    about_old += SquaredNorm(centred);
-    Centre(codebook.metric(), {vector, mean.size()}, mean, centred);
-    about_new += SquaredNorm(centred);
+// Over a few of `rows`.
+Result<float> MeanLoss(const Codebook& codebook, const VectorColumn& column,
+                       std::span<const std::uint32_t> rows) {
+  constexpr std::size_t kRowsMax = 96;
+  if (codebook.holds_floats()) return 0.0F;
+  std::vector<std::uint32_t> sample = Random(4).SampleEvenly(rows.size(), kRowsMax);
+  for (std::uint32_t& row : sample) row = rows[row];
+  std::vector<const float*> vectors(sample.size());
+  WINNOW_TRY(column.Gather(sample, vectors.data()));
+  Buffer<std::byte> records(sample.size() * codebook.record_bytes());
+  std::vector<CodeBounds> bounds(sample.size());
+  Encoder(codebook).Encode(vectors, records.data(), bounds.data());
+  float total = 0;
+  for (const CodeBounds& row : bounds) total += row.loss();
+  return total / static_cast<float>(sample.size());
+}
+
+// `unseen` are rows that did not shape its axes.
+Result<SharedCodebook> Share(Codebook codebook, const VectorColumn& column, std::size_t rows,
+                             std::span<const std::uint32_t> unseen) {
+  WINNOW_ASSIGN(const float loss, MeanLoss(codebook, column, unseen));
+  return std::make_shared<const Codebook>(
+      std::move(codebook).WithOrigin({static_cast<std::uint32_t>(rows), loss}));
+}
+
+bool IsOutgrown(const Codebook& codebook, std::size_t rows) {
+  const std::size_t learned = codebook.origin().rows;
+  return learned < SampleSize(codebook.dimension()) && rows >= 4 * learned;
+}
+
+// The first that loses about as much of these rows as of its own, or null.
+Result<SharedCodebook> FindSimilar(const VectorColumn& column, std::span<const std::uint32_t> rows,
+                                   const CodebookRequest& request) {
+  for (const SharedCodebook& known : request.known) {
+    if (IsOutgrown(*known, rows.size())) continue;
+    if (known->holds_floats()) {
+      if (known->origin().rows >= kCodedRowsMin) return known;  // No codes were good enough.
+      continue;
+    }
+    WINNOW_ASSIGN(const float loss, MeanLoss(*known, column, rows));
+    if (known->origin().Covers(loss)) return known;
   }
-  return about_old <= 1.25 * about_new;
+  return nullptr;
 }
 
 }  // namespace
 
-Result<std::shared_ptr<const Codebook>> ChooseCodebook(const VectorColumn& column,
-                                                       std::span<const std::uint32_t> rows,
-                                                       Metric metric, Quantization quantization,
-                                                       std::shared_ptr<const Codebook> current,
-                                                       ThreadPool& pool) {
+Result<SharedCodebook> ChooseCodebook(const VectorColumn& column,
+                                      std::span<const std::uint32_t> rows,
+                                      const CodebookRequest& request, ThreadPool& pool) {
   const std::size_t dimension = column.dimension();
-  const bool tiny = dimension <= kFloatsDimensionMax || rows.size() < kCodedRowsMin;
-  if (quantization == Quantization::kNone || (quantization == Quantization::kAuto && tiny)) {
+  const Metric metric = request.metric;
+  const bool named = request.quantization != Quantization::kAuto;
+  const auto floats = [&] {
     return std::make_shared<const Codebook>(Codebook::OfFloats(metric, dimension));
+  };
+  if (request.quantization == Quantization::kNone || (!named && dimension <= kFloatsDimensionMax)) {
+    return floats();
   }
-  if (current != nullptr && current->holds_floats()) current = nullptr;
-
-  if (quantization != Quantization::kAuto) {
-    const std::vector<std::uint32_t> sample = SampleRows(rows, dimension);
-    WINNOW_ASSIGN(std::vector<float> mean, TrimmedMean(column, sample, metric, pool));
-    if (current != nullptr) {
-      WINNOW_ASSIGN(const bool fits, CentreStillFits(*current, mean, column, sample));
-      if (fits) return current;
-    }
-    return std::make_shared<const Codebook>(
-        Codebook::Rotating(metric, std::move(mean), BitsOf(quantization)));
+  const bool few = rows.size() < kCodedRowsMin;
+  if (named || few || request.quick) {
+    WINNOW_ASSIGN(SharedCodebook similar, FindSimilar(column, rows, request));
+    if (similar != nullptr) return similar;
   }
+  if (named) {
+    WINNOW_ASSIGN(std::vector<float> mean,
+                  TrimmedMean(column, SampleRows(rows, dimension), metric, pool));
+    return Share(Codebook::Rotating(metric, std::move(mean), BitsOf(request.quantization)), column,
+                 rows.size(), rows);
+  }
+  if (few) return floats();
 
   WINNOW_ASSIGN(const RecallProbe probe, RecallProbe::Make(column, rows, metric, pool));
-  if (current != nullptr && StillFits(*current, probe)) return current;
+  for (const SharedCodebook& known : request.known) {
+    if (!known->holds_floats() && !IsOutgrown(*known, rows.size()) && StillFits(*known, probe)) {
+      return known;
+    }
+  }
   WINNOW_ASSIGN(Codebook learned, Learn(column, rows, metric, probe, pool));
-  return std::make_shared<const Codebook>(std::move(learned));
+  return Share(std::move(learned), column, rows.size(), probe.query_rows());
 }
 
 }  // namespace winnow

@@ -3,21 +3,27 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "vector/codebook.h"
 #include "vector/vector_column.h"
 
 namespace winnow {
 
-// The codebook for `rows`, which are the distinct rows of `column`, ascending.
-//
-// Under Quantization::kAuto it is the smallest that keeps recall on these rows. `current`, which
-// may be null, is what the table has used so far; it is kept if it fits them, so that a query need
-// be prepared only once for many segments.
-Result<std::shared_ptr<const Codebook>> ChooseCodebook(const VectorColumn& column,
-                                                       std::span<const std::uint32_t> rows,
-                                                       Metric metric, Quantization quantization,
-                                                       std::shared_ptr<const Codebook> current,
-                                                       ThreadPool& pool);
+struct CodebookRequest {
+  Metric metric;
+  Quantization quantization;
+  // What the table uses so far, the most wanted first. One of them is kept if it fits the rows, so
+  // that a query need be prepared only once for many segments.
+  std::vector<SharedCodebook> known;
+  // For a segment that will soon be merged: judges that fit by a few rows' loss, not by recall.
+  bool quick = false;
+};
+
+// The codebook for `rows`, which are the distinct rows of `column`, ascending. Under
+// Quantization::kAuto, a new one is the smallest that keeps recall on these rows.
+Result<SharedCodebook> ChooseCodebook(const VectorColumn& column,
+                                      std::span<const std::uint32_t> rows,
+                                      const CodebookRequest& request, ThreadPool& pool);
 
 }  // namespace winnow

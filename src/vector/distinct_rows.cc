@@ -2,26 +2,24 @@
 
 #include <bit>
 #include <cstring>
-#include <numeric>
 
 namespace winnow {
 
 Result<DistinctRows> FindDistinctRows(const VectorColumn& column, ThreadPool& pool) {
   const std::size_t rows = column.rows();
   const std::size_t bytes = column.dimension() * sizeof(float);
-  std::vector<std::uint32_t> all(rows);
-  std::iota(all.begin(), all.end(), 0);
+  const std::vector<std::uint32_t> all = column.PresentRows();
   std::vector<std::uint64_t> hashes(rows);
   WINNOW_TRY(column.ForEach(all, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
     for (std::size_t i = 0; i < vectors.size(); ++i) {
-      hashes[chunk.begin + i] = Hash(std::as_bytes(std::span(vectors[i], column.dimension())));
+      hashes[all[chunk.begin + i]] = Hash(std::as_bytes(std::span(vectors[i], column.dimension())));
     }
   }));
 
   // Open addressing; a slot holds one more than the latest row of a group.
   DistinctRows distinct{.firsts = {}, .next_copy = std::vector<std::uint32_t>(rows)};
   std::vector<std::uint32_t> slots(std::bit_ceil(2 * rows));
-  for (std::uint32_t row = 0; row < rows; ++row) {
+  for (const std::uint32_t row : all) {
     std::size_t slot = hashes[row] & (slots.size() - 1);
     for (; slots[slot] != 0; slot = (slot + 1) & (slots.size() - 1)) {
       const std::array pair = {slots[slot] - 1, row};

@@ -7,7 +7,7 @@
 
 namespace winnow {
 
-// A column's rows, grouped by identical vectors. Copies would never prune each other in a graph,
+// A column's vectors, grouped where identical. Copies would never prune each other in a graph,
 // and would fill every beam that came near them, so each group becomes one node.
 struct DistinctRows {
   std::vector<std::uint32_t> firsts;  // The first row of each group, ascending.

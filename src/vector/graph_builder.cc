@@ -21,6 +21,8 @@ constexpr std::size_t kBatchNodesMax = 32768;
 // Pivots go in first, while the graph is sparse, and their edges join far regions. They are few,
 // so they can afford to look harder.
 constexpr std::size_t kPivotBeamFactor = 2;
+// Over a seed, pivots down to this depth are inserted again.
+constexpr std::size_t kReplantedDepth = 1;
 // Edges are handed to threads by the node that they point to, in this many ranges.
 constexpr std::size_t kRanges = 256;
 
@@ -72,9 +74,40 @@ class Builder {
     }
   }
 
-  void InsertAll(const Progress& progress) {
-    const std::size_t nodes = codes_.nodes();
-    for (std::size_t inserted = 1; inserted < nodes;) {
+  // Copies the edges that still lead somewhere. A node that keeps most of its own need not be
+  // inserted, unless it is now a pivot, which needs long ones.
+  void Plant(const GraphSeed& seed) {
+    std::vector<bool> settled(codes_.nodes());
+    std::vector<std::uint32_t> kept;
+    for (std::uint32_t old = 0; old < seed.nodes.size(); ++old) {
+      const std::uint32_t node = seed.nodes[old];
+      if (node == CodeSet::kNoNode) continue;
+      const std::span<const std::uint32_t> neighbors = seed.graph->Neighbors(old);
+      kept.clear();
+      for (const std::uint32_t neighbor : neighbors) {
+        if (seed.nodes[neighbor] != CodeSet::kNoNode) kept.push_back(seed.nodes[neighbor]);
+      }
+      graph_.SetNeighbors(node, kept);
+      settled[node] = 2 * kept.size() > neighbors.size();
+      if (settled[node]) planted_.push_back(node);
+    }
+    std::sort(planted_.begin(), planted_.end());
+    const std::vector<std::size_t>& ends = plan_.depth_ends;
+    const std::size_t pivots =
+        ends.size() < 2 ? 1 : ends[std::min(ends.size() - 2, kReplantedDepth)];
+    const auto rest = plan_.order.begin() + static_cast<std::ptrdiff_t>(pivots);
+    plan_.order.erase(
+        std::remove_if(rest, plan_.order.end(), [&](std::uint32_t node) { return settled[node]; }),
+        plan_.order.end());
+    std::erase_if(plan_.depth_ends, [&](std::size_t end) { return end > pivots; });
+    plan_.depth_ends.push_back(plan_.order.size());
+  }
+
+  Result<void> InsertAll(const Progress& progress) {
+    const std::size_t nodes = plan_.order.size();
+    // Node 0 starts a new graph, and is inserted into a planted one.
+    for (std::size_t inserted = planted_.empty() ? 1 : 0; inserted < nodes;) {
+      WINNOW_TRY(pool_.CheckStop());
       progress("linking", inserted, nodes);
       // A batch stays within one depth, so that each node's parent is in the graph before it.
       const std::size_t end =
@@ -90,6 +123,7 @@ class Builder {
       Link(batch);
       inserted += count;
     }
+    return {};
   }
 
   // Drops the slack that the nodes had while the graph grew.
@@ -140,13 +174,13 @@ class Builder {
         const auto chosen = worker.chooser.Choose(worker.walker.found(), NewEdgesMax());
         chosen_[i].assign(chosen.begin(), chosen.end());
         for (const std::uint32_t neighbor : chosen) {
-          worker.back_edges[neighbor * kRanges / plan_.order.size()].push_back({neighbor, node});
+          worker.back_edges[neighbor * kRanges / plan_.parents.size()].push_back({neighbor, node});
         }
       }
     });
   }
 
-  // From the pivots above `node`, and node 0.
+  // From the pivots above `node`, node 0, and the planted node that is next to it in number.
   void Walk(std::uint32_t node, std::size_t beam_width, Worker& worker) const {
     worker.scorer.From(node);
     worker.walker.Start(codes_, graph_, beam_width, beam_width);
@@ -154,6 +188,11 @@ class Builder {
     for (std::uint32_t pivot = node; pivot != 0;) {
       pivot = plan_.parents[pivot];
       worker.walker.Enter(pivot, worker.scorer.To(pivot));
+    }
+    if (!planted_.empty()) {
+      const auto next = std::upper_bound(planted_.begin(), planted_.end(), node);
+      const std::uint32_t start = next == planted_.end() ? planted_.front() : *next;
+      worker.walker.Enter(start, worker.scorer.To(start));
     }
     SearchWork work;
     worker.walker.Run([&](auto nodes, float* out) { worker.scorer.To(nodes, out); }, work);
@@ -188,8 +227,12 @@ class Builder {
       Prefetch(slots.data(), slots.size_bytes());
       const std::span<const std::uint32_t> old = graph_.Neighbors(node);
       worker.neighbors.assign(old.begin(), old.end());
-      for (; i < edges.size() && edges[i].from == node; ++i)
-        worker.neighbors.push_back(edges[i].to);
+      for (; i < edges.size() && edges[i].from == node; ++i) {
+        // A planted node that is inserted again may have the edge already.
+        if (planted_.empty() || std::find(old.begin(), old.end(), edges[i].to) == old.end()) {
+          worker.neighbors.push_back(edges[i].to);
+        }
+      }
       if (worker.neighbors.size() <= graph_.degree()) {
         graph_.SetNeighbors(node, worker.neighbors);
       } else {
@@ -203,23 +246,25 @@ class Builder {
   ThreadPool& pool_;
   InsertionPlan plan_;
   Graph graph_;
+  std::vector<std::uint32_t> planted_;  // Ascending.
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<std::vector<std::uint32_t>> chosen_;  // For each node of the batch.
 };
 
-Graph InsertAndTrim(const NodeMetric& metric, GraphShape shape, ThreadPool& pool,
-                    const Progress& progress) {
+Result<Graph> InsertAndTrim(const NodeMetric& metric, GraphShape shape, const GraphSeed& seed,
+                            ThreadPool& pool, const Progress& progress) {
   Builder builder(metric, shape, pool);
-  builder.InsertAll(progress);
+  if (seed.graph != nullptr) builder.Plant(seed);
+  WINNOW_TRY(builder.InsertAll(progress));
   return builder.Trim();
 }
 
 }  // namespace
 
-Graph BuildGraph(const CodeSet& codes, GraphShape shape, ThreadPool& pool,
-                 const Progress& progress) {
+Result<Graph> BuildGraph(const CodeSet& codes, GraphShape shape, const GraphSeed& seed,
+                         ThreadPool& pool, const Progress& progress) {
   const NodeMetric metric(codes);
-  Graph graph = InsertAndTrim(metric, shape, pool, progress);
+  WINNOW_ASSIGN(Graph graph, InsertAndTrim(metric, shape, seed, pool, progress));
   LinkUnreachable(metric, graph);
   progress("linking", codes.nodes(), codes.nodes());
   return graph;

@@ -1,10 +1,13 @@
-// Raw vectors, as they were given. The file has one section: rows x dimension floats.
+// Raw vectors, as they were given. The file has two sections: the floats of each row that has a
+// vector, and a bitset of those rows, which is empty if they all do.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "base/bitset.h"
 #include "base/thread_pool.h"
 #include "io/mapped_section.h"
 
@@ -21,9 +24,18 @@ class VectorColumn {
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t dimension() const { return dimension_; }
 
-  // Points vectors[i] at row rows[i]. The pointers are valid as long as this object is.
+  [[nodiscard]] bool Has(std::uint32_t row) const {
+    return before_.empty() || TestBit(present_, row);
+  }
+  // How many rows have a vector, and which.
+  [[nodiscard]] std::size_t count() const { return before_.empty() ? rows_ : before_.back(); }
+  [[nodiscard]] std::vector<std::uint32_t> PresentRows() const;
+
+  // Points vectors[i] at row rows[i], which must have one. The pointers are valid as long as this
+  // object is.
   Result<void> Gather(std::span<const std::uint32_t> rows, const float** vectors) const {
-    return values_.Fetch(rows, dimension_, vectors);
+    if (before_.empty()) return values_.Fetch(rows, dimension_, vectors);
+    return GatherSparse(rows, vectors);
   }
 
   // Gathers `rows` in chunks on every thread of `pool`, and hands `body` each chunk's vectors.
@@ -34,10 +46,14 @@ class VectorColumn {
   static constexpr std::size_t kChunkRows = 240;
 
  private:
-  VectorColumn(MappedSection values, std::size_t rows, std::size_t dimension)
-      : values_(std::move(values)), rows_(rows), dimension_(dimension) {}
+  VectorColumn(MappedSection values, Buffer<std::uint64_t> present, std::size_t rows,
+               std::size_t dimension);
+
+  Result<void> GatherSparse(std::span<const std::uint32_t> rows, const float** vectors) const;
 
   MappedSection values_;
+  Buffer<std::uint64_t> present_;
+  std::vector<std::uint32_t> before_;  // How many bits precede each word of present_, and its end.
   std::size_t rows_;
   std::size_t dimension_;
 };

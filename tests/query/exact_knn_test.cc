@@ -98,11 +98,8 @@ TEST(ScanVectors, EqualsASortOfEveryDistance) {
   const Vectors query = Gaussian(1, 9, 1);
   for (const std::size_t rows : {1, 3, 255, 256, 257, 1001}) {
     const TestTable table(Gaussian(rows, 9, 2));
-    NearestRows nearest;
-    SearchWork work;
-    nearest.Reset(2000);
-    Must(ScanVectors(table.snapshot(), query[0], nearest, work));
-    EXPECT_TRUE(std::ranges::equal(nearest.Sort(), table.Truth(query[0], 2000)));
+    EXPECT_TRUE(
+        std::ranges::equal(Must(table.search().Scan(query[0], 2000)), table.Truth(query[0], 2000)));
   }
 }
 

@@ -96,7 +96,7 @@ TEST(Knn, SpansSegmentsAndRescoresMoreThanOneBatch) {
   Vectors rows = LowRank(9020, 64, 10, 1);
   const Vectors queries = rows.HoldOut(20);
   TestTable table(rows, {}, 2, {.segment_rows_max = 2900});
-  ASSERT_EQ(table.snapshot().segments.size(), 4);
+  ASSERT_EQ(table.view().parts.size(), 4);
   EXPECT_GE(table.Recall(queries), 0.99);
   EXPECT_GE(table.Recall(queries, Nearest(1000)), 0.99);
 }
@@ -116,11 +116,12 @@ TEST(Knn, AnswersDoNotDependOnEarlierSearches) {
 
 TEST(Knn, RefusesBadQueriesAndOptions) {
   const TestTable table(Gaussian(10, 2, 1));
-  Knn knn(table.snapshot());
+  NeighborSearch& knn = table.search();
   const auto refuses = [&](std::vector<float> query, SearchOptions options, std::string_view why) {
     return Fails(knn.Search(query, options), ErrorCode::kInvalidInput, why);
   };
-  EXPECT_TRUE(refuses({1, 2, 3}, {}, "the query's dimension is 3, and the table's is 2"));
+  EXPECT_TRUE(
+      refuses({1, 2, 3}, {}, "the query's dimension is 3, and that of column 'embedding' is 2"));
   EXPECT_TRUE(refuses({1, NAN}, {}, "value 1 is NaN"));
   EXPECT_TRUE(refuses({-INFINITY, 1}, {}, "value 0 is infinite"));
   EXPECT_TRUE(refuses({1, 2e15F}, {}, "the limit is 1e+15"));

@@ -13,7 +13,7 @@ constexpr std::size_t kQueries = 50;
 void ExpectWalkFinds(TestTable& table, const Vectors& queries, double recall) {
   EXPECT_GE(table.Recall(queries), recall) << table.codes();
   EXPECT_GT(table.work().nodes_expanded, 0);
-  EXPECT_LT(table.work().codes_scored / queries.rows(), table.segment().codes.nodes() / 2);
+  EXPECT_LT(table.work().codes_scored / queries.rows(), table.code_set().nodes() / 2);
 }
 
 TEST(Traps, DuplicatesShareANodeAndComeBackInOrderOfId) {
@@ -22,7 +22,7 @@ TEST(Traps, DuplicatesShareANodeAndComeBackInOrderOfId) {
   const std::vector<float> copied(rows[7].begin(), rows[7].end());
   for (int copy = 0; copy < 3000; ++copy) rows.Append(copied);
   TestTable table(rows);
-  EXPECT_EQ(table.segment().codes.nodes(), 5000);
+  EXPECT_EQ(table.code_set().nodes(), 5000);
   EXPECT_EQ(table.Search(copied), table.Truth(copied, 10));
   EXPECT_EQ(table.Search(copied, Nearest(3001)), table.Truth(copied, 3001));
   ExpectWalkFinds(table, queries, 0.99);

@@ -48,7 +48,7 @@ class MemoryFileSystem::Appender final : public AppendFile {
   Result<void> Append(Bytes bytes) override {
     const std::scoped_lock lock(disk_.mutex_);
     WINNOW_TRY(disk_.Step(path_));
-    const Bytes fitting = bytes.first(std::min(bytes.size(), disk_.bytes_max_ - disk_.bytes()));
+    const Bytes fitting = bytes.first(std::min(bytes.size(), disk_.RoomLocked()));
     file_->bytes.insert(file_->bytes.end(), fitting.begin(), fitting.end());
     if (fitting.size() == bytes.size()) return {};
     return Fail(ErrorCode::kSystem, "cannot write {}: No space left on device", path_);
@@ -58,9 +58,14 @@ class MemoryFileSystem::Appender final : public AppendFile {
 
   Result<void> Sync() override {
     const std::scoped_lock lock(disk_.mutex_);
-    WINNOW_TRY(disk_.Step(path_));
+    Result<void> done = disk_.Step(path_);
+    if (std::exchange(disk_.fail_next_sync_, false)) {
+      done = Fail(ErrorCode::kSystem, "cannot sync {}: Input/output error", path_);
+    }
+    if (!done && disk_.calls_left_ == 0) return done;  // The power is off.
+    if (!done) file_->unwritten.emplace_back(file_->synced, file_->bytes.size());
     file_->synced = file_->bytes.size();
-    return {};
+    return done;
   }
 
  private:
@@ -152,6 +157,12 @@ Result<void> MemoryFileSystem::SyncFolder(const std::string& folder) {
   return {};
 }
 
+Result<std::uint64_t> MemoryFileSystem::FreeBytes(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
+  WINNOW_TRY(Step(folder));
+  return RoomLocked();
+}
+
 Result<std::unique_ptr<FileLock>> MemoryFileSystem::Lock(const std::string& path, LockMode mode) {
   const std::scoped_lock lock(mutex_);
   WINNOW_TRY(Step(path));
@@ -164,16 +175,38 @@ Result<std::unique_ptr<FileLock>> MemoryFileSystem::Lock(const std::string& path
 }
 
 void MemoryFileSystem::FailAfter(std::size_t calls, Outage outage) {
+  const std::scoped_lock lock(mutex_);
   calls_left_ = calls;
   outage_ = outage;
 }
 
 bool MemoryFileSystem::Heal() {
+  const std::scoped_lock lock(mutex_);
+  fail_next_sync_ = false;
   calls_left_ = std::numeric_limits<std::size_t>::max();
   return std::exchange(failed_, false);
 }
 
+void MemoryFileSystem::FailNextSync() {
+  const std::scoped_lock lock(mutex_);
+  fail_next_sync_ = true;
+}
+
+void MemoryFileSystem::LimitBytes(std::size_t total) {
+  const std::scoped_lock lock(mutex_);
+  bytes_max_ = total;
+}
+
 std::size_t MemoryFileSystem::bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return BytesLocked();
+}
+
+std::size_t MemoryFileSystem::RoomLocked() const {
+  return bytes_max_ - std::min(bytes_max_, BytesLocked());
+}
+
+std::size_t MemoryFileSystem::BytesLocked() const {
   std::size_t total = 0;
   for (const auto& [path, file] : names_) total += file->bytes.size();
   return total;
@@ -188,12 +221,21 @@ void MemoryFileSystem::LosePower(Random* random) {
   }
   names_ = durable_names_;
   for (const auto& [path, file] : names_) {
-    if (random != nullptr) file->synced += random->Below(file->bytes.size() - file->synced + 1);
+    const std::size_t safe = file->synced;
+    if (random != nullptr) file->synced += random->Below(file->bytes.size() - safe + 1);
     file->bytes.resize(file->synced);
+    if (file->synced > safe && lucky()) {
+      const std::size_t hole = safe + random->Below(file->synced - safe);
+      file->unwritten.emplace_back(hole, std::min(hole + 1 + random->Below(200), file->synced));
+    }
+    for (const auto& [begin, end] : std::exchange(file->unwritten, {})) {
+      std::fill(file->bytes.data() + begin, file->bytes.data() + end, std::byte{0});
+    }
   }
 }
 
 std::map<std::string, std::vector<std::byte>> MemoryFileSystem::AllContents() const {
+  const std::scoped_lock lock(mutex_);
   std::map<std::string, std::vector<std::byte>> contents;
   for (const auto& [path, file] : names_) contents[path] = file->bytes;
   return contents;
@@ -202,7 +244,7 @@ std::map<std::string, std::vector<std::byte>> MemoryFileSystem::AllContents() co
 void MemoryFileSystem::Restore(const std::map<std::string, std::vector<std::byte>>& contents) {
   names_.clear();
   for (const auto& [path, bytes] : contents) {
-    names_[path] = std::make_shared<File>(File{bytes, bytes.size()});
+    names_[path] = std::make_shared<File>(File{bytes, bytes.size(), {}});
     folders_.insert(path.substr(0, path.rfind('/')));
   }
   durable_names_ = names_;

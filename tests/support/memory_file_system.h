@@ -20,6 +20,7 @@ class MemoryFileSystem final : public FileSystem {
   Result<void> CreateFolder(const std::string& path) override;
   Result<std::vector<std::string>> List(const std::string& folder) override;
   Result<void> SyncFolder(const std::string& folder) override;
+  Result<std::uint64_t> FreeBytes(const std::string& folder) override;
   Result<std::unique_ptr<FileLock>> Lock(const std::string& path, LockMode mode) override;
 
   // Lets `calls` calls pass, then fails the next one, or all that follow.
@@ -28,11 +29,15 @@ class MemoryFileSystem final : public FileSystem {
   // Ends that, and says whether any call failed.
   bool Heal();
 
-  void LimitBytes(std::size_t total) { bytes_max_ = total; }
+  // The next sync of a file fails. As in Linux, what it should have written can still be read, and
+  // later syncs succeed without writing it.
+  void FailNextSync();
+
+  void LimitBytes(std::size_t total);
   [[nodiscard]] std::size_t bytes() const;
 
   // Keeps what was synced. Of the rest, each name may or may not have changed, and each file keeps
-  // some of its tail, or with no `random` nothing. No file may be open.
+  // some of its tail, perhaps with holes, or with no `random` nothing. No file may be open.
   void LosePower(Random* random);
 
   // For damaging a file. Mappings see changes of its bytes.
@@ -45,6 +50,7 @@ class MemoryFileSystem final : public FileSystem {
   struct File {
     std::vector<std::byte> bytes;
     std::size_t synced = 0;
+    std::vector<std::pair<std::size_t, std::size_t>> unwritten;  // By failed syncs: begin and end.
   };
   class Reader;
   class Appender;
@@ -54,7 +60,10 @@ class MemoryFileSystem final : public FileSystem {
   // Counts a call, and fails it if its turn has come. Needs mutex_.
   Result<void> Step(const std::string& path);
 
-  std::mutex mutex_;
+  [[nodiscard]] std::size_t BytesLocked() const;
+  [[nodiscard]] std::size_t RoomLocked() const;
+
+  mutable std::mutex mutex_;
   Names names_;
   Names durable_names_;
   std::set<std::string> folders_;
@@ -62,6 +71,7 @@ class MemoryFileSystem final : public FileSystem {
   std::size_t calls_left_ = std::numeric_limits<std::size_t>::max();
   Outage outage_ = Outage::kOnce;
   bool failed_ = false;
+  bool fail_next_sync_ = false;
   std::size_t bytes_max_ = std::numeric_limits<std::size_t>::max();
 };
 

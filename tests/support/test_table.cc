@@ -4,6 +4,15 @@
 
 namespace winnow {
 
+namespace {
+
+StoreOptions WithoutMerges(StoreOptions options) {
+  options.merges = false;
+  return options;
+}
+
+}  // namespace
+
 void PrintTo(const Neighbor& neighbor, std::ostream* out) {
   *out << fmt::format("{} at {}", neighbor.id, neighbor.distance);
 }
@@ -49,7 +58,7 @@ Result<ImportedRows> ImportInto(Store& store, std::string_view table, const Vect
 
 TestTable::TestTable(const Vectors& rows, const IndexOptions& options, std::size_t threads,
                      StoreOptions store)
-    : store_(Must(Store::Open(files_, "db", store))),
+    : store_(Must(Store::Open(runtime_.get(), "db", WithoutMerges(store)))),
       options_(options),
       threads_(threads),
       rows_{rows.dimension, {}} {
@@ -59,18 +68,18 @@ TestTable::TestTable(const Vectors& rows, const IndexOptions& options, std::size
 void TestTable::Import(const Vectors& rows) {
   Must(ImportInto(*store_, "t", rows, options_, threads_));
   rows_.Append(rows.values);
-  knn_ = std::make_unique<Knn>(Must(store_->TakeSnapshot("t")));
+  search_ = Must(NeighborSearch::Open(Must(store_->Read("t"))));
 }
 
 std::vector<Neighbor> TestTable::Search(std::span<const float> query,
                                         const SearchOptions& options) {
-  const std::span<const Neighbor> found = Must(knn_->Search(query, options));
-  work_ = knn_->work();
+  const std::span<const Neighbor> found = Must(search_->Search(query, options));
+  work_ = search_->work();
   return {found.begin(), found.end()};
 }
 
 std::vector<Neighbor> TestTable::Truth(std::span<const float> query, std::size_t k) const {
-  return BruteForce(rows_, snapshot().schema.metric, query, k);
+  return BruteForce(rows_, search_->column().index->metric, query, k);
 }
 
 double TestTable::Recall(const Vectors& queries, const SearchOptions& options) {
@@ -85,7 +94,7 @@ double TestTable::Recall(const Vectors& queries, const SearchOptions& options) {
     for (const Neighbor& neighbor : answer) {
       const float* vector = rows_[static_cast<std::size_t>(neighbor.id)].data();
       float distance = 0;
-      DistanceFrom(snapshot().schema.metric, queries[q]).To({&vector, 1}, &distance);
+      DistanceFrom(search_->column().index->metric, queries[q]).To({&vector, 1}, &distance);
       found += distance <= truth.back().distance ? 1 : 0;
       if (options.rescore) {
         EXPECT_EQ(neighbor.distance, distance);

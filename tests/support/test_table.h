@@ -4,10 +4,10 @@
 #include <ostream>
 #include <vector>
 
-#include "query/knn.h"
+#include "query/neighbor_search.h"
 #include "store/store.h"
 #include "support/check.h"
-#include "support/memory_file_system.h"
+#include "support/test_runtime.h"
 #include "support/vectors.h"
 
 namespace winnow {
@@ -45,17 +45,24 @@ class TestTable {
 
   // Of the last Search() or Recall().
   [[nodiscard]] SearchWork work() const { return work_; }
-  [[nodiscard]] const Snapshot& snapshot() const { return knn_->table(); }
-  [[nodiscard]] const Segment& segment(std::size_t i = 0) const { return *snapshot().segments[i]; }
-  [[nodiscard]] std::string codes(std::size_t i = 0) const {
-    return segment(i).codes.codebook->Describe();
+  [[nodiscard]] const TableView& view() const { return search_->table(); }
+  // Of segment i.
+  [[nodiscard]] const CodeSet& code_set(std::size_t i = 0) const {
+    return *Must(view().parts[i].segment()->vectors[0].codes->Get());
   }
-  MemoryFileSystem& files() { return files_; }
+  [[nodiscard]] const Graph& graph(std::size_t i = 0) const {
+    return *Must(view().parts[i].segment()->vectors[0].graph->Get());
+  }
+  [[nodiscard]] std::string codes(std::size_t i = 0) const {
+    return code_set(i).codebook->Describe();
+  }
+  [[nodiscard]] NeighborSearch& search() const { return *search_; }
+  MemoryFileSystem& files() { return runtime_.files(); }
 
  private:
-  MemoryFileSystem files_;
+  TestRuntime runtime_;
   std::unique_ptr<Store> store_;
-  std::unique_ptr<Knn> knn_;
+  std::unique_ptr<NeighborSearch> search_;
   IndexOptions options_;
   std::size_t threads_;
   Vectors rows_;

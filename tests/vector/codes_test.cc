@@ -59,7 +59,7 @@ TEST(PrincipalAxes, FindTheSubspace) {
 
 TEST(Codebook, ComesBackFromItsBytesAndRefusesAnyCut) {
   const TestTable table(LowRank(1200, 130, 8, 1));
-  const ByteWriter stored = table.segment().codes.codebook->Serialize();
+  const ByteWriter stored = table.code_set().codebook->Serialize();
   const std::optional<Codebook> parsed = Codebook::Parse(stored.bytes());
   EXPECT_TRUE(parsed && std::ranges::equal(parsed->Serialize().bytes(), stored.bytes()));
   for (std::size_t size = 0; size < stored.bytes().size(); size += 1 + size / 8) {
@@ -99,8 +99,8 @@ TEST(CodebookChoice, IsKeptForLikeRowsAndLearnedAgainAfterDrift) {
   TestTable table(rows);
   table.Import(like);
   table.Import(drifted);
-  EXPECT_EQ(table.segment(1).codes.codebook, table.segment(0).codes.codebook);
-  EXPECT_NE(table.segment(2).codes.codebook, table.segment(0).codes.codebook);
+  EXPECT_EQ(table.code_set(1).codebook, table.code_set(0).codebook);
+  EXPECT_NE(table.code_set(2).codebook, table.code_set(0).codebook);
   EXPECT_GE(table.Recall(queries), 0.98);
 }
 

@@ -24,12 +24,6 @@ std::size_t CountReachable(const Graph& graph) {
   return queue.size();
 }
 
-const Graph& GraphOf(const TestTable& table) {
-  const std::optional<Graph>& graph = table.segment().graph;
-  if (!graph) throw std::runtime_error("the segment has no graph");
-  return *graph;
-}
-
 TEST(ScoredNode, KeepsBothPartsAndOrdersByScore) {
   const std::array scores = {-3e38F, -1.0F, -1e-44F, 0.0F, 1e-44F, 1.0F, 1.0000001F, 3e38F};
   constexpr auto kLast = static_cast<std::uint32_t>(kNodesMax - 1);
@@ -80,8 +74,8 @@ TEST(Graph, ReachesEveryNodeEvenWithTheFewestEdges) {
       options.m = 2;
       options.ef_construction = 1;
       const TestTable table(rows, options);
-      EXPECT_EQ(GraphOf(table).degree(), 4);
-      EXPECT_EQ(CountReachable(GraphOf(table)), rows.rows());
+      EXPECT_EQ(table.graph().degree(), 4);
+      EXPECT_EQ(CountReachable(table.graph()), rows.rows());
     }
   }
 }
@@ -94,7 +88,7 @@ TEST(Graph, RepairJoinsIslandsWhoseSlotsAreAllTaken) {
     graph.SetNeighbors(node, std::array{first + (node + 1) % 3, first + (node + 2) % 3});
   }
   ASSERT_EQ(CountReachable(graph), 3);
-  LinkUnreachable(NodeMetric(table.segment().codes), graph);
+  LinkUnreachable(NodeMetric(table.code_set()), graph);
   EXPECT_EQ(CountReachable(graph), 300);
 }
 
@@ -117,7 +111,7 @@ TEST(Graph, MoreEffortBuysMoreRecall) {
 TEST(ThreadedBuild, WritesTheSameBytesOnAnyNumberOfThreads) {
   const Vectors rows = LowRank(2600, 130, 12, 1);
   TestTable one(rows, {}, 1);
-  EXPECT_EQ(CountReachable(GraphOf(one)), rows.rows());
+  EXPECT_EQ(CountReachable(one.graph()), rows.rows());
   EXPECT_TRUE(TestTable(rows, {}, 3).files().AllContents() == one.files().AllContents());
 }
 

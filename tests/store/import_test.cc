@@ -5,7 +5,7 @@
 namespace winnow {
 namespace {
 
-class StoreTest : public testing::Test {
+class Import : public testing::Test {
  protected:
   // The import must fail with `why`, and change nothing.
   void ExpectRefused(std::string_view table, const Vectors& rows, const IndexOptions& options,
@@ -15,42 +15,44 @@ class StoreTest : public testing::Test {
     EXPECT_TRUE(files_.AllContents() == before);
   }
 
-  MemoryFileSystem files_;
-  std::unique_ptr<Store> store_ = Must(Store::Open(files_, "db", {.segment_rows_max = 100}));
+  TestRuntime runtime_;
+  MemoryFileSystem& files_ = runtime_.files();
+  std::unique_ptr<Store> store_ =
+      Must(Store::Open(runtime_.get(), "db", {.merges = false, .segment_rows_max = 100}));
 };
 
-TEST_F(StoreTest, ASecondImportAddsASegmentAndContinuesTheIds) {
+TEST_F(Import, ASecondImportAddsASegmentAndContinuesTheIds) {
   const Vectors second = Gaussian(20, 4, 2);
   Must(ImportInto(*store_, "t", Gaussian(30, 4, 1), Indexed(Metric::kCosine)));
-  const Snapshot before = Must(store_->TakeSnapshot("t"));
+  const TableView before = Must(store_->Read("t"));
   store_.reset();
-  store_ = Must(Store::Open(files_, "db", {}));
+  store_ = Must(Store::Open(runtime_.get(), "db", {.merges = false}));
   const ImportedRows rows = Must(ImportInto(*store_, "t", second));
   EXPECT_EQ(rows.first_id, 30);
   EXPECT_EQ(rows.count, 20);
-  EXPECT_EQ(before.segments.size(), 1);
+  EXPECT_EQ(before.parts.size(), 1);
 
-  Knn knn(Must(store_->TakeSnapshot("t")));
-  EXPECT_EQ(knn.table().segments.size(), 2);
-  EXPECT_EQ(knn.table().schema.metric, Metric::kCosine);
-  EXPECT_EQ(Must(knn.Search(second[5], {}))[0], (Neighbor{35, 0}));
+  const auto knn = Must(NeighborSearch::Open(Must(store_->Read("t"))));
+  EXPECT_EQ(knn->table().parts.size(), 2);
+  EXPECT_EQ(knn->column().index->metric, Metric::kCosine);
+  EXPECT_EQ(Must(knn->Search(second[5], {}))[0], (Neighbor{35, 0}));
 }
 
-TEST_F(StoreTest, AnEmptyImportMakesATableThatFindsNothing) {
+TEST_F(Import, AnEmptyImportMakesATableThatFindsNothing) {
   EXPECT_EQ(Must(ImportInto(*store_, "t", {3, {}})).count, 0);
-  Knn knn(Must(store_->TakeSnapshot("t")));
-  EXPECT_TRUE(Must(knn.Search(std::vector<float>(3), {})).empty());
-  EXPECT_TRUE(Must(knn.Search(std::vector<float>(3), Exactly(1))).empty());
+  const auto knn = Must(NeighborSearch::Open(Must(store_->Read("t"))));
+  EXPECT_TRUE(Must(knn->Search(std::vector<float>(3), {})).empty());
+  EXPECT_TRUE(Must(knn->Search(std::vector<float>(3), Exactly(1))).empty());
 }
 
-TEST_F(StoreTest, ABadValueAfterWholeSegmentsLoadsNothing) {
+TEST_F(Import, ABadValueAfterWholeSegmentsLoadsNothing) {
   Vectors rows = Gaussian(400, 2048, 1);
   rows[399][7] = NAN;
   ExpectRefused("t", rows, {}, "memory, row 399: value 7 is NaN");
-  EXPECT_TRUE(Fails(store_->TakeSnapshot("t"), ErrorCode::kNotFound, "db has no table 't'"));
+  EXPECT_TRUE(Fails(store_->Read("t"), ErrorCode::kNotFound, "has no table 't'"));
 }
 
-TEST_F(StoreTest, WhatContradictsATableOrALimitIsRefused) {
+TEST_F(Import, WhatContradictsATableOrALimitIsRefused) {
   const Vectors rows = Gaussian(5, 4, 1);
   Must(ImportInto(*store_, "t", rows));
   ExpectRefused("t", Gaussian(5, 3, 1), {}, "its dimension is 4, not 3");
@@ -65,34 +67,35 @@ TEST_F(StoreTest, WhatContradictsATableOrALimitIsRefused) {
   ExpectRefused("a\nb", rows, {}, "'a\\x0ab' has a control character");
 }
 
-TEST_F(StoreTest, ATablesNameNeverBecomesAPath) {
+TEST_F(Import, ATablesNameNeverBecomesAPath) {
   Must(ImportInto(*store_, "../up", Gaussian(5, 4, 1)));
-  EXPECT_EQ(Must(store_->TakeSnapshot("../up")).segments.size(), 1);
+  EXPECT_EQ(Must(store_->Read("../up")).parts.size(), 1);
   for (const auto& [path, bytes] : files_.AllContents()) EXPECT_EQ(path.find("up"), path.npos);
 }
 
-TEST_F(StoreTest, AWriterHasTheFolderAloneAndReadersShareIt) {
-  EXPECT_TRUE(Fails(Store::Open(files_, "db/", {}), ErrorCode::kInUse, "db is in use"));
-  EXPECT_TRUE(Fails(Store::Open(files_, "db", {.read_only = true}), ErrorCode::kInUse, "in use"));
+TEST_F(Import, AWriterHasTheFolderAloneAndReadersShareIt) {
+  EXPECT_TRUE(Fails(Store::Open(runtime_.get(), "db/", {}), ErrorCode::kInUse, "db is in use"));
+  EXPECT_TRUE(
+      Fails(Store::Open(runtime_.get(), "db", {.read_only = true}), ErrorCode::kInUse, "in use"));
   store_.reset();
-  store_ = Must(Store::Open(files_, "db", {.read_only = true}));
-  EXPECT_TRUE(Store::Open(files_, "db", {.read_only = true}));
+  store_ = Must(Store::Open(runtime_.get(), "db", {.read_only = true}));
+  EXPECT_TRUE(Store::Open(runtime_.get(), "db", {.read_only = true}));
   ExpectRefused("t", Gaussian(5, 4, 1), {}, "read-only");
 }
 
-TEST_F(StoreTest, ALostManifestDoesNotTurnSegmentsIntoGarbage) {
+TEST_F(Import, ALostManifestDoesNotTurnSegmentsIntoGarbage) {
   Must(ImportInto(*store_, "t", Gaussian(5, 4, 1)));
   store_.reset();
   Must(files_.Remove("db/MANIFEST"));
   const auto before = files_.AllContents();
-  EXPECT_TRUE(Fails(Store::Open(files_, "db", {}), ErrorCode::kDamaged, "no MANIFEST"));
+  EXPECT_TRUE(Fails(Store::Open(runtime_.get(), "db", {}), ErrorCode::kDamaged, "no MANIFEST"));
   EXPECT_TRUE(files_.AllContents() == before);
 }
 
-TEST_F(StoreTest, LeavesOtherPeoplesFilesAlone) {
+TEST_F(Import, LeavesOtherPeoplesFilesAlone) {
   store_.reset();
   Must(files_.Create("db/my.vectors"));
-  store_ = Must(Store::Open(files_, "db", {}));
+  store_ = Must(Store::Open(runtime_.get(), "db", {}));
   EXPECT_TRUE(files_.Open("db/my.vectors"));
 }
 

@@ -8,28 +8,32 @@ using Outage = MemoryFileSystem::Outage;
 using Answers = std::vector<Neighbor>;
 
 // A database with one import done, and the rows of another, which is large enough for a graph.
-class Faults : public testing::Test {
+class ImportFaults : public testing::Test {
  protected:
-  Faults() {
-    Must(ImportInto(*Must(Store::Open(files_, "db", {})), "t", first_, options_));
+  ImportFaults() {
+    Must(ImportInto(*Must(Open()), "t", first_, options_));
     before_ = files_.AllContents();
     both_.Append(second_.values);
   }
 
+  Result<std::unique_ptr<Store>> Open() {
+    return Store::Open(runtime_.get(), "db", {.merges = false, .disk_reserve_bytes = 0});
+  }
+
   Result<void> ImportSecond() {
-    WINNOW_ASSIGN(const auto store, Store::Open(files_, "db", {}));
+    WINNOW_ASSIGN(const auto store, Open());
     WINNOW_TRY(ImportInto(*store, "t", second_, options_));
     return {};
   }
 
   // Of an exact search for every row, then of a walk.
   Result<std::array<Answers, 2>> Search() {
-    WINNOW_ASSIGN(const auto store, Store::Open(files_, "db", {.read_only = true}));
-    WINNOW_ASSIGN(Snapshot table, store->TakeSnapshot("t"));
-    Knn knn(std::move(table));
-    WINNOW_ASSIGN(const auto walked, knn.Search(first_[0], Nearest(5, 10)));
+    WINNOW_ASSIGN(const auto store, Store::Open(runtime_.get(), "db", {.read_only = true}));
+    WINNOW_ASSIGN(TableView table, store->Read("t"));
+    WINNOW_ASSIGN(const auto knn, NeighborSearch::Open(std::move(table)));
+    WINNOW_ASSIGN(const auto walked, knn->Search(first_[0], Nearest(5, 10)));
     const Answers near(walked.begin(), walked.end());
-    WINNOW_ASSIGN(const auto all, knn.Search(first_[0], Exactly(10'000)));
+    WINNOW_ASSIGN(const auto all, knn->Search(first_[0], Exactly(10'000)));
     return std::array{Answers(all.begin(), all.end()), near};
   }
 
@@ -39,7 +43,7 @@ class Faults : public testing::Test {
 
   // After a writer has tidied up.
   bool IsAsBefore() {
-    Must(Store::Open(files_, "db", {}));
+    Must(Open());
     return files_.AllContents() == before_;
   }
 
@@ -47,11 +51,12 @@ class Faults : public testing::Test {
   const Vectors first_ = Gaussian(40, 3, 1);
   const Vectors second_ = Gaussian(2000, 3, 2);
   Vectors both_ = first_;
-  MemoryFileSystem files_;
+  TestRuntime runtime_;
+  MemoryFileSystem& files_ = runtime_.files();
   std::map<std::string, std::vector<std::byte>> before_;
 };
 
-TEST_F(Faults, AnAcknowledgedImportSurvivesPowerLoss) {
+TEST_F(ImportFaults, AnAcknowledgedImportSurvivesPowerLoss) {
   files_.LosePower(nullptr);
   EXPECT_TRUE(Holds(first_));
   Must(ImportSecond());
@@ -59,7 +64,7 @@ TEST_F(Faults, AnAcknowledgedImportSurvivesPowerLoss) {
   EXPECT_TRUE(Holds(both_));
 }
 
-TEST_F(Faults, PowerLossAtAnyCallLeavesAllOrNothing) {
+TEST_F(ImportFaults, PowerLossAtAnyCallLeavesAllOrNothing) {
   std::size_t calls = 0;
   for (bool cut = true; cut; ++calls) {
     for (std::uint64_t seed = 0; seed < 6; ++seed) {
@@ -68,7 +73,7 @@ TEST_F(Faults, PowerLossAtAnyCallLeavesAllOrNothing) {
       files_.FailAfter(calls, Outage::kForGood);
       const bool acknowledged = ImportSecond().has_value();
       cut = files_.Heal();
-      ASSERT_EQ(acknowledged, !cut);
+      ASSERT_TRUE(acknowledged || cut);
       Random random(seed + 6 * calls);
       files_.LosePower(&random);
       ASSERT_TRUE(Holds(both_) || (!acknowledged && IsAsBefore()));
@@ -77,33 +82,37 @@ TEST_F(Faults, PowerLossAtAnyCallLeavesAllOrNothing) {
   EXPECT_GT(calls, 25);
 }
 
-TEST_F(Faults, PowerLossWhileAFolderIsMadeLeavesItUsable) {
+TEST_F(ImportFaults, PowerLossWhileAFolderIsMadeLeavesItUsable) {
   bool cut = true;
   for (std::size_t calls = 0; cut; ++calls) {
     files_.Restore({});
     files_.FailAfter(calls, Outage::kForGood);
-    if (const auto store = Store::Open(files_, "db", {})) {
+    if (const auto store = Open()) {
       std::ignore = ImportInto(**store, "other", first_);
     }
     cut = files_.Heal();
     Random random(calls);
     files_.LosePower(&random);
-    Must(ImportInto(*Must(Store::Open(files_, "db", {})), "t", first_));
+    Must(ImportInto(*Must(Open()), "t", first_));
     ASSERT_TRUE(Holds(first_)) << calls;
   }
 }
 
-TEST_F(Faults, AfterOneFailedCallAStoreGoesOnOrSaysThatItCannot) {
+TEST_F(ImportFaults, AfterOneFailedCallAStoreGoesOnOrSaysThatItCannot) {
   bool failed = true;
   for (std::size_t calls = 0; failed; ++calls) {
     files_.Restore(before_);
-    auto store = Must(Store::Open(files_, "db", {}));
+    auto store = Must(Open());
     files_.FailAfter(calls, Outage::kOnce);
     const Result<ImportedRows> imported = ImportInto(*store, "t", second_);
     failed = files_.Heal();
-    if (!failed) break;
+    if (imported) {  // All that failed, if anything, came after the commit.
+      store.reset();
+      ASSERT_TRUE(Holds(both_)) << calls;
+      continue;
+    }
     ASSERT_TRUE(Fails(imported, ErrorCode::kSystem, "Input/output error")) << calls;
-    const bool in_doubt = Fails(imported, ErrorCode::kSystem, "must be opened again");
+    const bool in_doubt = Fails(imported, ErrorCode::kSystem, "writes have stopped");
     ASSERT_TRUE(in_doubt || files_.AllContents() == before_) << calls;
     ASSERT_EQ(ImportInto(*store, "t", second_).has_value(), !in_doubt) << calls;
     store.reset();
@@ -111,7 +120,7 @@ TEST_F(Faults, AfterOneFailedCallAStoreGoesOnOrSaysThatItCannot) {
   }
 }
 
-TEST_F(Faults, AFullDiskFailsTheImportAndGetsItsSpaceBack) {
+TEST_F(ImportFaults, AFullDiskFailsTheImportAndGetsItsSpaceBack) {
   std::size_t limit = files_.bytes();
   for (files_.LimitBytes(limit);; files_.LimitBytes(limit += 4000)) {
     const Result<void> imported = ImportSecond();
@@ -124,10 +133,10 @@ TEST_F(Faults, AFullDiskFailsTheImportAndGetsItsSpaceBack) {
 }
 
 // The search reads every page, so here the right answer is always an error.
-TEST_F(Faults, AFlippedByteInAnyFileIsAnErrorThatNamesIt) {
+TEST_F(ImportFaults, AFlippedByteInAnyFileIsAnErrorThatNamesIt) {
   Must(ImportSecond());
   const auto contents = files_.AllContents();
-  ASSERT_EQ(contents.size(), 6);
+  ASSERT_EQ(contents.size(), 8);
   for (const auto& [path, original] : contents) {
     std::vector<std::byte>& bytes = files_.Contents(path);
     for (std::size_t at = 0; at < bytes.size(); at += at + 400 < bytes.size() ? 397 : 3) {
@@ -139,9 +148,9 @@ TEST_F(Faults, AFlippedByteInAnyFileIsAnErrorThatNamesIt) {
   EXPECT_TRUE(Holds(both_));
 }
 
-TEST_F(Faults, AMissingOrSwappedFileIsAnErrorThatNamesIt) {
+TEST_F(ImportFaults, AMissingOrSwappedFileIsAnErrorThatNamesIt) {
   Must(ImportSecond());
-  files_.Contents("db/000002.codes") = files_.Contents("db/000004.codes");
+  files_.Contents("db/000002.codes") = files_.Contents("db/000008.codes");
   EXPECT_TRUE(Fails(Search(), ErrorCode::kDamaged, "db/000002.codes is damaged"));
   Must(files_.Remove("db/000001.vectors"));
   EXPECT_TRUE(Fails(Search(), ErrorCode::kNotFound, "db/000001.vectors"));

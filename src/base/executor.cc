@@ -1,0 +1,65 @@
+#include "base/executor.h"
+
+#include <sched.h>
+
+namespace winnow {
+
+ThreadExecutor::ThreadExecutor(std::size_t threads, Priority priority) {
+  for (std::size_t i = 0; i < threads; ++i) {
+    threads_.emplace_back([this, priority](const std::stop_token& stop) {
+      // Unlike a high nice value, this class loses its core the moment another thread wakes.
+      // Where it is refused, the work merely competes as an equal.
+      const sched_param unused{};
+      if (priority == Priority::kLow) ::sched_setscheduler(0, SCHED_IDLE, &unused);
+      Serve(stop);
+    });
+  }
+}
+
+void ThreadExecutor::PostAfter(Duration delay, Task task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    tasks_.emplace(std::chrono::steady_clock::now() + delay, std::move(task));
+  }
+  changed_.notify_one();
+}
+
+void ThreadExecutor::Serve(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, [&] { return !tasks_.empty(); }) && !stop.stop_requested()) {
+    const auto due = tasks_.begin()->first;
+    if (due > std::chrono::steady_clock::now()) {
+      changed_.wait_until(lock, stop, due,
+                          [&] { return tasks_.empty() || tasks_.begin()->first != due; });
+      continue;
+    }
+    Task task = std::move(tasks_.extract(tasks_.begin()).mapped());
+    // This thread may have been the one that was watching the time for the others.
+    if (!tasks_.empty()) changed_.notify_one();
+    lock.unlock();
+    task();
+    task = nullptr;
+    lock.lock();
+  }
+}
+
+Task TaskScope::Guard(Task task) const {
+  return [state = state_, task = std::move(task)]() mutable {
+    std::unique_lock lock(state->mutex);
+    if (state->closed) return;
+    ++state->running;
+    lock.unlock();
+    task();
+    task = nullptr;  // What it holds may point at the scope's owner too.
+    lock.lock();
+    if (--state->running == 0) state->idle.notify_all();
+  };
+}
+
+void TaskScope::Close() {
+  std::unique_lock lock(state_->mutex);
+  state_->closed = true;
+  state_->idle.wait(lock, [&] { return state_->running == 0; });
+}
+
+}  // namespace winnow

@@ -1,0 +1,43 @@
+#include "base/memory_budget.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+
+#include "base/text.h"
+
+namespace winnow {
+
+std::size_t DefaultMemoryBudget() {
+  auto bytes = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  if (std::FILE* file = std::fopen("/sys/fs/cgroup/memory.max", "re")) {
+    std::array<char, 32> text{};
+    const std::size_t length = std::fread(text.data(), 1, text.size(), file);
+    std::size_t allowed = bytes;  // It stays so if the file says "max".
+    std::from_chars(text.data(), text.data() + length, allowed);
+    bytes = std::min(bytes, allowed);
+    std::ignore = std::fclose(file);
+  }
+  return std::max(bytes / 2, kMemoryBudgetMin);
+}
+
+Result<void> Reservation::Resize(std::size_t bytes, std::string_view purpose) {
+  const std::size_t before = bytes_;
+  Set(bytes);
+  if (bytes <= before || budget_.used() <= budget_.limit()) return {};
+  Set(before);
+  return Fail(ErrorCode::kNoRoom, "{} needs {}, and the memory budget of {} has no room for that",
+              purpose, ByteSize(bytes), ByteSize(budget_.limit()));
+}
+
+void Reservation::Set(std::size_t bytes) {
+  if (bytes == bytes_) return;
+  const std::size_t change = bytes - bytes_;  // Wraps around if it shrinks, as do the sums.
+  budget_.state_->total += change;
+  budget_.state_->by_use[static_cast<std::size_t>(use_)] += change;
+  bytes_ = bytes;
+}
+
+}  // namespace winnow

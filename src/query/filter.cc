@@ -1,0 +1,133 @@
+#include "query/filter.h"
+
+#include <algorithm>
+
+namespace winnow {
+
+Filter::Filter(const TableView& table, std::span<const Expression* const> conditions,
+               QueryProfile& profile)
+    : table_(table), profile_(profile), inputs_(table, profile) {
+  for (const Expression* condition : conditions) Add(*condition, false, root_);
+}
+
+// NOT is pushed down to the leaves, so that each term need only say where it is true.
+void Filter::Add(const Expression& condition, bool negated, Term& parent) {
+  using Kind = Expression::Kind;
+  if (condition.kind == Kind::kNot) return Add(condition.arguments[0], !negated, parent);
+  Term term;
+  if (condition.kind == Kind::kAnd || condition.kind == Kind::kOr) {
+    term.kind = (condition.kind == Kind::kAnd) != negated ? Term::Kind::kAll : Term::Kind::kAny;
+    Term& home = term.kind == parent.kind ? parent : term;
+    for (const Expression& argument : condition.arguments) Add(argument, negated, home);
+    if (&home == &term) parent.terms.push_back(std::move(term));
+    return;
+  }
+  std::optional<RangeCondition> ranges = RangeCondition::Of(condition, negated);
+  if (!ranges) {
+    term.kind = Term::Kind::kEvaluated;
+    term.evaluator.emplace(condition);
+    term.wanted = !negated;
+    quick_ = false;
+    parent.terms.push_back(std::move(term));
+    return;
+  }
+  // Ranges go first: they are cheap, and cannot fail. The others keep their order, since one may
+  // guard the next against an error.
+  const auto end =
+      std::partition_point(parent.terms.begin(), parent.terms.end(),
+                           [](const Term& t) { return t.kind == Term::Kind::kRanges; });
+  if (parent.kind == Term::Kind::kAll && end != parent.terms.begin() &&
+      end[-1].ranges.input == ranges->input) {
+    return end[-1].ranges.Intersect(*ranges);
+  }
+  term.kind = Term::Kind::kRanges;
+  term.ranges = std::move(*ranges);
+  parent.terms.insert(end, std::move(term));
+}
+
+Result<void> Filter::Narrow(std::uint32_t part, std::uint32_t block, Words mask) {
+  return Narrow(root_, {part, block, {}}, mask);
+}
+
+Result<void> Filter::Narrow(std::uint32_t part, std::span<const std::uint32_t> rows, Words mask) {
+  return Narrow(root_, {part, 0, rows}, mask);
+}
+
+Result<void> Filter::Narrow(Term& term, const Place& place, Words mask) {
+  if (!AnyBit(mask)) return {};
+  if (term.kind == Term::Kind::kAny) return NarrowAny(term, place, mask);
+  if (term.kind == Term::Kind::kAll) {
+    for (Term& next : term.terms) WINNOW_TRY(Narrow(next, place, mask));
+    return {};
+  }
+  const Segment* segment = table_.parts[place.part].segment();
+  if (term.kind == Term::Kind::kRanges && place.listed.empty() && segment != nullptr) {
+    const ColumnId id = table_.schema().columns[term.ranges.input].id;
+    if (const StoredColumn* stored = segment->columns->Find(id)) {
+      return NarrowStored(term, place, *stored, mask);
+    }
+  }
+  bits_.clear();
+  ForEachBit(mask, [&](std::uint32_t bit) { bits_.push_back(bit); });
+  return Test(term, place, mask);
+}
+
+Result<void> Filter::NarrowAny(Term& term, const Place& place, Words mask) {
+  std::vector<std::uint64_t> undecided(mask.begin(), mask.end());
+  std::vector<std::uint64_t> passed(mask.size());
+  for (Term& next : term.terms) {
+    passed = undecided;
+    WINNOW_TRY(Narrow(next, place, passed));
+    for (std::size_t i = 0; i < mask.size(); ++i) undecided[i] &= ~passed[i];
+  }
+  for (std::size_t i = 0; i < mask.size(); ++i) mask[i] &= ~undecided[i];
+  return {};
+}
+
+// The stored cells and zone map know nothing of patches, so patched rows are tested afresh.
+Result<void> Filter::NarrowStored(Term& term, const Place& place, const StoredColumn& column,
+                                  Words mask) {
+  const Part& part = table_.parts[place.part].part();
+  const std::uint32_t first = place.block * kBlockRows;
+  bits_.clear();
+  part.changes->ListPatched(column.id, first, first + kBlockRows, bits_);
+  for (std::uint32_t& row : bits_) row -= first;
+  std::erase_if(bits_, [&](std::uint32_t bit) { return !TestBit(mask, bit); });
+  WINNOW_TRY(part.segment->columns->KeepInRanges(column, place.block, term.ranges.ranges, mask,
+                                                 profile_[place.part].bytes_read));
+  return bits_.empty() ? Result<void>() : Test(term, place, mask);
+}
+
+Result<void> Filter::Test(Term& term, const Place& place, Words mask) {
+  rows_.resize(bits_.size());
+  for (std::size_t i = 0; i < bits_.size(); ++i) {
+    rows_[i] = place.listed.empty() ? place.block * kBlockRows + bits_[i] : place.listed[bits_[i]];
+  }
+  inputs_.Set(place.part, rows_);
+  const auto decide = [&](const Batch& values, auto passes) {
+    for (std::size_t i = 0; i < bits_.size(); ++i) {
+      const std::uint64_t passed = values.nulls[i] == 0 && passes(i) ? 1 : 0;
+      std::uint64_t& word = mask[bits_[i] / 64];
+      word = (word & ~(std::uint64_t{1} << (bits_[i] % 64))) | passed << (bits_[i] % 64);
+    }
+  };
+  if (term.kind == Term::Kind::kEvaluated) {
+    WINNOW_ASSIGN(const Batch* truth, term.evaluator->Evaluate(inputs_));
+    decide(*truth, [&](std::size_t i) { return (truth->integers[i] != 0) == term.wanted; });
+    return {};
+  }
+  WINNOW_ASSIGN(const Batch* values, inputs_.Get(term.ranges.input));
+  const Ranges& ranges = term.ranges.ranges;
+  if (ranges.size() != 1) {
+    decide(*values, [&](std::size_t i) { return Contains(ranges, OrdinalAt(*values, i)); });
+    return {};
+  }
+  const auto least = static_cast<std::uint64_t>(ranges[0].least);
+  const std::uint64_t span = static_cast<std::uint64_t>(ranges[0].most) - least;
+  decide(*values, [&](std::size_t i) {
+    return static_cast<std::uint64_t>(OrdinalAt(*values, i)) - least <= span;
+  });
+  return {};
+}
+
+}  // namespace winnow

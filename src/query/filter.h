@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "query/range_condition.h"
+#include "query/row_inputs.h"
+
+namespace winnow {
+
+// Finds the rows for which conditions are all true. Comparisons of numbers with constants are
+// decided on the stored columns; other terms are evaluated, and only for the rows still in
+// question.
+class Filter {
+ public:
+  // All three must outlive it, as must the conditions.
+  Filter(const TableView& table, std::span<const Expression* const> conditions,
+         QueryProfile& profile);
+
+  // Clears the bits in `mask` of the block's rows that fail.
+  Result<void> Narrow(std::uint32_t part, std::uint32_t block, Words mask);
+  // Likewise, where bit i stands for rows[i].
+  Result<void> Narrow(std::uint32_t part, std::span<const std::uint32_t> rows, Words mask);
+
+  // Whether no term needs to be evaluated row by row.
+  [[nodiscard]] bool is_quick() const { return quick_; }
+
+ private:
+  struct Term {
+    enum class Kind : std::uint8_t { kAll, kAny, kRanges, kEvaluated };
+
+    Kind kind = Kind::kAll;
+    std::vector<Term> terms;
+    RangeCondition ranges{};
+    std::optional<Evaluator> evaluator;
+    bool wanted = true;  // What that must give.
+  };
+
+  // The rows that a mask's bits stand for: `listed`, or if that is empty, a block's.
+  struct Place {
+    std::uint32_t part;
+    std::uint32_t block;
+    std::span<const std::uint32_t> listed;
+  };
+
+  void Add(const Expression& condition, bool negated, Term& parent);
+  Result<void> Narrow(Term& term, const Place& place, Words mask);
+  Result<void> NarrowAny(Term& term, const Place& place, Words mask);
+  Result<void> NarrowStored(Term& term, const Place& place, const StoredColumn& column, Words mask);
+  // Tests the rows of the bits in bits_, and sets each of those bits to its result.
+  Result<void> Test(Term& term, const Place& place, Words mask);
+
+  const TableView& table_;
+  QueryProfile& profile_;
+  Term root_;
+  bool quick_ = true;
+  RowInputs inputs_;
+  std::vector<std::uint32_t> bits_;
+  std::vector<std::uint32_t> rows_;
+};
+
+}  // namespace winnow

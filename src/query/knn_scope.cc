@@ -1,0 +1,69 @@
+#include "query/knn_scope.h"
+
+#include <algorithm>
+
+namespace winnow {
+
+Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<const float> vector) {
+  matcher = &rows;
+  column = &searched;
+  query = vector;
+  exact = DistanceFrom(metric(), query);
+  const std::vector<PartView>& views = table().parts;
+  parts.assign(views.size(), {});
+  order.clear();
+  for (std::uint32_t part = 0; part < views.size(); ++part) {
+    if (views[part].live_rows() == 0) continue;
+    PartVectors& vectors = parts[part];
+    if (const Segment* segment = views[part].segment()) {
+      const SegmentVectors* stored = segment->FindVectors(column->id);
+      if (stored == nullptr) continue;
+      WINNOW_ASSIGN(vectors.codes, stored->codes->Get());
+      if (stored->graph != nullptr) {
+        WINNOW_ASSIGN(vectors.graph, stored->graph->Get());
+      }
+    } else {
+      const std::optional<std::size_t> place = views[part].part().tail->schema().Find(column->id);
+      if (!place) continue;
+      vectors.tail_place = *place;
+      vectors.tail_codes = views[part].part().FindTailCodes(column->id);
+    }
+    order.push_back(part);
+  }
+  std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
+    return std::pair(views[a].live_rows(), b) > std::pair(views[b].live_rows(), a);
+  });
+  return {};
+}
+
+Result<void> KnnScope::ListMatches(std::uint32_t part, std::vector<std::uint32_t>& rows) const {
+  rows.clear();
+  bool more = true;
+  for (std::uint32_t block = 0; more; ++block) {
+    WINNOW_ASSIGN(more, matcher->NextBlock(part, block, rows));
+  }
+  const PartVectors& vectors = parts[part];
+  if (vectors.codes == nullptr) {
+    const Tail& tail = *table().parts[part].part().tail;
+    std::erase_if(rows, [&](std::uint32_t row) { return !tail.HasValue(vectors.tail_place, row); });
+  } else if (const CodeSet& codes = *vectors.codes; codes.rows.size() != codes.node_of_row.size()) {
+    std::erase_if(rows,
+                  [&](std::uint32_t row) { return codes.node_of_row[row] == CodeSet::kNoNode; });
+  }
+  return {};
+}
+
+void KnnScope::CountBytes() const {
+  for (const std::uint32_t part : order) {
+    const SearchWork& done = work(part);
+    const PartVectors& vectors = parts[part];
+    std::uint64_t& bytes = matcher->profile(part).bytes_read;
+    bytes += done.vectors_read * query.size_bytes();
+    if (vectors.codebook() != nullptr)
+      bytes += done.codes_scored * vectors.codebook()->record_bytes();
+    if (vectors.graph != nullptr)
+      bytes += done.nodes_expanded * vectors.graph->Slots(0).size_bytes();
+  }
+}
+
+}  // namespace winnow

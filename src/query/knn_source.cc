@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "query/knn.h"
+#include "query/row_source.h"
+
+namespace winnow {
+namespace {
+
+// Whether the rows that pass it are the nearest ones, so that a wider search would add none.
+bool IsUpperBound(const Expression* condition) {
+  return condition->kind == Expression::Kind::kCompare &&
+         condition->arguments[0].kind == Expression::Kind::kInput &&
+         condition->arguments[1].kind == Expression::Kind::kConstant &&
+         (condition->comparison == Comparison::kLess ||
+          condition->comparison == Comparison::kLessEqual);
+}
+
+class Search final : public RowSource {
+ public:
+  Search(Matcher& matcher, const KnnClause& knn, std::vector<const Expression*> conditions,
+         RowInputs& inputs, const QueryContext& context)
+      : matcher_(matcher),
+        knn_(knn),
+        conditions_(std::move(conditions)),
+        inputs_(inputs),
+        searchers_(context.searchers),
+        memory_(context.memory, MemoryUse::kQueries),
+        options_(knn.options) {
+    std::stable_partition(conditions_.begin(), conditions_.end(), IsUpperBound);
+  }
+
+  Result<bool> Next(std::size_t wanted, Rows& rows) override {
+    if (!complete_) {
+      WINNOW_TRY(Attempt());
+      if (!complete_) return true;
+    }
+    const std::size_t end = std::min(found_.size(), given_ + wanted);
+    for (; given_ < end; ++given_) {
+      rows.addresses.push_back(found_.addresses[given_]);
+      rows.distances.push_back(found_.distances[given_]);
+    }
+    return given_ < found_.size();
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> total() const override {
+    return complete_ ? std::optional(found_.size()) : std::nullopt;
+  }
+
+ private:
+  // A condition on the distance can only be tested afterwards. If it leaves too few rows, and
+  // farther ones might pass, the next attempt searches for more.
+  Result<void> Attempt() {
+    WINNOW_TRY(Find());
+    bool exhausted = found_.size() < options_.k;
+    for (const Expression* condition : conditions_) {
+      const std::size_t before = found_.size();
+      WINNOW_TRY(KeepPassing(*condition));
+      exhausted |= found_.size() < before && IsUpperBound(condition);
+    }
+    complete_ = exhausted || found_.size() >= knn_.options.k;
+    if (complete_) {
+      found_.addresses.resize(std::min<std::size_t>(found_.size(), knn_.options.k));
+      return {};
+    }
+    if (options_.k == kKMax) {
+      return Fail(ErrorCode::kInvalidInput,
+                  "fewer than {} of the nearest {} rows pass the condition on the distance, and "
+                  "that is the limit of a search",
+                  knn_.options.k, kKMax);
+    }
+    options_.k = std::min(4 * options_.k + 16, kKMax);
+    return {};
+  }
+
+  Result<void> Find() {
+    // Beams, candidates and answers. A large search's memory is not worth keeping in the pool.
+    constexpr std::size_t kBytesPerCandidate = 64;
+    constexpr std::size_t kPooledBytesMax = std::size_t{1} << 20;
+    const double candidates = std::max(options_.k * options_.oversampling.value_or(3),
+                                       static_cast<double>(options_.ef.value_or(0)));
+    const auto rows = static_cast<double>(matcher_.table().live_rows());
+    WINNOW_TRY(
+        memory_.Resize(static_cast<std::size_t>(std::min(candidates, rows)) * kBytesPerCandidate,
+                       "the KNN search"));
+    std::unique_ptr<Knn> knn = searchers_.Take();
+    const Column& column = matcher_.table().schema().columns[knn_.column];
+    WINNOW_ASSIGN(const auto nearest, knn->Search(matcher_, column, knn_.vector, options_));
+    found_.Clear();
+    found_.addresses.reserve(nearest.size());
+    found_.distances.reserve(nearest.size());
+    for (const NearRow& row : nearest) {
+      found_.addresses.push_back(row.address);
+      found_.distances.push_back(knn_.distance_offset + row.distance);
+    }
+    if (memory_.bytes() <= kPooledBytesMax) searchers_.Return(std::move(knn));
+    memory_.Set(found_.size() * sizeof(NearRow));
+    return {};
+  }
+
+  Result<void> KeepPassing(const Expression& condition) {
+    if (found_.size() == 0) return {};
+    Evaluator evaluator(condition);
+    inputs_.Set(found_);
+    WINNOW_ASSIGN(const Batch* truth, evaluator.Evaluate(inputs_));
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < found_.size(); ++i) {
+      if (truth->nulls[i] != 0 || truth->integers[i] == 0) continue;
+      found_.addresses[kept] = found_.addresses[i];
+      found_.distances[kept++] = found_.distances[i];
+    }
+    found_.addresses.resize(kept);
+    found_.distances.resize(kept);
+    return {};
+  }
+
+  Matcher& matcher_;
+  const KnnClause& knn_;
+  std::vector<const Expression*> conditions_;
+  RowInputs& inputs_;
+  KnnPool& searchers_;
+  Reservation memory_;
+  SearchOptions options_;
+  Rows found_;
+  bool complete_ = false;
+  std::size_t given_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSource> SearchRows(Matcher& matcher, const KnnClause& knn,
+                                      std::vector<const Expression*> conditions, RowInputs& inputs,
+                                      const QueryContext& context) {
+  return std::make_unique<Search>(matcher, knn, std::move(conditions), inputs, context);
+}
+
+}  // namespace winnow

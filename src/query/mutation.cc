@@ -1,0 +1,110 @@
+#include "query/mutation.h"
+
+#include <algorithm>
+
+namespace winnow {
+namespace {
+
+using VisitRow = std::function<Result<void>(const RowBatch& rows, std::size_t i)>;
+
+Result<void> ForEachRow(Transaction& transaction, const Table& table, Query query,
+                        const QueryContext& context, const VisitRow& visit) {
+  WINNOW_ASSIGN(TableView view, transaction.ReadNewest(table));
+  WINNOW_ASSIGN(const auto cursor, Cursor::Open(std::move(view), std::move(query), context));
+  RowBatch rows;
+  for (bool more = true; more;) {
+    WINNOW_ASSIGN(more, cursor->Next(rows));
+    for (std::size_t i = 0; i < rows.rows; ++i) WINNOW_TRY(visit(rows, i));
+  }
+  return {};
+}
+
+// Locks the rows of `selection`, and makes it a query for those of them that still match, whose
+// first output is the key.
+Result<void> LockRows(Transaction& transaction, const Table& table, Query& selection,
+                      const QueryContext& context) {
+  const Schema& schema = table->schema;
+  selection.outputs = {Expression::Input(schema.key, schema.key_column().type)};
+  std::vector<Value> keys;
+  WINNOW_TRY(
+      ForEachRow(transaction, table, selection, context, [&](const RowBatch& rows, std::size_t i) {
+        return transaction.LockKey(table, keys.emplace_back(rows.columns[0]->Get(i)));
+      }));
+  selection.keys = std::move(keys);
+  selection.offset = 0;
+  return {};
+}
+
+// All the old keys go before any new one comes, so that rows may take each other's.
+Result<void> MoveRows(Transaction& transaction, const Table& table, std::span<const Value> keys,
+                      std::vector<Row>& rows) {
+  for (const Value& key : keys) WINNOW_TRY(transaction.Delete(table, key));
+  for (Row& row : rows) {
+    const Value key = row[table->schema.key];
+    WINNOW_ASSIGN(const InsertedRow inserted,
+                  transaction.Insert(table, std::move(row), IfKeyExists::kFail));
+    if (inserted.key == key) continue;
+    return Fail(ErrorCode::kInvalidInput, "column '{}': a key cannot be set to NULL or 0",
+                table->schema.key_column().name);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::uint64_t> UpdateWhere(Transaction& transaction, const Table& table, Query selection,
+                                  const std::vector<ComputedAssignment>& assignments,
+                                  const Conversion& convert, const QueryContext& context) {
+  const std::vector<Column>& columns = table->schema.columns;
+  WINNOW_TRY(LockRows(transaction, table, selection, context));
+  const bool moves = std::any_of(assignments.begin(), assignments.end(),
+                                 [&](const auto& set) { return set.column == table->schema.key; });
+  for (const ComputedAssignment& set : assignments) selection.outputs.push_back(set.value);
+  for (std::size_t place = 0; moves && place < columns.size(); ++place) {
+    selection.outputs.push_back(Expression::Input(place, columns[place].type));
+  }
+
+  std::uint64_t count = 0;
+  std::vector<Value> moved_keys;
+  std::vector<Row> moved_rows;
+  Reservation memory(context.memory, MemoryUse::kQueries);
+  const auto update = [&](const RowBatch& rows, std::size_t i) -> Result<void> {
+    ++count;
+    std::vector<Assignment> values;
+    for (const ComputedAssignment& set : assignments) {
+      WINNOW_ASSIGN(Value value,
+                    convert(columns[set.column], rows.columns[1 + values.size()]->Get(i)));
+      values.push_back({set.column, std::move(value)});
+    }
+    if (!moves) {
+      WINNOW_TRY(transaction.Update(table, rows.columns[0]->Get(i), std::move(values)));
+      return {};
+    }
+    moved_keys.push_back(rows.columns[0]->Get(i));
+    Row& row = moved_rows.emplace_back();
+    std::size_t bytes = memory.bytes();
+    for (const Batch* column : std::span(rows.columns).last(columns.size())) {
+      bytes += sizeof(Value) + row.emplace_back(column->Get(i)).bytes().size();
+    }
+    for (Assignment& set : values) row[set.column] = std::move(set.value);
+    return memory.Resize(bytes, "the update");
+  };
+  WINNOW_TRY(ForEachRow(transaction, table, std::move(selection), context, update));
+  WINNOW_TRY(MoveRows(transaction, table, moved_keys, moved_rows));
+  return count;
+}
+
+Result<std::uint64_t> DeleteWhere(Transaction& transaction, const Table& table, Query selection,
+                                  const QueryContext& context) {
+  WINNOW_TRY(LockRows(transaction, table, selection, context));
+  std::uint64_t count = 0;
+  const auto remove = [&](const RowBatch& rows, std::size_t i) -> Result<void> {
+    WINNOW_TRY(transaction.Delete(table, rows.columns[0]->Get(i)));
+    ++count;
+    return {};
+  };
+  WINNOW_TRY(ForEachRow(transaction, table, std::move(selection), context, remove));
+  return count;
+}
+
+}  // namespace winnow

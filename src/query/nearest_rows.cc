@@ -1,0 +1,77 @@
+#include "query/nearest_rows.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace winnow {
+
+void NearestRows::Reset(std::size_t k) {
+  k_ = k;
+  best_.Reset(k);
+  ties_.clear();
+}
+
+void NearestRows::Keep(NearRow row) {
+  if (!best_.full()) {
+    best_.Offer(row);
+    return;
+  }
+  const NearRow worst = best_.worst();
+  const NearRow left_out = best_.Offer(row) ? worst : row;
+  if (left_out.distance == threshold()) {
+    ties_.push_back(left_out);
+  } else {
+    ties_.clear();
+  }
+}
+
+// A segment's rows are in the order of their keys, so the first k copies are enough.
+Result<void> NearestRows::OfferNode(const KnnScope& scope, std::uint32_t part, std::uint32_t node,
+                                    float distance) {
+  if (distance > threshold()) return {};
+  const CodeSet* codes = scope.parts[part].codes;
+  std::span<const std::uint32_t> rows =
+      codes != nullptr ? codes->RowsOf(node) : std::span(&node, 1);
+  if (rows.size() == 1) {
+    Keep({distance, {part, rows[0]}});
+    return {};
+  }
+  for (std::size_t offered = 0; !rows.empty() && offered < k_; offered += copies_.size()) {
+    const std::size_t count = std::min(rows.size(), std::max<std::size_t>(k_, 64));
+    copies_.assign(rows.data(), rows.data() + count);
+    rows = rows.subspan(count);
+    if (!scope.matcher->MatchesAll(part)) WINNOW_TRY(scope.matcher->Keep(part, copies_));
+    for (const std::uint32_t row : copies_) Keep({distance, {part, row}});
+  }
+  return {};
+}
+
+Result<void> NearestRows::SortByKey(const TableView& table, std::span<NearRow> rows) {
+  std::vector<RowAddress> addresses;
+  addresses.reserve(rows.size());
+  for (const NearRow& row : rows) addresses.push_back(row.address);
+  Batch keys;
+  WINNOW_TRY(ColumnGatherer().Read(table, table.schema().key_column(), addresses, keys));
+  std::vector<std::uint32_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
+    return keys.type == Type::kInt ? keys.integers[a] < keys.integers[b]
+                                   : keys.bytes[a] < keys.bytes[b];
+  });
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].address = addresses[order[i]];
+  return {};
+}
+
+Result<std::span<const NearRow>> NearestRows::Finish(const TableView& table) {
+  const std::span<const NearRow> best = best_.Sort();
+  sorted_.assign(best.begin(), best.end());
+  sorted_.insert(sorted_.end(), ties_.begin(), ties_.end());
+  for (std::size_t first = 0, end = 0; first < sorted_.size(); first = end) {
+    while (end < sorted_.size() && sorted_[end].distance == sorted_[first].distance) ++end;
+    if (end - first > 1)
+      WINNOW_TRY(SortByKey(table, std::span(sorted_).subspan(first, end - first)));
+  }
+  return std::span<const NearRow>(sorted_).first(best.size());
+}
+
+}  // namespace winnow

@@ -1,0 +1,43 @@
+// What a query did, for EXPLAIN ANALYZE and for tests.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "table/table_view.h"
+#include "winnow/answers.h"
+
+namespace winnow {
+
+// How one segment or tail was searched.
+enum class Plan : std::uint8_t {
+  kSkip,  // Nothing in it could match, or it was not needed.
+  kKeyLookup,
+  kScanRows,
+  kWalk,          // Over the graph.
+  kWalkThenScan,  // The walk came up short, so the matches' codes were scanned.
+  kScanCodes,
+  kScanVectors,  // There are no codes, or too few matches to need them.
+  kExact,        // The codes gave bounds, and every vector that those left in doubt was read.
+};
+
+// "walk", "scan codes", ...
+std::string_view NameOf(Plan plan);
+
+struct PartProfile {
+  std::uint64_t segment = 0;  // The number of its file of rows, or 0 for a tail.
+  Plan plan = Plan::kSkip;
+  std::uint64_t rows = 0;           // That are not deleted.
+  std::uint64_t rows_examined = 0;  // By the filter.
+  std::uint64_t rows_matched = 0;   // Of those.
+  SearchWork search;
+  std::uint64_t bytes_read = 0;  // Of columns, codes, edges and vectors, from memory or disk.
+};
+
+using QueryProfile = std::vector<PartProfile>;
+
+// An entry for each part, with no work yet.
+void StartProfile(const TableView& table, QueryProfile& profile);
+
+}  // namespace winnow

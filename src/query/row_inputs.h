@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "expr/evaluator.h"
+#include "query/profile.h"
+#include "table/table_view.h"
+
+namespace winnow {
+
+// Rows on their way through a query.
+struct Rows {
+  std::vector<RowAddress> addresses;
+  std::vector<float> distances;  // For each, if the query has a KnnClause.
+
+  [[nodiscard]] std::size_t size() const { return addresses.size(); }
+  void Clear() {
+    addresses.clear();
+    distances.clear();
+  }
+};
+
+// The inputs that query.h describes, for some rows of a table. A column is read only if an
+// expression asks for it.
+class RowInputs final : public Inputs {
+ public:
+  // Both must outlive this object, as must the rows that it is set to while it is used.
+  RowInputs(const TableView& table, QueryProfile& profile) : table_(table), profile_(profile) {}
+
+  void Set(const Rows& rows);
+  void Set(std::uint32_t part, std::span<const std::uint32_t> rows);
+
+  [[nodiscard]] std::size_t rows() const override {
+    return mixed_ != nullptr ? mixed_->size() : rows_.size();
+  }
+  Result<const Batch*> Get(std::size_t input) override;
+
+ private:
+  struct Read {
+    std::size_t input;
+    std::unique_ptr<Batch> batch;
+  };
+
+  Result<void> Fill(std::size_t input, Batch& batch);
+
+  const TableView& table_;
+  QueryProfile& profile_;
+  const Rows* mixed_ = nullptr;  // If not, rows_ of part_.
+  std::uint32_t part_ = 0;
+  std::span<const std::uint32_t> rows_;
+  std::vector<Read> reads_;
+  std::size_t valid_ = 0;  // How many of those are of the present rows.
+  ColumnGatherer gatherer_;
+  std::vector<std::uint64_t> bytes_read_;
+};
+
+}  // namespace winnow

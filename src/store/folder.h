@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "store/manifest.h"
+#include "table/segment.h"
+
+namespace winnow {
+
+// The numbered files of a data folder: names new ones, and finds those that nothing needs. Any
+// thread may use it.
+class Folder {
+ public:
+  Folder(FileSystem& files, std::string path) : shelf_{files, std::move(path), codebooks_} {}
+
+  // Creates the folder and a first manifest if need be, takes the lock, and reads the manifest.
+  Result<Manifest> Open(bool read_only);
+
+  [[nodiscard]] const Shelf& shelf() const { return shelf_; }
+  [[nodiscard]] FileSystem& files() const { return shelf_.files; }
+  [[nodiscard]] const std::string& path() const { return shelf_.folder; }
+
+  std::uint64_t NextNumber() { return next_number_++; }
+  // By number.
+  Result<std::vector<StoredFile>> List() const;
+  // The files of segments that no FileClaims holds.
+  Result<std::vector<StoredFile>> ListUnclaimed() const;
+  // Those of `candidates` that are not among `needed`. A file that stays is only wasted room.
+  void RemoveUnneeded(const std::vector<StoredFile>& candidates,
+                      const std::vector<StoredFile>& needed) const;
+
+ private:
+  friend class FileClaims;
+
+  Result<bool> HasManifest(bool read_only) const;
+
+  CodebookCache codebooks_;
+  const Shelf shelf_;
+  std::unique_ptr<FileLock> lock_;
+  std::atomic<std::uint64_t> next_number_ = 1;
+  mutable std::mutex mutex_;
+  std::set<std::uint64_t> claimed_;
+};
+
+// The files that one piece of work writes. They are not garbage while this object lives, and are
+// removed when it ends, unless Keep() was called. One thread at a time may use it.
+class FileClaims {
+ public:
+  explicit FileClaims(Folder& folder) : folder_(folder) {}
+  FileClaims(const FileClaims&) = delete;
+  FileClaims& operator=(const FileClaims&) = delete;
+  ~FileClaims();
+
+  StoredFile Name(FileRole role);
+  // For when the catalog, the log or a manifest may name them.
+  void Keep() { keep_ = true; }
+
+ private:
+  Folder& folder_;
+  std::vector<StoredFile> files_;
+  bool keep_ = false;
+};
+
+}  // namespace winnow

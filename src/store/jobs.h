@@ -1,0 +1,59 @@
+// The pieces of background work. Each has three steps, between which writes go on.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/stop_signal.h"
+#include "store/checkpointer.h"
+#include "store/merge_policy.h"
+
+namespace winnow {
+
+// What they work with. All of it must outlive them.
+struct JobTools {
+  const Runtime& runtime;
+  const StoreOptions& options;
+  Folder& folder;
+  Checkpointer& checkpointer;
+};
+
+class Job {
+ public:
+  enum class Kind : std::uint8_t {
+    kFlush,  // Of a table's closed tails, if it has any, and then of its deletes and patches.
+    kMerge,
+    kGraph,
+  };
+
+  // Takes what it needs of the table as `newest` has it. A flush names no segments.
+  Job(const JobTools& tools, Kind kind, const Snapshot& newest, TableId table,
+      SegmentNumbers segments);
+
+  // Writes files. It takes no lock that a writer needs, so it may run at low priority.
+  Result<void> Build(const StopSignal& stop);
+  // Puts them in the table and in the manifest.
+  Result<void> Install();
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] TableId table() const { return definition_->id; }
+  [[nodiscard]] const SegmentNumbers& segments() const { return segments_; }
+  // Such as "merge of 3 segments (12,000 rows) of table 't'".
+  [[nodiscard]] const std::string& description() const { return description_; }
+
+ private:
+  Result<void> CheckRoom() const;
+
+  const JobTools& tools_;
+  const Kind kind_;
+  const SegmentNumbers segments_;
+  Table definition_;
+  std::string description_;
+  std::optional<FrozenParts> inputs_;  // Unset if there are none.
+  std::uint64_t rows_ = 0;             // That are live in them.
+  std::optional<FileClaims> claims_;
+  Rewritten result_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <optional>
+
+#include "store/core.h"
+#include "store/overlay.h"
+#include "store/transaction.h"
+
+namespace winnow {
+
+// The Transaction of a store: its locks, its waits and its commit. Overlay holds what it wrote.
+class LiveTransaction final : public Transaction,
+                              public std::enable_shared_from_this<LiveTransaction> {
+ public:
+  LiveTransaction(Core& core, Isolation isolation)
+      : core_(core), isolation_(isolation), overlay_(core.limits) {}
+  ~LiveTransaction() override { core_.locks.ReleaseAll(locks_); }
+
+  void Run(std::function<Result<void>()> statement, Done done) override;
+  void Interrupt() override;
+  void Commit(Done done) override;
+
+  Result<TableView> Read(std::string_view table) override;
+  std::vector<Table> Tables() override;
+  [[nodiscard]] std::size_t Mark() const override { return overlay_.operations().size(); }
+  void RollBackTo(std::size_t mark) override { overlay_.Truncate(mark); }
+
+  Result<Table> OpenForWriting(std::string_view name) override;
+  Result<TableView> ReadNewest(const Table& table) override;
+  Result<void> LockKey(const Table& table, const Value& key) override;
+  Result<InsertedRow> Insert(const Table& table, Row row, IfKeyExists if_exists) override;
+  Result<bool> Update(const Table& table, const Value& key,
+                      std::vector<Assignment> assignments) override;
+  Result<bool> Delete(const Table& table, const Value& key) override;
+
+  Result<Table> CreateTable(std::string_view name, Schema schema) override;
+  Result<void> DropTable(std::string_view name) override;
+  Result<void> TruncateTable(std::string_view name) override;
+  Result<void> AlterTable(std::string_view name,
+                          const std::function<Result<void>(TableDefinition&)>& change) override;
+
+  // The table of that name, or null. No other transaction can then write to it, or create it.
+  Result<Table> LockTableName(std::string_view name);
+  // See Operation::Kind::kAttach. The table must be locked so.
+  Result<void> Attach(const Table& table, std::vector<Segment> segments, std::int64_t last_key);
+
+ private:
+  void Attempt(std::function<Result<void>()> statement, Done done);
+  void AwaitTurn(std::shared_ptr<LogRecord> record, Done done);
+  void TakeNumber(LogRecord& record, Done done);
+  void End();
+
+  Result<void> Lock(LockName name, LockMode mode);
+  Result<Table> Open(std::string_view name, LockMode mode);
+  Result<Table> OpenAlone(std::string_view name);
+  Snapshot SnapshotForReading();
+  Snapshot Newest();
+  Result<bool> LockAndFind(const Table& table, const Value& key);
+  Result<Value> GenerateKey(const Table& table);
+  Result<void> ChangeCatalog(Operation::Kind kind, const Table& table, std::string_view old_name);
+
+  Core& core_;
+  const Isolation isolation_;
+  Overlay overlay_;
+  LockTable::Owner locks_;
+  std::optional<std::pair<LockName, LockMode>> wanted_;  // The lock that a statement ran into.
+  std::map<std::string, Table, std::less<>> opened_;     // Committed tables that it has locked.
+  std::optional<Snapshot> snapshot_;                     // Under repeatable read.
+  Sequence seen_ = 0;                                    // The newest batch that it has looked at.
+  std::map<TableId, std::atomic<std::int64_t>> own_serials_;  // Of tables that it has created.
+  std::atomic<bool> interrupted_ = false;
+};
+
+}  // namespace winnow

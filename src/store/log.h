@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "store/log_reader.h"
+
+namespace winnow {
+
+// Writes the log of log_format.h. Any thread may use it, and appends go on while a sync runs, so
+// that the next sync covers them all.
+class Log {
+ public:
+  // `folder` must outlive the log.
+  Log(Folder& folder, std::uint64_t file_bytes, RecoveredLog recovered);
+
+  // Gives the record the next number, and returns once the kernel has it. After a failure the log
+  // is as it was, and may be tried again.
+  Result<Sequence> Append(LogRecord& record);
+  // Makes every record up to `wanted` durable, and returns how far that has gone. Once a sync has
+  // failed, so does every later call of either: the kernel may have dropped the pages.
+  Result<Sequence> Sync(Sequence wanted);
+  // Syncs, and notes in the log that it did, so that recovery need doubt nothing.
+  Result<void> Mark();
+  // Has the next record start a new file, so that the present one can be removed sooner.
+  void EndFile();
+  // Removes the files that hold no record from `needed` on.
+  void Trim(Sequence needed);
+
+  struct Extent {
+    std::uint64_t bytes = 0;
+    std::size_t files = 0;
+    Sequence oldest_file_last = 0;
+  };
+  [[nodiscard]] Extent extent() const;
+  [[nodiscard]] std::uint64_t syncs() const { return syncs_; }
+  [[nodiscard]] bool failed() const;
+
+ private:
+  // These need mutex_.
+  Result<void> WriteDoubtful();
+  Result<void> Write(LogRecord& record, Sequence sequence);
+  Result<void> StartFile();
+
+  Folder& folder_;
+  const std::uint64_t file_bytes_;
+  std::mutex sync_mutex_;  // Taken before mutex_.
+  std::atomic<std::uint64_t> syncs_ = 0;
+
+  mutable std::mutex mutex_;
+  std::deque<LogFile> files_;
+  std::shared_ptr<AppendFile> open_;  // The last of files_, or null.
+  std::vector<std::shared_ptr<AppendFile>> unsynced_;
+  bool names_unsynced_ = false;
+  std::deque<LogRecord> doubtful_;  // The last records, which are still to be written again.
+  Sequence last_;
+  Sequence synced_;
+  Sequence marked_;
+  std::optional<Error> failure_;  // Set once, never cleared.
+};
+
+}  // namespace winnow

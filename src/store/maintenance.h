@@ -1,0 +1,114 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "store/jobs.h"
+#include "store/status.h"
+#include "store/throttle.h"
+
+namespace winnow {
+
+// Decides when to flush, merge and build graphs, and runs those jobs. A job that fails changes
+// nothing, and is tried again later. Any thread may use it.
+class Maintenance {
+ public:
+  // All that is passed by reference must outlive it.
+  Maintenance(const JobTools& tools, const TailLimits& limits, Log& log, Sequencer& sequencer,
+              Throttle& throttle);
+  ~Maintenance() { Stop(); }
+
+  void Start();
+  // Abandons the jobs, waits for them to end, and fails the requests that are left.
+  void Stop();
+  // After Stop(): flushes the tails that are closed, so that short-lived writers make progress.
+  Result<void> FlushClosedTails();
+
+  // For a writer, after a commit to that table.
+  void NoteWrite(const LiveTable& table);
+  // For when a table has been dropped, or anything else may have made work.
+  void Wake();
+
+  // See Store::Flush and Store::Optimize. `segments` is unset for a flush alone.
+  void Request(TableId table, std::optional<std::size_t> segments, Done done);
+
+  // Fill the fields that are about background work.
+  void Describe(const LiveTable& table, Sequence at, TableStatus& status);
+  void Describe(StoreStatus& status);
+
+ private:
+  struct Order {
+    Sequence through;  // What must be flushed.
+    std::optional<std::size_t> segments;
+    Done done;
+    bool merging = false;
+    std::size_t jobs_left = 0;
+  };
+  using SharedOrder = std::shared_ptr<Order>;
+
+  // Of one table.
+  struct Agenda {
+    bool flushing = false;
+    std::set<std::uint64_t> busy;  // Segments.
+    std::size_t jobs = 0;          // Running, flushes included.
+    std::list<SharedOrder> orders;
+    Sequence last_write = 0;
+    Duration last_write_seen{};
+    Duration flush_at{};  // Not before these, after a failure.
+    Duration merge_at{};
+    Duration patience{};
+  };
+
+  // What one round of planning knows.
+  struct Round {
+    Snapshot newest;
+    std::shared_ptr<const Manifest> manifest;
+    Log::Extent log;
+    Duration now;
+    bool all_idle = true;
+    TableId most_unflushed = 0;  // If memory is short.
+  };
+
+  enum class Lane : std::uint8_t { kFlush, kBackground, kUrgent, kOrdered };
+
+  void Tick();
+  void Plan();
+  void Finish(const Job& job, Lane lane, const SharedOrder& order, const Result<void>& result);
+  // These need mutex_.
+  Round Survey();
+  [[nodiscard]] bool IsFlushDue(const Round& round, const LiveTable& table, bool idle) const;
+  [[nodiscard]] std::optional<std::uint64_t> FindUnlinked(const LiveTable& table,
+                                                          const Agenda& agenda) const;
+  void PlanFlush(const Round& round, const LiveTable& table, Agenda& agenda);
+  void PlanOrders(const Round& round, const LiveTable& table, Agenda& agenda);
+  void PlanMerge(const Round& round, const LiveTable& table, Agenda& agenda);
+  void PlanCleanUp(const Round& round);
+  // False if the table has just been dropped.
+  bool Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumbers segments,
+              const SharedOrder& order = nullptr);
+  void Answer(Order& order, Result<void> result);
+  void Deliver(std::unique_lock<std::mutex>& lock);
+
+  const JobTools tools_;
+  const TailLimits& limits_;
+  Log& log_;
+  Sequencer& sequencer_;
+  Throttle& throttle_;
+  StopSignal stop_;
+  TaskScope tasks_;
+  std::atomic<bool> woken_ = false;
+
+  std::mutex mutex_;
+  std::map<TableId, Agenda> agendas_;
+  std::array<std::size_t, 4> running_{};  // By lane.
+  std::set<std::shared_ptr<Job>> jobs_;   // Owned here, so that none outlives the store in a queue.
+  std::vector<std::pair<Done, Result<void>>> answers_;  // To be given once mutex_ is released.
+  std::array<std::uint64_t, 3> completed_{};            // By kind.
+  bool cleaning_ = false;
+  Duration clean_at_{};
+};
+
+}  // namespace winnow

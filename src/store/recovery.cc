@@ -1,0 +1,92 @@
+#include "store/recovery.h"
+
+#include "store/write_batch.h"
+
+namespace winnow {
+namespace {
+
+Result<SharedTable> OpenTable(const Shelf& shelf, const TableEntry& entry,
+                              const MemoryBudget& memory) {
+  auto table = std::make_shared<LiveTable>();
+  table->definition = entry.definition;
+  table->activity->next_serial = entry.next_serial;
+  for (const SegmentEntry& stored : entry.segments) {
+    WINNOW_ASSIGN(Segment segment, Segment::Open(shelf, stored.files));
+    auto generation = std::make_shared<Generation>();
+    if (stored.changes) {
+      WINNOW_ASSIGN(const CheckedFile file,
+                    CheckedFile::Open(shelf.files, stored.changes->PathIn(shelf.folder),
+                                      Generation::kFormat, 1, stored.changes->seal));
+      WINNOW_ASSIGN(*generation, Generation::Read(file, segment.rows));
+    }
+    table->AddSegment(std::move(segment), std::make_shared<Changes>(memory, std::move(generation)))
+        .changes_file = stored.changes;
+  }
+  return table;
+}
+
+// Leaves out what the manifest has: changes of the catalog up to its own sequence number, and each
+// table's writes up to the one that it flushed. Adds the files of attached segments to `needed`.
+Result<void> Replay(Bytes batch, Sequence sequence, const Manifest& manifest, const Shelf& shelf,
+                    BatchApplier& applier, std::vector<StoredFile>& needed) {
+  const auto malformed = [] { return Fail(ErrorCode::kDamaged, "the record is malformed"); };
+  for (ByteReader in(batch); !in.finished();) {
+    StoredOperation stored = StoredOperation::Read(in);
+    if (!in.ok()) return malformed();
+    const SharedTable table = applier.catalog()->Find(stored.table);
+    Operation operation;
+    operation.kind = stored.kind;
+    if (operation.changes_catalog()) {
+      if (sequence <= manifest.sequence) continue;
+      if ((table == nullptr) != (stored.kind == Operation::Kind::kCreate)) return malformed();
+      operation.table = stored.definition ? stored.definition : table->definition;
+    } else {
+      const auto entry = manifest.tables.find(stored.table);
+      if (table == nullptr) continue;  // It was dropped later.
+      if (entry != manifest.tables.end() && sequence <= entry->second.flushed) continue;
+      for (const SegmentFiles& segment : stored.segments) {
+        for (const StoredFile& file : segment.All()) needed.push_back(file);
+      }
+      WINNOW_ASSIGN(operation, std::move(stored).Resolve(table->definition, shelf));
+    }
+    WINNOW_TRY(applier.Apply(operation));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Recovered> Recover(Folder& folder, const TailLimits& limits, bool read_only) {
+  Recovered recovered;
+  WINNOW_ASSIGN(recovered.manifest, folder.Open(read_only));
+  const Manifest& manifest = recovered.manifest;
+  auto stored = std::make_shared<Catalog>();
+  stored->NoteId(manifest.last_table_id);
+  for (const auto& [id, entry] : manifest.tables) {
+    WINNOW_ASSIGN(SharedTable table, OpenTable(folder.shelf(), entry, limits.memory));
+    stored->Set(std::move(table));
+  }
+
+  std::shared_ptr<const Catalog> catalog = std::move(stored);
+  std::vector<StoredFile> needed = manifest.AllFiles();
+  const auto apply = [&](Sequence sequence, Bytes batch) -> Result<void> {
+    BatchApplier applier(catalog, limits, sequence);
+    WINNOW_TRY(Replay(batch, sequence, manifest, folder.shelf(), applier, needed));
+    catalog = applier.catalog();
+    return {};
+  };
+  WINNOW_ASSIGN(recovered.log, ReadLog(folder, manifest, apply));
+  recovered.snapshot = {catalog, recovered.log.last};
+  if (read_only) return recovered;
+
+  // New records will take the numbers of the stray ones, which must never come back.
+  for (const StoredFile& file : recovered.log.stray) {
+    WINNOW_TRY(folder.files().Remove(file.PathIn(folder.path())));
+  }
+  if (!recovered.log.stray.empty()) WINNOW_TRY(folder.files().SyncFolder(folder.path()));
+  WINNOW_ASSIGN(const std::vector<StoredFile> candidates, folder.ListUnclaimed());
+  folder.RemoveUnneeded(candidates, needed);
+  return recovered;
+}
+
+}  // namespace winnow

@@ -1,0 +1,19 @@
+#include "store/runtime.h"
+
+namespace winnow {
+namespace {
+
+// More than the flushes and urgent merges that may run at once, so that timers are on time.
+constexpr std::size_t kForegroundThreads = 8;
+constexpr std::size_t kBackgroundThreads = 2;
+
+}  // namespace
+
+SystemRuntime::SystemRuntime(std::size_t memory_bytes)
+    : files_(NewPosixFileSystem()),
+      memory_(memory_bytes),
+      log_(1, ThreadExecutor::Priority::kNormal),
+      foreground_(kForegroundThreads, ThreadExecutor::Priority::kNormal),
+      background_(kBackgroundThreads, ThreadExecutor::Priority::kLow) {}
+
+}  // namespace winnow

@@ -1,0 +1,45 @@
+// What a store needs from the world around it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "base/executor.h"
+#include "base/memory_budget.h"
+#include "io/file_system.h"
+
+namespace winnow {
+
+// All of it must outlive the store.
+struct Runtime {
+  FileSystem& files;
+  const Clock& clock;
+  Executor& log;         // Its syncs alone, so that a commit never queues behind other work.
+  Executor& foreground;  // Flushes, timers, urgent merges, and statements that had to wait.
+  Executor& background;  // Merges and graphs.
+  MemoryBudget memory;
+  // Told, in one line and on any thread, what background work did or why it could not. May be
+  // empty.
+  std::function<void(bool is_failure, std::string_view message)> report;
+};
+
+// The operating system's.
+class SystemRuntime {
+ public:
+  explicit SystemRuntime(std::size_t memory_bytes = DefaultMemoryBudget());
+
+  [[nodiscard]] Runtime get() {
+    return {*files_, clock_, log_, foreground_, background_, memory_, {}};
+  }
+
+ private:
+  std::unique_ptr<FileSystem> files_;
+  SystemClock clock_;
+  MemoryBudget memory_;
+  ThreadExecutor log_;
+  ThreadExecutor foreground_;
+  ThreadExecutor background_;
+};
+
+}  // namespace winnow

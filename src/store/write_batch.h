@@ -1,0 +1,87 @@
+// What one record of the log holds: operations that take effect together. Each is stored as
+//
+//   u8 kind | u64 table | and by kind
+//     put            u32 count | for each column, u32 id | value
+//     patch          key | u32 count | for each assignment, u32 column id | value
+//     delete         key
+//     attach         u64 count | the files of each segment | largest key
+//     create, alter  the table's definition
+//     drop           nothing
+//
+// Columns go by id, so a record can be applied under any later schema.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "store/catalog.h"
+
+namespace winnow {
+
+struct Operation {
+  enum class Kind : std::uint8_t {
+    kPut,
+    kPatch,
+    kDelete,
+    // Of segments with keys that are new. All earlier writes to the table must be in the manifest,
+    // and its batch may hold no others.
+    kAttach,
+    kCreate,
+    kAlter,
+    kDrop,
+  };
+
+  Kind kind = Kind::kPut;
+  Table table;  // As it is once the operation is done, or was before a drop.
+  // Of a patch or a delete; the largest of an attach; and the name that a table had before.
+  Value key;
+  Row row;
+  std::vector<Assignment> assignments;
+  std::vector<Segment> segments;
+
+  [[nodiscard]] bool changes_catalog() const { return kind >= Kind::kCreate; }
+  // Of a put, a patch or a delete.
+  [[nodiscard]] const Value& row_key() const {
+    return kind == Kind::kPut ? row[table->schema.key] : key;
+  }
+
+  void Write(ByteWriter& out) const;
+};
+
+// Applies the operations of one batch. One thread at a time may do so.
+class BatchApplier {
+ public:
+  // `limits` must outlive the applier.
+  BatchApplier(std::shared_ptr<const Catalog> catalog, const TailLimits& limits, Sequence sequence)
+      : catalog_(std::move(catalog)), limits_(limits), sequence_(sequence) {}
+
+  Result<void> Apply(const Operation& operation);
+
+  // The one that it was given, unless a table's list of parts or its definition has changed.
+  [[nodiscard]] const std::shared_ptr<const Catalog>& catalog() const { return catalog_; }
+
+ private:
+  Result<void> ApplyToRow(const Operation& operation, const SharedTable& table);
+  Catalog& Edit();
+
+  std::shared_ptr<const Catalog> catalog_;
+  std::shared_ptr<Catalog> edited_;  // The same as catalog_, once that is a copy.
+  const TailLimits& limits_;
+  Sequence sequence_;
+};
+
+// An operation as it was stored, with its table still only a number.
+struct StoredOperation {
+  static StoredOperation Read(ByteReader& in);
+  // For an operation on rows: under the schema that `current` has now, with its segments opened.
+  Result<Operation> Resolve(const Table& current, const Shelf& shelf) &&;
+
+  Operation::Kind kind = Operation::Kind::kPut;
+  TableId table = 0;
+  Table definition;
+  Value key;
+  std::vector<std::pair<ColumnId, Value>> values;
+  std::vector<SegmentFiles> segments;
+};
+
+}  // namespace winnow

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "table/table_view.h"
+
+namespace winnow {
+
+// Gives chosen rows of all of a table's parts in the order of their keys, holding one block of each
+// segment at a time. One thread at a time may use it.
+class KeyMerge {
+ public:
+  // Appends the chosen rows of one block of a part, ascending, and says whether a later block could
+  // have more.
+  using Choose = std::function<Result<bool>(std::uint32_t part, std::uint32_t block,
+                                            std::vector<std::uint32_t>& rows)>;
+
+  // `table` must outlive this object, as must `bytes_read`, which is as for ColumnGatherer.
+  KeyMerge(const TableView& table, Choose choose, std::span<std::uint64_t> bytes_read = {});
+
+  // Appends up to `limit` rows, and maybe none, after looking at a few blocks at most. Returns
+  // whether to call again.
+  Result<bool> Next(std::size_t limit, std::vector<RowAddress>& rows);
+
+ private:
+  struct Entry {
+    std::int64_t number;  // The key is one of these two, and the other is the same in all rows.
+    std::string_view bytes;
+    std::uint32_t row;
+
+    bool operator<(const Entry& other) const {
+      return number != other.number ? number < other.number : bytes < other.bytes;
+    }
+  };
+  struct Stream {
+    std::vector<Entry> entries;
+    std::size_t next = 0;
+    std::uint32_t block = 0;
+    bool more = true;
+  };
+
+  // Says whether the stream is now ready or has ended.
+  Result<bool> Feed(std::uint32_t part);
+  [[nodiscard]] const Entry& Head(std::uint32_t part) const {
+    return streams_[part].entries[streams_[part].next];
+  }
+
+  const TableView& table_;
+  Choose choose_;
+  std::span<std::uint64_t> bytes_read_;
+  std::vector<Stream> streams_;
+  std::vector<std::uint32_t> hungry_;  // Parts whose next key is not known.
+  std::vector<std::uint32_t> heap_;    // The others that have one.
+  std::vector<std::uint32_t> chosen_;
+  Batch keys_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,178 @@
+#include "table/live_table.h"
+
+#include <algorithm>
+
+namespace winnow {
+namespace {
+
+// Every search scans the tail, and at this many codes that takes half as long as a walk.
+constexpr double kSearchedTailRowsMax = 4096;
+// A table's first tail is scanned raw, and is closed once a codebook can be learned from it.
+constexpr double kFirstTailRowsMax = 2048;
+
+}  // namespace
+
+void TableActivity::NoteKey(std::int64_t key) {
+  const std::int64_t next = key == std::numeric_limits<std::int64_t>::max() ? key : key + 1;
+  for (std::int64_t seen = next_serial; seen < next;) {
+    if (next_serial.compare_exchange_weak(seen, next)) return;
+  }
+}
+
+std::size_t TailLimits::BytesFor(const Schema& schema) const {
+  constexpr std::size_t kTailsInBudget = 16;
+  return std::max<std::size_t>(std::min<std::size_t>(schema.tail_bytes_max.value_or(bytes_max),
+                                                     memory.limit() / kTailsInBudget),
+                               1);
+}
+
+bool HasIndexedVectors(const Schema& schema) {
+  return std::any_of(schema.columns.begin(), schema.columns.end(),
+                     [](const Column& column) { return column.index.has_value(); });
+}
+
+Result<std::size_t> FindSoleVectorColumn(const Schema& schema) {
+  const auto is_indexed = [](const Column& column) { return column.index.has_value(); };
+  const auto count = std::count_if(schema.columns.begin(), schema.columns.end(), is_indexed);
+  if (count != 1 || schema.key_column().type != Type::kInt) {
+    return Fail(ErrorCode::kInvalidInput,
+                "it must have an integer key and one vector column with a KNN index; use SQL");
+  }
+  return std::find_if(schema.columns.begin(), schema.columns.end(), is_indexed) -
+         schema.columns.begin();
+}
+
+Part& LiveTable::AddSegment(Segment segment, std::shared_ptr<Changes> changes) {
+  Part& part = *parts.emplace(std::partition_point(
+      parts.begin(), parts.end(), [](const Part& other) { return other.segment != nullptr; }));
+  part.segment = std::make_shared<const Segment>(std::move(segment));
+  part.changes = std::move(changes);
+  return part;
+}
+
+Result<std::optional<RowAddress>> LiveTable::Find(const Value& key, std::uint64_t hash,
+                                                  Sequence at) const {
+  for (auto number = static_cast<std::uint32_t>(parts.size()); number-- > 0;) {
+    const Part& part = parts[number];
+    std::optional<std::uint32_t> row;
+    if (part.tail != nullptr) {
+      row = part.tail->FindKey(key, hash, part.tail->RowsAt(at));
+    } else {
+      WINNOW_ASSIGN(row, part.segment->columns->FindKey(key, hash));
+    }
+    if (row && !part.changes->IsDeleted(at, *row)) return RowAddress{number, *row};
+  }
+  return std::nullopt;
+}
+
+std::vector<SharedCodebook> LiveTable::Codebooks(ColumnId column) const {
+  const SegmentVectors* largest = nullptr;
+  const SegmentVectors* newest = nullptr;
+  for (const Part& part : parts) {
+    const SegmentVectors* vectors = part.segment ? part.segment->FindVectors(column) : nullptr;
+    // One that was too small to learn from says nothing.
+    if (vectors == nullptr || vectors->codebook->origin().rows == 0) continue;
+    if (largest == nullptr || vectors->files.nodes > largest->files.nodes) largest = vectors;
+    if (newest == nullptr || vectors->files.codes.number > newest->files.codes.number) {
+      newest = vectors;
+    }
+  }
+  if (largest == nullptr) return {};
+  if (largest->codebook == newest->codebook) return {largest->codebook};
+  return {largest->codebook, newest->codebook};
+}
+
+void LiveTable::RefreshTailCodes(const MemoryBudget& memory) {
+  if (!tail_open) return;
+  Part& part = parts.back();
+  const std::vector<Column>& columns = part.tail->schema().columns;
+  for (std::size_t place = 0; place < columns.size(); ++place) {
+    if (!columns[place].index) continue;
+    const ColumnId id = columns[place].id;
+    const std::vector<SharedCodebook> known = Codebooks(id);
+    if (known.empty() || known.back()->holds_floats()) continue;
+    const TailCodes* codes = part.FindTailCodes(id);
+    if (codes != nullptr && codes->codebook() == known.back()) continue;
+    std::erase_if(part.tail_codes, [&](const auto& old) { return old->column() == id; });
+    part.tail_codes.push_back(std::make_shared<TailCodes>(part.tail, place, known.back(), memory));
+  }
+}
+
+void LiveTable::EncodeTail() const {
+  for (const Part& part : parts) {
+    for (const std::shared_ptr<const TailCodes>& codes : part.tail_codes) codes->CatchUp();
+  }
+}
+
+std::size_t LiveTable::unflushed_bytes() const {
+  std::size_t bytes = 0;
+  for (const Part& part : parts) {
+    bytes += part.changes->added_bytes() + (part.tail != nullptr ? part.tail->bytes() : 0);
+  }
+  return bytes;
+}
+
+double LiveTable::Fullness(const Tail& tail, const TailLimits& limits) const {
+  double rows_max = Tail::kRowsMax;
+  if (HasIndexedVectors(tail.schema())) {
+    rows_max = parts.front().tail.get() == &tail ? kFirstTailRowsMax : kSearchedTailRowsMax;
+  }
+  return std::max(tail.rows() / rows_max, static_cast<double>(tail.bytes()) /
+                                              static_cast<double>(limits.BytesFor(tail.schema())));
+}
+
+TableView ViewOf(const SharedTable& table, Sequence at) {
+  TableView view{.definition = table->definition, .parts = {}, .pins = {table}};
+  view.parts.reserve(table->parts.size());
+  for (const Part& part : table->parts) view.parts.emplace_back(part, at);
+  return view;
+}
+
+Result<std::optional<RowAddress>> TableWriter::Find(const Value& key, std::uint64_t hash) {
+  table_->activity->last_write = sequence_;
+  return table_->Find(key, hash, sequence_);
+}
+
+Result<void> TableWriter::Put(const Row& row) {
+  const Value& key = row[table_->definition->schema.key];
+  const std::uint64_t hash = Hash(key);
+  WINNOW_TRY(Delete(key, hash));
+  if (!table_->tail_open) {
+    auto next = std::make_shared<LiveTable>(*table_);
+    Part& part = next->parts.emplace_back();
+    part.tail = std::make_shared<Tail>(next->definition, limits_->memory);
+    part.changes = std::make_shared<Changes>(limits_->memory);
+    next->tail_open = true;
+    next->RefreshTailCodes(limits_->memory);
+    table_ = std::move(next);
+  }
+  Tail& tail = *table_->parts.back().tail;
+  tail.Append(row, hash, sequence_);
+  if (key.type() == Type::kInt) table_->activity->NoteKey(key.integer());
+  if (table_->Fullness(tail, *limits_) >= 1) {
+    auto next = std::make_shared<LiveTable>(*table_);
+    next->tail_open = false;
+    table_ = std::move(next);
+  }
+  return {};
+}
+
+Result<bool> TableWriter::Delete(const Value& key) { return Delete(key, Hash(key)); }
+
+Result<bool> TableWriter::Delete(const Value& key, std::uint64_t hash) {
+  WINNOW_ASSIGN(const std::optional<RowAddress> found, Find(key, hash));
+  if (found) table_->parts[found->part].changes->Add({sequence_, found->row, Change::kDelete, {}});
+  return found.has_value();
+}
+
+Result<bool> TableWriter::Patch(const Value& key, std::span<const Assignment> assignments) {
+  WINNOW_ASSIGN(const std::optional<RowAddress> found, Find(key, Hash(key)));
+  if (!found) return false;
+  for (const auto& [column, value] : assignments) {
+    table_->parts[found->part].changes->Add(
+        {sequence_, found->row, table_->definition->schema.columns[column].id, value});
+  }
+  return true;
+}
+
+}  // namespace winnow

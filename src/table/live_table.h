@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/clock.h"
+#include "table/table_view.h"
+
+namespace winnow {
+
+struct Assignment {
+  std::size_t column;  // In the schema.
+  Value value;
+};
+
+// What all the versions of a table share. Any thread may use it.
+struct TableActivity {
+  std::atomic<std::int64_t> next_serial = 0;  // Above every integer key so far, if any is.
+  std::atomic<Sequence> created = 0;          // Unless that is in the manifest.
+  std::atomic<bool> flushing = false;
+  std::atomic<Sequence> last_write = 0;      // To its rows.
+  std::atomic<Duration> write_allowed_at{};  // By Clock::Elapsed(): how writers are paced.
+
+  void NoteKey(std::int64_t key);
+};
+
+// When a tail takes no more rows, and what pays for it.
+struct TailLimits {
+  MemoryBudget memory;
+  std::size_t bytes_max;  // Unless the table names its own.
+
+  [[nodiscard]] std::size_t BytesFor(const Schema& schema) const;
+};
+
+// One version of a table's list of parts. Immutable once shared, though the tails and changes that
+// it points at grow: rows are written without making a new version, except to start a new tail.
+struct LiveTable {
+  Table definition;
+  std::vector<Part> parts;  // Segments, oldest first, and then tails, likewise.
+  bool tail_open = false;   // Whether the last part is a tail that takes more rows.
+  std::shared_ptr<TableActivity> activity = std::make_shared<TableActivity>();
+
+  // After the other segments.
+  Part& AddSegment(Segment segment, std::shared_ptr<Changes> changes);
+  // The live row with that key. `hash` is Hash(key).
+  Result<std::optional<RowAddress>> Find(const Value& key, std::uint64_t hash, Sequence at) const;
+
+  // The codebooks of an indexed column that new rows should try: the largest segment's, and then
+  // the newest one's.
+  [[nodiscard]] std::vector<SharedCodebook> Codebooks(ColumnId column) const;
+  // Gives the open tail codes under the newest codebooks, unless it has those.
+  void RefreshTailCodes(const MemoryBudget& memory);
+  // Brings those up to date, unless another thread is at it.
+  void EncodeTail() const;
+
+  // The memory of the tails, and of changes that are in no generation.
+  [[nodiscard]] std::size_t unflushed_bytes() const;
+  // How full a tail is: it is closed at 1.
+  [[nodiscard]] double Fullness(const Tail& tail, const TailLimits& limits) const;
+};
+
+using SharedTable = std::shared_ptr<const LiveTable>;
+
+bool HasIndexedVectors(const Schema& schema);
+// For those who know a table only as ids and vectors. Fails unless it has an integer key and just
+// one indexed column.
+Result<std::size_t> FindSoleVectorColumn(const Schema& schema);
+
+TableView ViewOf(const SharedTable& table, Sequence at);
+
+// Writes to a table's rows by key, for one thread at a time. Sequence numbers must not go down.
+// Writing a stretch of the log again leaves the same rows, whatever part of it they had seen.
+class TableWriter {
+ public:
+  // `limits` must outlive the writer.
+  TableWriter(SharedTable table, const TailLimits& limits, Sequence sequence)
+      : table_(std::move(table)), limits_(&limits), sequence_(sequence) {}
+
+  // The values must have passed CheckValue().
+  Result<void> Put(const Row& row);
+  // These two say whether there was such a row. No assignment is to the key, text or an index.
+  Result<bool> Delete(const Value& key);
+  Result<bool> Patch(const Value& key, std::span<const Assignment> assignments);
+
+  // The newest version.
+  [[nodiscard]] const SharedTable& table() const { return table_; }
+
+ private:
+  Result<std::optional<RowAddress>> Find(const Value& key, std::uint64_t hash);
+  Result<bool> Delete(const Value& key, std::uint64_t hash);
+
+  SharedTable table_;
+  const TailLimits* limits_;
+  Sequence sequence_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,195 @@
+#include "table/rewrite.h"
+
+#include <algorithm>
+
+#include "table/key_merge.h"
+
+namespace winnow {
+namespace {
+
+// Edges that lead to deleted nodes are dropped and not replaced, so a graph that has lost this much
+// since it was built is built anew.
+constexpr float kWearMax = 0.5F;
+
+class Rewriter {
+ public:
+  Rewriter(const Workshop& workshop, const FrozenParts& inputs)
+      : workshop_(workshop), inputs_(inputs), view_{inputs.table->definition, {}, {}} {
+    for (const Part& part : inputs.parts) view_.parts.emplace_back(part, inputs.at);
+  }
+
+  Result<Rewritten> Run() {
+    WINNOW_TRY(OrderRows());
+    if (order_.empty()) return std::move(result_);
+    std::vector<SegmentVectors> vectors;
+    for (const Column& column : view_.schema().columns) {
+      if (column.index) WINNOW_TRY(WriteVectors(column, vectors));
+    }
+    const auto supply = [&](const Column& column, std::uint32_t first, std::uint32_t count,
+                            Batch& into) {
+      return gatherer_.Read(view_, column, std::span(order_).subspan(first, count), into);
+    };
+    WINNOW_ASSIGN(result_.segment, WriteRows(workshop_, view_.schema(),
+                                             static_cast<std::uint32_t>(order_.size()), supply));
+    result_.segment->vectors = std::move(vectors);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] bool is_flush() const { return inputs_.parts[0].tail != nullptr; }
+
+  Result<void> OrderRows() {
+    KeyMerge merge(view_, [&](std::uint32_t part, std::uint32_t block, auto& rows) -> Result<bool> {
+      std::array<std::uint64_t, kBlockWords> room{};
+      ForEachBit(view_.parts[part].LiveMask(block, room),
+                 [&](std::uint32_t bit) { rows.push_back(block * kBlockRows + bit); });
+      return block + 1 < view_.parts[part].blocks();
+    });
+    order_.reserve(view_.live_rows());
+    for (bool more = true; more;) {
+      WINNOW_TRY(workshop_.pool.CheckStop());
+      WINNOW_ASSIGN(more, merge.Next(order_.capacity() + 1, order_));
+    }
+    for (const PartView& part : view_.parts) {
+      result_.new_rows.emplace_back(part.rows(), Rewritten::kGone);
+    }
+    for (std::uint32_t row = 0; row < order_.size(); ++row) {
+      result_.new_rows[order_[row].part][order_[row].row] = row;
+    }
+    return {};
+  }
+
+  Result<void> CopyVectors(const Column& column, VectorWriter& writer) {
+    Batch batch;
+    for (std::span<const RowAddress> left = order_; !left.empty();
+         left = left.subspan(batch.size())) {
+      WINNOW_TRY(workshop_.pool.CheckStop());
+      const std::size_t count = std::min(left.size(), VectorColumn::kChunkRows);
+      WINNOW_TRY(gatherer_.Read(view_, column, left.first(count), batch));
+      for (std::size_t i = 0; i < count; ++i) {
+        if (batch.nulls[i] != 0) {
+          writer.Skip();
+          continue;
+        }
+        // Those of an indexed column are aligned, in a tail as in a segment.
+        const auto* vector = reinterpret_cast<const float*>(batch.bytes[i].data());
+        WINNOW_TRY(writer.Append({vector, column.index->dimension}));
+      }
+    }
+    return {};
+  }
+
+  Result<void> WriteVectors(const Column& column, std::vector<SegmentVectors>& written) {
+    VectorWriter writer(workshop_, column);
+    WINNOW_TRY(CopyVectors(column, writer));
+    if (writer.empty()) return {};
+
+    std::vector<const CodeSet*> old_codes(inputs_.parts.size());
+    for (std::size_t part = 0; part < old_codes.size(); ++part) {
+      if (const SegmentVectors* vectors = VectorsOf(part, column)) {
+        WINNOW_ASSIGN(old_codes[part], vectors->codes->Get());
+      }
+    }
+    const auto find_code = [&](const Codebook& codebook, std::uint32_t row) -> KnownCode {
+      const RowAddress from = order_[row];
+      if (const CodeSet* codes = old_codes[from.part];
+          codes && codes->codebook.get() == &codebook) {
+        const std::uint32_t node = codes->node_of_row[from.row];
+        return {codes->Record(node), &codes->bounds[node]};
+      }
+      const TailCodes* codes = inputs_.parts[from.part].FindTailCodes(column.id);
+      const bool known =
+          codes && codes->codebook().get() == &codebook && from.row < codes->encoded_rows();
+      return known ? codes->Code(from.row) : KnownCode();
+    };
+    // Only a segment that holds most of the table will last long enough to repay a check of recall.
+    const bool quick = is_flush() || 2 * order_.size() < RowsInTable();
+    WINNOW_ASSIGN(const CodeSet* codes,
+                  writer.Encode(inputs_.table->Codebooks(column.id), quick, find_code));
+    if (!is_flush()) WINNOW_TRY(Link(column, old_codes, *codes, writer));
+    WINNOW_ASSIGN(written.emplace_back(), writer.Finish());
+    return {};
+  }
+
+  // Keeps the edges of the largest input, if that is most of the result and little worn.
+  Result<void> Link(const Column& column, std::span<const CodeSet* const> old_codes,
+                    const CodeSet& codes, VectorWriter& writer) {
+    const auto largest =
+        static_cast<std::size_t>(std::max_element(view_.parts.begin(), view_.parts.end(),
+                                                  [](const auto& a, const auto& b) {
+                                                    return a.live_rows() < b.live_rows();
+                                                  }) -
+                                 view_.parts.begin());
+    const SegmentVectors* base = VectorsOf(largest, column);
+    if (base == nullptr || base->graph == nullptr) return writer.Link({}, 0);
+
+    GraphSeed seed{nullptr, std::vector(base->files.nodes, CodeSet::kNoNode)};
+    const std::vector<std::uint32_t>& new_rows = result_.new_rows[largest];
+    for (std::uint32_t row = 0; row < new_rows.size(); ++row) {
+      const std::uint32_t node = old_codes[largest]->node_of_row[row];
+      if (node != CodeSet::kNoNode && new_rows[row] != Rewritten::kGone) {
+        seed.nodes[node] = codes.node_of_row[new_rows[row]];
+      }
+    }
+    const auto lost = static_cast<std::size_t>(
+        std::count(seed.nodes.begin(), seed.nodes.end(), CodeSet::kNoNode));
+    const float wear =
+        base->files.wear + static_cast<float>(lost) / static_cast<float>(seed.nodes.size());
+    if (wear > kWearMax || 3 * (seed.nodes.size() - lost) < codes.nodes())
+      return writer.Link({}, 0);
+    WINNOW_ASSIGN(seed.graph, base->graph->Get());
+    return writer.Link(seed, wear);
+  }
+
+  [[nodiscard]] const SegmentVectors* VectorsOf(std::size_t part, const Column& column) const {
+    const Segment* segment = view_.parts[part].segment();
+    return segment == nullptr ? nullptr : segment->FindVectors(column.id);
+  }
+
+  [[nodiscard]] std::size_t RowsInTable() const {
+    std::size_t rows = 0;
+    for (const Part& part : inputs_.table->parts) {
+      if (part.segment) rows += part.segment->rows - part.changes->base()->deleted_count;
+    }
+    return rows;
+  }
+
+  const Workshop& workshop_;
+  const FrozenParts& inputs_;
+  TableView view_;
+  ColumnGatherer gatherer_;
+  std::vector<RowAddress> order_;  // Where each row of the result comes from.
+  Rewritten result_;
+};
+
+}  // namespace
+
+FrozenParts::FrozenParts(SharedTable live, std::span<const std::size_t> places, Sequence sequence,
+                         const MemoryBudget& memory)
+    : table(std::move(live)), at(sequence) {
+  for (const std::size_t place : places) {
+    Part& part = parts.emplace_back(table->parts[place]);
+    part.changes = std::make_shared<Changes>(memory, part.changes->Freeze(at));
+  }
+}
+
+Result<Rewritten> Rewrite(const Workshop& workshop, const FrozenParts& inputs) {
+  return Rewriter(workshop, inputs).Run();
+}
+
+std::size_t RewriteBytesPerRow(const LiveTable& table) {
+  constexpr std::size_t kMapsAndKeys = 20;
+  constexpr std::size_t kBoundsAndScratch = 96;
+  std::size_t bytes = kMapsAndKeys;
+  for (const Column& column : table.definition->schema.columns) {
+    if (!column.index) continue;
+    const std::vector<SharedCodebook> known = table.Codebooks(column.id);
+    const std::size_t record =
+        known.empty() ? column.index->dimension * sizeof(float) : known[0]->record_bytes();
+    // Edges exist twice while their slack is trimmed.
+    bytes += record + std::size_t{18} * column.index->m + kBoundsAndScratch;
+  }
+  return bytes;
+}
+
+}  // namespace winnow

@@ -1,0 +1,133 @@
+#include "table/table_view.h"
+
+namespace winnow {
+
+PartView::PartView(const Part& part, Sequence at)
+    : part_(&part),
+      at_(at),
+      rows_(part.segment != nullptr ? part.segment->rows : part.tail->RowsAt(at)),
+      live_rows_(rows_ - static_cast<std::uint32_t>(part.changes->CountDeleted(at))) {}
+
+void PartView::Hide(const Changes& own, Sequence at) {
+  if (own.CountDeleted(at) == 0) return;
+  own_ = &own;
+  own_at_ = at;
+  // A row may be deleted in both.
+  std::vector<std::uint64_t> live(DivideUp(rows_, 64));
+  SetFirstBits(live, rows_);
+  part_->changes->RemoveDeleted(at_, 0, live);
+  own.RemoveDeleted(at, 0, live);
+  live_rows_ = static_cast<std::uint32_t>(CountBits(live));
+}
+
+Words PartView::LiveMask(std::uint32_t block, std::span<std::uint64_t, kBlockWords> room) const {
+  const std::uint32_t first = block * kBlockRows;
+  const std::uint32_t count = std::min(kBlockRows, rows_ - first);
+  const Words mask = room.first(DivideUp(count, 64));
+  SetFirstBits(mask, count);
+  if (live_rows_ == rows_) return mask;
+  part_->changes->RemoveDeleted(at_, first, mask);
+  if (own_ != nullptr) own_->RemoveDeleted(own_at_, first, mask);
+  return mask;
+}
+
+void PartView::KeepLive(std::vector<std::uint32_t>& rows) const {
+  if (live_rows_ == rows_) return;
+  part_->changes->RemoveDeleted(at_, rows);
+  if (own_ != nullptr) own_->RemoveDeleted(own_at_, rows);
+}
+
+Result<std::optional<std::uint32_t>> PartView::FindKey(const Value& key, std::uint64_t hash) const {
+  std::optional<std::uint32_t> row;
+  if (segment() == nullptr) {
+    row = part_->tail->FindKey(key, hash, rows_);
+  } else {
+    WINNOW_ASSIGN(row, segment()->columns->FindKey(key, hash));
+  }
+  if (row && (part_->changes->IsDeleted(at_, *row) ||
+              (own_ != nullptr && own_->IsDeleted(own_at_, *row)))) {
+    return std::nullopt;
+  }
+  return row;
+}
+
+Result<void> PartView::Read(const Column& column, std::span<const std::uint32_t> rows, Batch& into,
+                            std::uint64_t& bytes_read) const {
+  into.Reset(column.type, rows.size());
+  if (segment() == nullptr) {
+    part_->tail->Read(column, rows, into, bytes_read);
+  } else {
+    WINNOW_TRY(segment()->Read(column, rows, into, bytes_read));
+  }
+  part_->changes->ApplyPatches(at_, column.id, rows, into);
+  return {};
+}
+
+Result<void> PartView::GatherVectors(ColumnId column, std::span<const std::uint32_t> rows,
+                                     const float** vectors) const {
+  if (segment() != nullptr) return segment()->FindVectors(column)->raw->Gather(rows, vectors);
+  const std::size_t place = *part_->tail->schema().Find(column);
+  for (const std::uint32_t row : rows) *vectors++ = part_->tail->VectorAt(place, row);
+  return {};
+}
+
+std::uint64_t TableView::live_rows() const {
+  std::uint64_t rows = 0;
+  for (const PartView& part : parts) rows += part.live_rows();
+  return rows;
+}
+
+Result<std::optional<RowAddress>> TableView::FindKey(const Value& key) const {
+  const std::uint64_t hash = Hash(key);
+  for (auto part = static_cast<std::uint32_t>(parts.size()); part-- > 0;) {
+    WINNOW_ASSIGN(const std::optional<std::uint32_t> row, parts[part].FindKey(key, hash));
+    if (row) return RowAddress{part, *row};
+  }
+  return std::nullopt;
+}
+
+Result<Row> TableView::ReadRow(RowAddress address) const {
+  Row row;
+  Batch value;
+  std::uint64_t bytes_read = 0;
+  for (const Column& column : schema().columns) {
+    WINNOW_TRY(parts[address.part].Read(column, {&address.row, 1}, value, bytes_read));
+    row.push_back(value.Get(0));
+  }
+  return row;
+}
+
+Result<void> ColumnGatherer::Read(const TableView& table, const Column& column,
+                                  std::span<const RowAddress> rows, Batch& into,
+                                  std::span<std::uint64_t> bytes_read) {
+  into.Reset(column.type, rows.size());
+  done_.assign(table.parts.size(), false);
+  for (std::size_t first = 0, left = rows.size(); left != 0; ++first) {
+    const std::uint32_t part = rows[first].part;
+    if (done_[part]) continue;
+    done_[part] = true;
+    rows_.clear();
+    places_.clear();
+    for (std::size_t i = first; i < rows.size(); ++i) {
+      if (rows[i].part != part) continue;
+      rows_.push_back(rows[i].row);
+      places_.push_back(static_cast<std::uint32_t>(i));
+    }
+    left -= rows_.size();
+    std::uint64_t uncounted = 0;
+    std::uint64_t& bytes = bytes_read.empty() ? uncounted : bytes_read[part];
+    if (rows_.size() == rows.size()) return table.parts[part].Read(column, rows_, into, bytes);
+
+    WINNOW_TRY(table.parts[part].Read(column, rows_, values_, bytes));
+    const auto scatter = [&](const auto& from, auto& to) {
+      for (std::size_t i = 0; i < places_.size(); ++i) to[places_[i]] = from[i];
+    };
+    scatter(values_.nulls, into.nulls);
+    if (HoldingOf(column.type) == Holding::kInteger) scatter(values_.integers, into.integers);
+    if (HoldingOf(column.type) == Holding::kReal) scatter(values_.reals, into.reals);
+    if (HoldingOf(column.type) == Holding::kBytes) scatter(values_.bytes, into.bytes);
+  }
+  return {};
+}
+
+}  // namespace winnow

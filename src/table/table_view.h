@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "table/part.h"
+#include "table/schema.h"
+
+namespace winnow {
+
+// A part at one moment. Any thread may use it. Each `bytes_read` is added to.
+class PartView {
+ public:
+  // `part` must outlive the view.
+  PartView(const Part& part, Sequence at);
+
+  // Also leaves out the rows that `own` has deleted by `at`: those that a transaction has replaced.
+  void Hide(const Changes& own, Sequence at);
+
+  [[nodiscard]] const Part& part() const { return *part_; }
+  [[nodiscard]] const Segment* segment() const { return part_->segment.get(); }
+  // Deleted ones included.
+  [[nodiscard]] std::uint32_t rows() const { return rows_; }
+  [[nodiscard]] std::uint32_t live_rows() const { return live_rows_; }
+  [[nodiscard]] std::uint32_t blocks() const { return (rows_ + kBlockRows - 1) / kBlockRows; }
+
+  // A bit for each row of the block that is not deleted. It is a prefix of `room`.
+  Words LiveMask(std::uint32_t block, std::span<std::uint64_t, kBlockWords> room) const;
+  void KeepLive(std::vector<std::uint32_t>& rows) const;
+  // The live row with that key. `hash` is Hash(key).
+  Result<std::optional<std::uint32_t>> FindKey(const Value& key, std::uint64_t hash) const;
+
+  // With patches. Bytes point into the part or into `column`.
+  Result<void> Read(const Column& column, std::span<const std::uint32_t> rows, Batch& into,
+                    std::uint64_t& bytes_read) const;
+  // Points vectors[i] at the vector of rows[i], which must have one in that indexed column.
+  Result<void> GatherVectors(ColumnId column, std::span<const std::uint32_t> rows,
+                             const float** vectors) const;
+
+ private:
+  const Part* part_;
+  Sequence at_;
+  std::uint32_t rows_;
+  std::uint32_t live_rows_;
+  const Changes* own_ = nullptr;
+  Sequence own_at_ = 0;
+};
+
+struct RowAddress {
+  std::uint32_t part;  // Its place in a TableView.
+  std::uint32_t row;
+};
+
+// A table at one moment. It stays readable whatever happens to the table afterwards. No two live
+// rows have the same key.
+struct TableView {
+  Table definition;
+  std::vector<PartView> parts;
+  std::vector<std::shared_ptr<const void>> pins;  // What those point into.
+
+  [[nodiscard]] const Schema& schema() const { return definition->schema; }
+  [[nodiscard]] std::uint64_t live_rows() const;
+
+  Result<std::optional<RowAddress>> FindKey(const Value& key) const;
+  Result<Row> ReadRow(RowAddress address) const;
+};
+
+// Reads one column of rows that lie in several parts. One for each thread.
+class ColumnGatherer {
+ public:
+  // bytes_read[p] is added to for part p, unless it is empty.
+  Result<void> Read(const TableView& table, const Column& column, std::span<const RowAddress> rows,
+                    Batch& into, std::span<std::uint64_t> bytes_read = {});
+
+ private:
+  std::vector<std::uint32_t> rows_;
+  std::vector<std::uint32_t> places_;
+  std::vector<bool> done_;
+  Batch values_;
+};
+
+}  // namespace winnow
