@@ -20,13 +20,11 @@ target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Thread
                       PRIVATE simdjson::simdjson PkgConfig::RE2)
 
 file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc)
-add_library(winnow_sql STATIC ${sql_sources} sql/session.h)
-set_target_properties(winnow_sql PROPERTIES LINKER_LANGUAGE CXX)
+add_library(winnow_sql STATIC ${sql_sources})
 target_link_libraries(winnow_sql PUBLIC winnow_engine)
 
 file(GLOB server_sources CONFIGURE_DEPENDS net/*.cc doors/*/*.cc server/*.cc)
-add_library(winnow_server STATIC ${server_sources} sql/session.h)
-set_target_properties(winnow_server PROPERTIES LINKER_LANGUAGE CXX)
+add_library(winnow_server STATIC ${server_sources})
 target_compile_definitions(winnow_server PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(winnow_server PUBLIC winnow_sql PRIVATE Boost::headers spdlog::spdlog)
 

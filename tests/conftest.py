@@ -1,8 +1,46 @@
+import contextlib
+
 import pytest
 
 from program import Winnow
+
+pytest.register_assert_rewrite("serving")
+
+from serving import Server  # noqa: E402
 
 
 @pytest.fixture
 def winnow(tmp_path):
     return Winnow(tmp_path)
+
+
+@pytest.fixture
+def serve(winnow):
+    """Starts servers on the database db, each of which must stop cleanly when the test ends.
+
+    `config` is the body of a searchd section.
+    """
+    with contextlib.ExitStack() as stack:
+
+        def start(*flags, config=None, data_dir="db", port="auto", **options):
+            arguments = [*flags]
+            arguments += ["--data-dir", data_dir] if data_dir else []
+            arguments += ["--mysql-port", port] if port else []
+            if config is not None:
+                text = f"searchd {{\n{config}\n}}\n"
+                arguments += ["--config", winnow.write("winnow.conf", text.encode())]
+            server = Server(winnow, arguments, **options)
+            stack.callback(lambda: server.ended or server.stop())
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def db(server):
+    return server.connect()

@@ -1,17 +1,31 @@
-"""Each folder under src/ includes only from those that ARCHITECTURE.md lists below it."""
+"""Each folder under src/ includes only from those that ARCHITECTURE.md lists below it.
+
+Folders in one row, such as the doors, do not know each other.
+"""
 
 import re
+from os.path import dirname
 
 from program import ROOT
 
 # Slow to compile, or to be kept behind one interface.
 CONFINED = {
     "CLI/": {"cli/main.cc"},
+    "boost/asio": {"net/network.cc"},
+    "spdlog/": {"server/log.cc"},
+    "histedit.h": {"cli/line_editor.cc"},
+    "simdjson": {"expr/validation.cc"},
+    "re2/": {"expr/pattern_functions.cc"},
     "zlib.h": {"cli/input_stream.cc"},
     "xxhash.h": {"base/bytes.cc"},
     "immintrin.h": {"vector/kernels_x86.h"},
     "arm_neon.h": {"vector/kernels_neon.cc"},
-    "fcntl.h": {"io/posix_file_system.cc", "cli/input_stream.cc"},
+    "fcntl.h": {
+        "io/posix_file_system.cc",
+        "cli/input_stream.cc",
+        "net/unix_socket.cc",
+        "server/signals.cc",
+    },
     "fstream": set(),
 }
 
@@ -23,16 +37,16 @@ def includes(folder):
 
 
 def test_layers_include_only_downwards():
-    rows = re.findall(r"^\| (`\w+/`[^|]*)\|", (ROOT / "ARCHITECTURE.md").read_text(), re.M)
-    depth = {name: at for at, row in enumerate(rows) for name in re.findall(r"`(\w+)/`", row)}
-    assert set(depth) == {path.name for path in (ROOT / "src").iterdir() if path.is_dir()}
+    rows = re.findall(r"^\| (`[\w/]+/`[^|]*)\|", (ROOT / "ARCHITECTURE.md").read_text(), re.M)
+    depth = {name: at for at, row in enumerate(rows) for name in re.findall(r"`([\w/]+)/`", row)}
+    assert set(depth) == {dirname(path) for path, _, _ in includes("src")}
     ours = [(path, name) for path, name, is_ours in includes("src") if is_ours]
     assert len(ours) > 100
     for path, name in ours:
         # The public headers are plain types, but for the one that api/ implements.
         if name.startswith("winnow/") and name != "winnow/database.h":
             continue
-        source, target = path.split("/")[0], name.replace("winnow/", "api/").split("/")[0]
+        source, target = dirname(path), dirname(name.replace("winnow/", "api/"))
         assert source == target or depth[source] < depth[target], f"{path} includes {name}"
 
 

@@ -2,7 +2,9 @@
 #include "net/network.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <boost/asio/basic_socket_acceptor.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
@@ -31,6 +33,7 @@ using Time = std::chrono::steady_clock::time_point;
 // How soon a time limit, a vanished client or a lack of free workers is noticed. Looking now and
 // then costs a request nothing, where timers and a second read would cost it system calls.
 constexpr std::chrono::milliseconds kWatchPeriod{50};
+constexpr std::chrono::microseconds kLingerTime{10'000};
 // A request is long once it has had this many turns.
 constexpr std::size_t kShortTurnsMax = 4;
 constexpr std::size_t kOutputCapacityKept = 4 * Turn::kOutputBytes;
@@ -95,6 +98,7 @@ class Connection final : public Peer {  // NOLINT(cppcoreguidelines-virtual-clas
         name_(std::move(name)),
         deadline_(std::chrono::steady_clock::now() + network.options.handshake_time_max),
         descriptor_(socket.native_handle()),
+        protocol_(socket.local_endpoint().protocol()),
         socket_(std::move(socket)) {}
 
   void Start(Door& door) {
@@ -152,60 +156,106 @@ class Connection final : public Peer {  // NOLINT(cppcoreguidelines-virtual-clas
     return ::poll(&probe, 1, 0) > 0;
   }
 
+  // What is left for this thread to do. After kNothing the connection may be another thread's, or
+  // gone.
+  enum class Left : std::uint8_t { kNothing, kTurn };
+
   void Run() {
     const Workers::Busy busy(network_.workers);
-    waits_for_socket_ = false;
-    if (!OrClose([this] { TakeTurn(); })) Close();
+    const bool ran = OrClose([this] {
+      while (TakeTurn() == Left::kTurn) continue;
+    });
+    if (!ran) Close();
   }
 
-  void TakeTurn() {
+  Left TakeTurn() {
     Turn turn(input_, output_);
     while (!disconnected_) {
       const Step step = conversation_->Advance(turn);
       if (step != Step::kWait) return Send(step);
       const bool resumed = meetings_ % 2 == 1;
       if (!resumed) SendWhatFits();
-      if (!Meet()) return;
+      if (!Meet()) return Left::kNothing;
     }
-    Close();
+    return Take(Step::kClose);
   }
 
   void SendWhatFits() {
     if (output_.empty()) return;
-    SystemError error;
-    output_.erase(0, socket_.write_some(asio::buffer(output_), error));
-    if (error && error != asio::error::would_block) disconnected_ = true;
+    const ssize_t sent =
+        ::send(descriptor_, output_.data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0) output_.erase(0, static_cast<std::size_t>(sent));
+    if (sent < 0 && errno != EAGAIN) disconnected_ = true;
   }
 
-  void Send(Step next) {
+  Left Send(Step next) {
     SendWhatFits();
-    if (output_.empty()) return Take(next);
-    waits_for_socket_ = true;
-    asio::async_write(socket_, asio::buffer(output_), [this, next](SystemError error, std::size_t) {
-      waits_for_socket_ = false;
-      output_.clear();
-      if (error || !OrClose([&] { Take(next); })) Close();
-    });
+    if (output_.empty() || disconnected_) return Take(next);
+    asio::async_write(Polled(), asio::buffer(output_),
+                      [this, next](SystemError error, std::size_t) {
+                        waits_for_socket_ = false;
+                        output_.clear();
+                        Left left = Left::kNothing;
+                        if (error || !OrClose([&] { left = Take(next); })) Close();
+                        if (left == Left::kTurn) Run();
+                      });
+    return Left::kNothing;
   }
 
-  void Take(Step step) {
-    if (step == Step::kClose || disconnected_) return Close();
-    if (step == Step::kRead) return Read();
-    if (++turns_ < kShortTurnsMax) return network_.workers.Post([this] { Run(); });
-    network_.workers.PostLong([this] { Run(); });
+  Left Take(Step step) {
+    if (step == Step::kClose || disconnected_) {
+      Close();
+    } else if (step == Step::kRead) {
+      return Read();
+    } else if (++turns_ < kShortTurnsMax) {
+      network_.workers.Post([this] { Run(); });
+    } else {
+      network_.workers.PostLong([this] { Run(); });
+    }
+    return Left::kNothing;
   }
 
-  void Read() {
-    turns_ = 0;
+  Left Read() {
+    const bool was_long = std::exchange(turns_, 0) >= kShortTurnsMax;
     if (output_.capacity() > kOutputCapacityKept) output_.shrink_to_fit();
     const std::span<char> room = input_.Room();
+    if (is_hot_ && admitted_ && !was_long && Linger(room)) return Left::kTurn;
+    const Time since = std::chrono::steady_clock::now();
+    Polled().async_read_some(asio::buffer(room.data(), room.size()),
+                             [this, since](SystemError error, std::size_t count) {
+                               if (error) return Close();
+                               waits_for_socket_ = false;
+                               is_hot_ = std::chrono::steady_clock::now() - since < kLingerTime;
+                               input_.Filled(count);
+                               Run();
+                             });
+    return Left::kNothing;
+  }
+
+  // Waits briefly for more input on this thread, with the socket out of the event loop. A request
+  // then costs one read, one write and one wake-up, where the loop needs a second thread to take
+  // over the polling; and the thread's caches stay warm.
+  bool Linger(std::span<char> room) {
+    if (!network_.workers.BeginLingering()) return false;
+    SystemError error;
+    if (socket_.is_open()) {
+      const timeval limit{.tv_sec = 0, .tv_usec = kLingerTime.count()};
+      if (::setsockopt(descriptor_, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
+          !socket_.native_non_blocking(false, error)) {
+        socket_.release(error);
+      }
+    }
+    const ssize_t got = socket_.is_open() ? -1 : ::recv(descriptor_, room.data(), room.size(), 0);
+    network_.workers.EndLingering();
+    if (got > 0) input_.Filled(static_cast<std::size_t>(got));
+    return got > 0;  // The loop finds an end or a failure again.
+  }
+
+  // For starting a wait.
+  Socket& Polled() {
+    if (!socket_.is_open()) socket_.assign(protocol_, descriptor_);
     waits_for_socket_ = true;
-    socket_.async_read_some(asio::buffer(room.data(), room.size()),
-                            [this](SystemError error, std::size_t count) {
-                              if (error) return Close();
-                              input_.Filled(count);
-                              Run();
-                            });
+    return socket_;
   }
 
   // It may destroy this object.
@@ -218,10 +268,10 @@ class Connection final : public Peer {  // NOLINT(cppcoreguidelines-virtual-clas
     ended.reset();
     {
       const std::scoped_lock lock(descriptor_mutex_);
-      descriptor_ = -1;
+      SystemError ignored;
+      if (socket_.is_open()) socket_.release(ignored);
+      ::close(std::exchange(descriptor_, -1));
     }
-    SystemError ignored;
-    std::ignore = socket_.close(ignored);
     network_.Forget(*this);
   }
 
@@ -239,7 +289,9 @@ class Connection final : public Peer {  // NOLINT(cppcoreguidelines-virtual-clas
   std::mutex conversation_mutex_;
   std::unique_ptr<Conversation> conversation_;
 
-  Socket socket_;
+  const Stream protocol_;
+  Socket socket_;        // Open while the descriptor is in the event loop.
+  bool is_hot_ = false;  // Its client's last pause was brief.
   InputBuffer input_;
   std::string output_;
   std::size_t turns_ = 0;  // Since the last read.
@@ -316,7 +368,6 @@ class Listener {
     }
     try {
       Accept();
-      socket.non_blocking(true);
       network_.Admit(std::move(socket), NameOf(from), door_, unlimited_);
     } catch (const std::exception& failure) {
       network_.options.warn(fmt::format("cannot accept a connection: {}", failure.what()));
@@ -348,7 +399,7 @@ void Network::State::Admit(Socket socket, std::string name, Door& door, bool unl
     const std::string reason = fmt::format("too many connections: max_connections is {}",
                                            WithCommas(options.connections_max));
     if (!quiet) options.warn(fmt::format("refused {}: {}", name, reason));
-    SystemError ignored;
+    SystemError ignored;  // A new socket has room for it, so this does not block.
     socket.write_some(asio::buffer(door.Refusal(reason)), ignored);
     return;
   }

@@ -6,6 +6,11 @@
 #include "base/thread_pool.h"
 
 namespace winnow {
+namespace {
+
+constexpr int kCrowdedLooks = 4;
+
+}  // namespace
 
 Workers::~Workers() {
   loop_.Quit();
@@ -15,7 +20,7 @@ Workers::~Workers() {
 }
 
 void Workers::Start() {
-  while (threads_.size() < count_) threads_.emplace_back([this] { loop_.Run(); });
+  while (threads_.size() < 2 * count_) threads_.emplace_back([this] { loop_.Run(); });
 }
 
 void Workers::Post(Task task) {
@@ -38,21 +43,33 @@ void Workers::RunLong() {
     long_tasks_.pop_front();
     lock.unlock();
     task();
+    ++long_finished_;
     lock.lock();
   }
   --long_runners_;
 }
 
+bool Workers::BeginLingering() {
+  if (crowded_ > 0) return false;
+  if (++lingering_ <= count_) return true;
+  --lingering_;
+  crowded_ = kCrowdedLooks;
+  return false;
+}
+
 void Workers::Relieve() {
+  if (crowded_ > 0) --crowded_;
   std::erase_if(spares_, [](const std::future<void>& spare) {
     return spare.wait_for(Duration::zero()) == std::future_status::ready;
   });
   const std::uint64_t finished = finished_;
-  const bool stalled = std::exchange(finished_before_, finished) == finished;
-  const std::size_t threads = count_ + spares_.size();
+  // A thread that ends a long turn takes the next, and so is no help to new requests.
+  const std::uint64_t freed = finished - long_finished_;
+  const bool stalled = std::exchange(freed_before_, freed) == freed;
+  const std::size_t threads = threads_.size() + spares_.size();
   if (!stalled || started_ - finished < threads) return;
   const auto help = [this] {
-    const auto others_are_busy = [this] { return finished_ + count_ <= started_; };
+    const auto others_are_busy = [this] { return finished_ + threads_.size() <= started_; };
     do {
       loop_.RunOne(std::chrono::milliseconds(100));
     } while (others_are_busy());

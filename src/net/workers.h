@@ -56,8 +56,13 @@ class Workers {
   // a new request finds a free one.
   void PostLong(Task task);
 
-  // For one thread, now and then. If every worker is in the same turn as it was last time, held by
-  // a disk or by work that does not yield, this adds threads for as long as that lasts.
+  // Whether this thread may wait briefly on one client. There are as many threads again for that.
+  // While more clients than those want one, none gets it, so that all take their turns alike.
+  bool BeginLingering();
+  void EndLingering() { --lingering_; }
+
+  // For one thread, now and then. If no worker has come free since the last call, all being held by
+  // disks or by work that does not yield, this adds threads for as long as that lasts.
   void Relieve();
 
  private:
@@ -67,6 +72,9 @@ class Workers {
   const std::size_t count_;
   std::atomic<std::uint64_t> started_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;
+  std::atomic<std::uint64_t> long_finished_ = 0;
+  std::atomic<std::size_t> lingering_ = 0;
+  std::atomic<int> crowded_ = 0;  // For how many more calls of Relieve().
 
   // Held over a post too: its task may lead to the loop's end before the post has returned.
   std::mutex mutex_;
@@ -75,7 +83,7 @@ class Workers {
 
   std::vector<std::jthread> threads_;
   std::list<std::future<void>> spares_;
-  std::uint64_t finished_before_ = 0;
+  std::uint64_t freed_before_ = 0;
 };
 
 }  // namespace winnow

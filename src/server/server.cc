@@ -37,7 +37,7 @@ Result<std::unique_ptr<Server>> Server::Start(Settings settings, Log& log) {
   if (settings.memory_bytes == 0) settings.memory_bytes = DefaultMemoryBudget();
   settings.store.merge_threads = settings.threads;
   NetworkOptions& network = settings.network;
-  network.workers = std::min(kThreadsMax, settings.threads * kWorkersPerThread);
+  network.workers = std::min(kThreadsMax / 4, settings.threads * kWorkersPerThread);
   network.warn = [&log](std::string_view message) { log.Write(Log::Level::kWarning, message); };
   if (const std::size_t room = DescriptorsForClients(); room < network.connections_max) {
     log.Info("the limit on open files lowers max_connections to {}", WithCommas(room));

@@ -108,7 +108,7 @@ Remark Apply(std::string_view section, const ConfigEntry& entry, Settings& setti
   if (key == "binlog_flush") return SetDurability(value, settings);
   if (key == "auto_optimize") return Set(ParseSwitch(value), settings.store.merges);
   if (key == "threads") return Set(ParseCount(value, 0, kThreadsMax), settings.threads);
-  if (key == "memory_budget") return Set(ParseMemoryBudget(value), settings.memory_bytes);
+  if (key == "memory_limit") return Set(ParseMemoryBudget(value), settings.memory_bytes);
   if (key == "lock_wait_timeout") return Set(ParseDuration(value), settings.store.lock_wait_max);
   if (key == "access_columnar_attrs") return CheckAccess(value);
   if (key == "max_packet_size") {

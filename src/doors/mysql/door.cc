@@ -131,8 +131,10 @@ class MysqlDoor::Client final : public Conversation {
     if (!*is_in) return {};
     multi_statements_ = (login_.capabilities() & kMultiStatements) != 0;
     peer_.Admit();
-    return Ok();
+    return login_.database().empty() ? Ok() : Use(login_.database());
   }
+
+  Pause Use(std::string_view database) { return Query("USE " + QuoteName(database)); }
 
   Pause Dispatch(FieldReader fields) {
     const auto command = static_cast<Command>(fields.Byte());
@@ -151,8 +153,9 @@ class MysqlDoor::Client final : public Conversation {
       case Command::kQuit:
         return Step::kClose;
       case Command::kPing:
-      case Command::kInitDatabase:
         return Ok();
+      case Command::kInitDatabase:
+        return Use(fields.rest());
       case Command::kFieldList:
         return ListFields(fields.TextToZero());
       case Command::kStatistics:
@@ -365,11 +368,9 @@ std::unique_ptr<Conversation> MysqlDoor::Open(Peer& peer) {
 }
 
 std::string MysqlDoor::Refusal(std::string_view reason) const {
-  // Before the handshake, an error has no SQLSTATE.
   std::string out;
   std::uint8_t sequence = 0;
-  MessageWriter message(out, sequence);
-  message.Byte(kErrorMark).Number(kTooManyConnections.number, 2).Text(reason).Finish();
+  Replies(out, sequence, 0).Error(kTooManyConnections, reason);
   return out;
 }
 

@@ -56,7 +56,7 @@ Result<bool> Login::Continue(std::string_view message, Replies replies) {
   const std::string_view proof = (wanted & kLongAuthData) != 0       ? fields.PackedText()
                                  : (wanted & kSecureConnection) != 0 ? fields.Text(fields.Byte())
                                                                      : fields.TextToZero();
-  if ((wanted & kConnectWithDatabase) != 0) fields.TextToZero();
+  if ((wanted & kConnectWithDatabase) != 0) database_ = fields.TextToZero();
   const std::string_view method = (wanted & kPluginAuth) != 0 ? fields.TextToZero() : kNative;
   if (!fields.ok()) return Refuse("the client's reply ends early");
   return Authenticate(method, proof, replies);
@@ -66,7 +66,7 @@ Result<bool> Login::ChangeUser(FieldReader fields, Replies replies) {
   fields.TextToZero();  // The user.
   const std::string_view proof =
       (capabilities_ & kSecureConnection) != 0 ? fields.Text(fields.Byte()) : fields.TextToZero();
-  fields.TextToZero();                         // The database.
+  database_ = fields.TextToZero();
   if (!fields.rest().empty()) fields.Text(2);  // The collation.
   const std::string_view method =
       (capabilities_ & kPluginAuth) != 0 ? fields.TextToZero() : kNative;

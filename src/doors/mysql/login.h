@@ -25,11 +25,14 @@ class Login {
 
   // What both sides can do.
   [[nodiscard]] std::uint32_t capabilities() const { return capabilities_; }
+  // The one that the client named, if any.
+  [[nodiscard]] const std::string& database() const { return database_; }
 
  private:
   bool Authenticate(std::string_view method, std::string_view proof, Replies& replies);
 
   std::string challenge_;
+  std::string database_;
   std::uint32_t capabilities_ = 0;
   std::string_view asked_for_;  // The method that the client has been told to use.
 };

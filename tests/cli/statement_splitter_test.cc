@@ -1,0 +1,31 @@
+#include "cli/statement_splitter.h"
+
+#include <gmock/gmock.h>
+
+namespace winnow {
+namespace {
+
+TEST(StatementSplitter, CutsTheSameWhereverThePiecesEnd) {
+  const std::string_view script =
+      "\xef\xbb\xbfSELECT ';\\';''', `a;` -- no;\n, 1--1;; # none;\r\n"
+      "/* ; */ SELECT 'é\\G'\\G SELECT 2/*/;*/\\g\n-- ;\nSELECT \"3\n;\"\n";
+  for (std::size_t piece = 1; piece <= script.size(); ++piece) {
+    StatementSplitter splitter;
+    std::vector<std::string> found;
+    for (std::size_t at = 0; at < script.size(); at += piece) {
+      splitter.Add(script.substr(at, piece));
+      if (at + piece >= script.size()) splitter.End();
+      while (const auto one = splitter.Next()) {
+        found.push_back(
+            fmt::format("{}:{} {} {}", one->line, one->column, one->vertical, one->text));
+      }
+    }
+    ASSERT_THAT(found, testing::ElementsAre("1:1 false SELECT ';\\';''', `a;` -- no;\n, 1--1",
+                                            "3:9 true SELECT 'é\\G'", "3:24 false SELECT 2/*/;*/",
+                                            "5:1 false SELECT \"3\n;\"\n"))
+        << piece;
+  }
+}
+
+}  // namespace
+}  // namespace winnow
