@@ -1,0 +1,28 @@
+// From the clauses of a statement to a Query.
+#pragma once
+
+#include <vector>
+
+#include "sql/binder.h"
+
+namespace winnow::sql {
+
+struct BoundSelect {
+  Query query;
+  std::vector<ResultColumn> columns;
+  std::uint64_t time_ms_max = 0;  // 0: no limit.
+  bool wants_total = false;       // The matches are to be counted, even past the limit.
+  bool k_is_lowered = false;      // To what the limit needs, so more rows may be among the k.
+};
+
+// `table` is null if there is no FROM.
+Result<BoundSelect> BindSelect(const Context& context, const Select& select,
+                               const TableView* table);
+// It needs no parameters. A column whose type depends on one may be of Type::kNull.
+Result<std::vector<ResultColumn>> DescribeSelect(const Context& context, const Select& select,
+                                                 const TableView* table);
+
+// For UPDATE and DELETE, which have no default limit. It sets the binder's scope.
+Result<BoundSelect> BindSelection(Binder& binder, const Selection& rows, const TableView& table);
+
+}  // namespace winnow::sql

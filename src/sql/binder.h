@@ -1,0 +1,92 @@
+// Turns the expressions of a statement into typed ones.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "query/query.h"
+#include "sql/context.h"
+
+namespace winnow::sql {
+
+// What names can mean. All that it points at must outlive the binder.
+struct Scope {
+  const Schema* schema = nullptr;  // Null: there are no columns.
+  bool has_key = true;             // False for the columns of a listing.
+  std::string_view table;          // What may stand before a column's name.
+  std::span<const SelectItem> aliases;
+  bool has_distance = false;
+  // If set, the expression is about all the rows at once, and its aggregates are added here.
+  std::vector<Aggregate>* aggregates = nullptr;
+};
+
+bool IsAggregate(const Node& node);
+
+// One for each statement, since it holds that to the limits.
+class Binder {
+ public:
+  explicit Binder(const Context& context) : context_(context) {}
+
+  [[nodiscard]] const Context& context() const { return context_; }
+  Scope& scope() { return scope_; }
+
+  // A column's name wins over an alias.
+  Result<Expression> Bind(const Node& node);
+  // scope().aliases[item], which sees only the aliases before it.
+  Result<Expression> BindItem(std::size_t item);
+  Result<Expression> BindColumn(std::size_t place);
+  Result<Expression> BindCondition(const Node& node);
+  // The key's strings compare by their bytes, and others as the session says.
+  [[nodiscard]] Collation CollationFor(const Expression& value) const;
+
+  // These see no names. `what` is for errors.
+  Result<Value> Constant(const Node& node);
+  Result<std::uint64_t> Count(const Node& node, std::string_view what);
+  // A list in parentheses becomes a vector if `type` is that, and otherwise a set.
+  Result<Value> ConstantFor(Type type, const Node& node);
+  // A bare word counts as a string.
+  Result<Value> SettingValue(const Node& node);
+
+  // `result`, with the text of `node` in front of any error.
+  template <class T>
+  [[nodiscard]] Result<T> Within(const Node& node, Result<T> result) const {
+    if (result) [[likely]] {
+      return result;
+    }
+    return FailAt(node, result.error());
+  }
+  [[nodiscard]] Failure FailAt(const Node& node, const Error& error) const;
+  [[nodiscard]] Failure FailAt(const Node& node, std::string_view message) const;
+
+ private:
+  // binder.cc
+  Result<Expression> BindNode(const Node& node);
+  Result<std::vector<Expression>> BindAll(std::span<const Node> nodes);
+  Result<Expression> BindValue(Value value);
+  [[nodiscard]] Value ValueOf(const Node& literal) const;
+  Result<Value> ListValue(Type type, const Node& list);
+  Result<Expression> BindName(const Node& node);
+  Result<Expression> BindPath(const Node& node);
+  Result<Expression> BindVariable(const Node& node);
+  Result<Expression> BindOperator(const Node& node);
+  Result<Expression> BindComparison(const Node& node, Comparison comparison);
+  Result<Expression> BindRange(const Node& node);
+  Result<std::vector<Expression>> BindInList(const Node& node, const Expression& subject);
+  Result<void> ConvertDate(const Expression& subject, Expression& other) const;
+  [[nodiscard]] Collation CollationFor(std::span<const Expression> values) const;
+
+  // bind_call.cc
+  Result<Expression> BindCall(const Node& node);
+  Result<Expression> BindAggregate(const Node& node);
+  Result<Expression> BindRandom(const Node& node);
+  Result<void> BindNamedOptions(const Node& call, std::vector<Expression>& arguments);
+  [[nodiscard]] std::optional<Value> SessionFunction(std::string_view name) const;
+
+  const Context& context_;
+  Scope scope_;
+  std::size_t depth_ = 0;
+  std::size_t terms_ = 0;
+  std::size_t constant_bytes_ = 0;
+};
+
+}  // namespace winnow::sql

@@ -1,0 +1,245 @@
+#include "sql/show.h"
+
+#include <fmt/format.h>
+
+#include "expr/build.h"
+#include "expr/format.h"
+#include "sql/binder.h"
+#include "sql/columns.h"
+#include "sql/declarations.h"
+#include "sql/words.h"
+
+namespace winnow::sql {
+namespace {
+
+using enum Show::Subject;
+using Rows = std::vector<Row>;
+
+constexpr std::size_t kBriefStatementBytes = 1024;
+
+Value Text(std::string_view text) { return Value::String(std::string(text)); }
+
+template <class T>
+Row Pair(std::string_view name, const T& value) {
+  return {Text(name), Value::String(fmt::to_string(value))};
+}
+
+std::vector<ResultColumn> TextColumns(std::initializer_list<const char*> names) {
+  std::vector<ResultColumn> columns;
+  for (const char* name : names) columns.push_back({name, Type::kString});
+  return columns;
+}
+
+std::int64_t Seconds(Duration duration) {
+  return std::chrono::duration_cast<std::chrono::seconds>(duration).count();
+}
+
+Result<Rows> ShowDefinition(const Context& context, const Show& show) {
+  WINNOW_ASSIGN(const TableView table, context.Read(show.table));
+  if (show.subject == kCreateTable) {
+    return Rows{{Text(table.definition->name), Text(CreateStatementOf(*table.definition))}};
+  }
+  const Schema& schema = table.schema();
+  Rows rows;
+  for (const Column& column : schema.columns) {
+    Row& row = rows.emplace_back(Row{Text(column.name), Text(DescribeType(column))});
+    if (show.subject == kDescription) {
+      row.push_back(Text(DescribeProperties(column, schema)));
+      continue;
+    }
+    const bool is_key = &column == &schema.key_column();
+    const bool generated = is_key && schema.key_source != KeySource::kNone;
+    const Value omitted = is_key ? Value() : DefaultOf(column);
+    row.insert(row.end(),
+               {Text(column.nullable && !is_key ? "YES" : "NO"), Text(is_key ? "PRI" : ""),
+                omitted.is_null() ? omitted : Text(ToText(omitted)),
+                Text(generated ? "auto_increment" : "")});
+  }
+  return rows;
+}
+
+Rows ShowStatus(const Context& context) {
+  const StoreStatus store = context.store().Status();
+  const MemoryBudget& memory = context.store().runtime().memory;
+  const SqlEngine::State& engine = context.engine;
+  return {
+      Pair("uptime", Seconds(context.clock().Elapsed() - engine.started)),
+      Pair("connections", engine.sessions.total()),
+      Pair("threads_connected", engine.sessions.List().size()),
+      Pair("queries", engine.statements.load()),
+      Pair("commits", store.commits),
+      Pair("throttled_commits", store.throttled_commits),
+      Pair("log_syncs", store.log_syncs),
+      Pair("log_bytes", store.log_bytes),
+      Pair("flushes", store.flushes),
+      Pair("merges", store.merges),
+      Pair("graphs", store.graphs),
+      Pair("write_failure", store.write_failure),
+      Pair("background_failure", store.background_failure),
+      Pair("memory_limit", memory.limit()),
+      Pair("memory_used", memory.used()),
+      Pair("memory_tails", memory.used(MemoryUse::kTails)),
+      Pair("memory_merges", memory.used(MemoryUse::kMerges)),
+      Pair("memory_queries", memory.used(MemoryUse::kQueries)),
+  };
+}
+
+Result<Rows> ShowTableStatus(const Context& context, const Show& show) {
+  WINNOW_ASSIGN(const std::string name, context.TableName(show.table));
+  WINNOW_ASSIGN(const TableStatus table, context.store().Status(name));
+  return Rows{
+      Pair("table_type", "rt"),
+      Pair("indexed_documents", table.rows),
+      Pair("killed_documents", table.deleted_rows),
+      Pair("ram_documents", table.tail_rows),
+      Pair("ram_bytes", table.tail_bytes),
+      Pair("disk_chunks", table.segments),
+      Pair("disk_bytes", table.disk_bytes),
+      Pair("index_bytes", table.index_bytes),
+      Pair("unlinked_documents", table.unlinked_rows),
+      Pair("jobs", table.jobs),
+      Pair("backlog", fmt::format("{:.3f}", table.backlog)),
+  };
+}
+
+Rows ShowMeta(const Meta& meta) {
+  return {
+      Pair("total", meta.rows_sent),
+      Pair("total_found", meta.found.rows),
+      Pair("total_relation", meta.found.exact ? "eq" : "gte"),
+      Pair("time", fmt::format("{:.3f}", std::chrono::duration<double>(meta.time).count())),
+  };
+}
+
+Rows ShowVariables(const Context& context, const Show& show) {
+  Rows rows;
+  for (const auto& [name, value] :
+       ListVariables(show.global ? Variables() : context.session.variables, context.engine.options,
+                     context.store())) {
+    const bool is_switch = value.type() == Type::kBool;
+    rows.push_back(Pair(name, is_switch ? (value.integer() != 0 ? "ON" : "OFF") : ToText(value)));
+  }
+  return rows;
+}
+
+Rows ShowProcesses(const Context& context, const Show& show) {
+  Rows rows;
+  for (const std::shared_ptr<SessionHandle>& session : context.engine.sessions.List()) {
+    const auto [statement, since] = session->activity();
+    Value text;
+    if (statement) {
+      text = Text(
+          Shortened(statement->text, show.full ? statement->text.size() : kBriefStatementBytes));
+    }
+    rows.push_back({Value::Int(session->id()), Text(session->client()),
+                    Text(statement ? "Query" : "Sleep"),
+                    Value::Int(Seconds(context.clock().Elapsed() - since)), std::move(text)});
+  }
+  return rows;
+}
+
+Result<Rows> RowsOf(const Context& context, const Show& show) {
+  Rows rows;
+  switch (show.subject) {
+    case kDescription:
+    case kColumns:
+    case kCreateTable:
+      return ShowDefinition(context, show);
+    case kStatus:
+      return ShowStatus(context);
+    case kTableStatus:
+      return ShowTableStatus(context, show);
+    case kMeta:
+      return ShowMeta(context.session.meta);
+    case kVariables:
+      return ShowVariables(context, show);
+    case kProcesses:
+      return ShowProcesses(context, show);
+    case kDatabases:
+      return Rows{{Text(kDatabase)}};
+    case kVersion:
+      return Rows{Pair("Daemon", context.engine.options.version)};
+    case kTables:
+      for (const Table& table : context.Tables()) rows.push_back(Pair(table->name, "rt"));
+      break;
+    case kWarnings:
+      for (const std::string& warning : context.session.warnings) {
+        constexpr int kManticoresCode = 1000;
+        rows.push_back({Text("warning"), Value::Int(kManticoresCode), Text(warning)});
+      }
+      break;
+    case kTriggers:
+      break;
+  }
+  return rows;
+}
+
+// LIKE is about the first column.
+Result<Expression> BindFilter(const Context& context, const Show& show, const Listing& listing) {
+  Binder binder(context);
+  if (show.like) {
+    WINNOW_ASSIGN(Value pattern, binder.Constant(*show.like));
+    WINNOW_ASSIGN(Expression like,
+                  build::Call("like",
+                              build::List(Expression::Input(0, Type::kString),
+                                          Expression::Constant(std::move(pattern))),
+                              Collation::kIgnoreCase));
+    return build::AsCondition(std::move(like));
+  }
+  Schema schema;
+  for (const ResultColumn& shown : listing.columns) {
+    Column& column = schema.columns.emplace_back();
+    column.name = shown.name;
+    column.type = shown.type;
+  }
+  binder.scope().schema = &schema;
+  binder.scope().has_key = false;
+  return binder.BindCondition(*show.where);
+}
+
+}  // namespace
+
+std::vector<ResultColumn> ColumnsOf(const Show& show) {
+  switch (show.subject) {
+    case kTables:
+      return TextColumns({"Table", "Type"});
+    case kDescription:
+      return TextColumns({"Field", "Type", "Properties"});
+    case kColumns:
+      return TextColumns({"Field", "Type", "Null", "Key", "Default", "Extra"});
+    case kCreateTable:
+      return TextColumns({"Table", "Create Table"});
+    case kStatus:
+      return TextColumns({"Counter", "Value"});
+    case kDatabases:
+      return TextColumns({"Databases"});
+    case kVersion:
+      return TextColumns({"Component", "Version"});
+    case kTriggers:
+      return TextColumns({"Trigger", "Event", "Table", "Statement", "Timing"});
+    case kWarnings:
+      return {{"Level", Type::kString}, {"Code", Type::kInt}, {"Message", Type::kString}};
+    case kProcesses:
+      return {{"Id", Type::kInt},
+              {"Host", Type::kString},
+              {"Command", Type::kString},
+              {"Time", Type::kInt},
+              {"Info", Type::kString}};
+    default:
+      return TextColumns({"Variable_name", "Value"});
+  }
+}
+
+Result<Listing> RunShow(const Context& context, const Show& show) {
+  Listing listing{ColumnsOf(show), {}};
+  WINNOW_ASSIGN(listing.rows, RowsOf(context, show));
+  if (!show.like && !show.where) return listing;
+  if (show.like && listing.columns[0].type != Type::kString) {
+    return Fail(ErrorCode::kInvalidInput, "this SHOW takes WHERE, but not LIKE");
+  }
+  WINNOW_ASSIGN(const Expression condition, BindFilter(context, show, listing));
+  WINNOW_TRY(Filter(listing, condition));
+  return listing;
+}
+
+}  // namespace winnow::sql

@@ -1,0 +1,44 @@
+// Keywords and names, which ignore the case of ASCII letters.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "expr/collation.h"
+
+namespace winnow::sql {
+
+constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+constexpr bool SameWord(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (FoldCase(a[i]) != FoldCase(b[i])) return false;
+  }
+  return true;
+}
+
+constexpr bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::any_of(words.begin(), words.end(), [&](auto one) { return SameWord(word, one); });
+}
+
+std::string Lower(std::string_view text);
+std::string Upper(std::string_view text);
+
+// At most `bytes` from its start, and no part of a character.
+std::string_view Shortened(std::string_view text, std::size_t bytes);
+
+// The start of a user's text, short and on one line, for a message.
+std::string Excerpt(std::string_view text);
+
+// As the lexer reads them back. A name is quoted only if it must be.
+std::string QuoteString(std::string_view text);
+std::string QuoteName(std::string_view name);
+
+// Whether it needs backticks to name a column.
+bool IsReserved(std::string_view word);
+
+}  // namespace winnow::sql
