@@ -1,4 +1,4 @@
-"""Runs benchmarks, and writes NAME.json and NAME.svg for each.
+"""Runs benchmarks, and writes NAME.json for each, and NAME.svg for those with a plot.
 
 A full run writes to docs/benchmarks/ and brings the tables of docs/benchmarks.md up to date. Any
 other run writes to the build folder.
@@ -9,27 +9,52 @@ import json
 import os
 import platform
 import re
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import knn, knn_report
+from . import churn, commits, door, filtered, knn, knn_report, latency, restart
 from .run import Benchmark, Run
 from .sources import SOURCES
 
 ROOT = Path(__file__).resolve().parents[2]
 ROUNDS = 5
-BENCHMARKS = {"knn": Benchmark(knn.measure, knn_report.plot, knn_report.tabulate)}
+ROWS_MIN = 5000
+BENCHMARKS = {
+    "knn": Benchmark(knn.measure, knn_report.plot, knn_report.tabulate, list(SOURCES)),
+    "filtered": Benchmark(
+        filtered.measure, None, filtered.tabulate, ["glosses-1536", "minilm-384"]
+    ),
+    "churn": Benchmark(churn.measure, None, churn.tabulate, ["minilm-384"]),
+    "latency": Benchmark(latency.measure, None, latency.tabulate, ["minilm-384"]),
+    "commits": Benchmark(commits.measure, None, commits.tabulate, []),
+    "door": Benchmark(door.measure, None, door.tabulate, ["glosses-1536"]),
+    "restart": Benchmark(restart.measure, None, restart.tabulate, ["glosses-1536"]),
+}
 
 
 def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("--cache", type=Path, required=True, help="for data and peers' indexes")
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-    parser.add_argument("--datasets", nargs="+", choices=SOURCES, default=list(SOURCES))
+    parser.add_argument("--datasets", nargs="+", choices=SOURCES, help="in place of each one's own")
+    parser.add_argument("--rows", type=int, metavar="N", help="use only the first N of a data set")
+    parser.add_argument(
+        "--time-share",
+        type=float,
+        default=1,
+        metavar="X",
+        help="scale the periods of latency and commits",
+    )
     parser.add_argument("--rounds", type=int, choices=range(1, 100), default=ROUNDS, metavar="N")
     parser.add_argument("--tune", action="store_true", help="use the queries kept for tuning")
     parser.add_argument("--reuse-builds", action="store_true", help="time no peer's build again")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.rows is not None and arguments.rows < ROWS_MIN:
+        parser.error(f"--rows must be at least {ROWS_MIN}")
+    if arguments.time_share <= 0:
+        parser.error("--time-share must be above 0")
+    return arguments
 
 
 def _machine() -> str:
@@ -46,32 +71,43 @@ def _publish(name: str, text: str) -> None:
     page.write_text(before + start + text + end + after)
 
 
-def main() -> None:
-    arguments = _parse()
+def _run_one(name: str, arguments: argparse.Namespace) -> None:
+    benchmark = BENCHMARKS[name]
     run = Run(
         build=ROOT / "build",
         cache=arguments.cache,
-        datasets=arguments.datasets,
+        datasets=arguments.datasets or benchmark.datasets,
         split="tune" if arguments.tune else "query",
         rounds=arguments.rounds,
         reuse_builds=arguments.reuse_builds,
+        rows=arguments.rows,
+        time_share=arguments.time_share,
     )
-    full = run.datasets == list(SOURCES) and run.rounds >= ROUNDS
+    full = run.datasets == benchmark.datasets and run.rows is None
+    full = full and run.rounds >= ROUNDS and run.time_share >= 1
     full = full and not arguments.tune and not run.reuse_builds
     out = (ROOT / "docs" if full else run.build) / "benchmarks"
     out.mkdir(exist_ok=True)
-    for name in arguments.only:
-        benchmark = BENCHMARKS[name]
-        results = benchmark.measure(run)
-        about = {"date": datetime.now(UTC).date().isoformat(), "machine": _machine()}
-        (out / f"{name}.json").write_text(json.dumps(about | {"results": results}) + "\n")
+
+    start = time.perf_counter()
+    results = benchmark.measure(run)
+    about = {"date": datetime.now(UTC).date().isoformat(), "machine": _machine()}
+    (out / f"{name}.json").write_text(json.dumps(about | {"results": results}) + "\n")
+    if benchmark.plot:
         benchmark.plot(results, out / f"{name}.svg")
-        text = f"Measured on {about['date']}, on {about['machine']}.\n\n"
-        text += benchmark.tabulate(results)
-        print(text)
-        if full:
-            _publish(name, text)
-    print(f"JSON and plots are in {out}")
+    text = f"Measured on {about['date']}, on {about['machine']}.\n\n" + benchmark.tabulate(results)
+    if full:
+        _publish(name, text)
+    print(
+        f"{text}\n{name} took {time.perf_counter() - start:.0f} s, and wrote to {out}", flush=True
+    )
+
+
+def main() -> None:
+    arguments = _parse()
+    arguments.cache.mkdir(parents=True, exist_ok=True)
+    for name in arguments.only:
+        _run_one(name, arguments)
 
 
 if __name__ == "__main__":

@@ -42,15 +42,21 @@ class Curve:
     queries: int
     points: list[Point] = field(default_factory=list)
 
-    def climb(self, ladder: Iterable[Setting], truth: Ids, top: float) -> "Curve":
-        """Adds points until recall reaches `top`, or stops rising."""
+    def climb(
+        self, ladder: Iterable[Setting], truth: Ids, top: float, patient: bool = False
+    ) -> "Curve":
+        """Adds points until recall reaches `top` or, unless `patient`, stops rising."""
         for setting in ladder:
             found, seconds = self.search(setting, 1)
             recall = recall_of(found, truth)
             self.points.append(Point(setting, recall, [self.queries / seconds]))
-            if recall >= top or (len(self.points) > 3 and recall <= self.points[-4].recall):
+            stuck = len(self.points) > 3 and recall <= self.points[-4].recall
+            if recall >= top or (stuck and not patient):
                 break
         return self
+
+    def summary(self) -> list[tuple[Setting, float, int]]:
+        return [(p.setting, round(p.recall, 4), round(p.rate)) for p in self.points]
 
     def bracket(self, recall: float) -> list[Point]:
         """The points on either side of `recall`: one if the first is past it, none if none is."""

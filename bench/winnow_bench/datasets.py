@@ -1,5 +1,6 @@
 """Data sets on disk: made once from their source, with the true neighbours of every query."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,19 +36,31 @@ class Dataset:
         return read_ivecs(self.folder / f"{self.split}.truth.ivecs")
 
 
-def load(name: str, cache: Path, split: str) -> Dataset:
-    folder = cache / "data" / name
+def load(name: str, cache: Path, split: str, rows: int | None = None) -> Dataset:
+    """With `rows`, a data set of its own that has only the first so many."""
+    whole = make(cache / "data" / name, SOURCES[name], split)
+    if rows is None:
+        return whole
+
+    def first_rows() -> Iterator[Floats]:
+        yield read_fvecs(whole.folder / "query.fvecs")
+        yield whole.base()[:rows]
+        yield read_fvecs(whole.folder / "tune.fvecs")
+
+    return make(whole.folder.with_name(f"{name}-first-{rows}"), first_rows, split)
+
+
+def make(folder: Path, source: Callable[[], Iterator[Floats]], split: str) -> Dataset:
     if not folder.exists():
-        print(f"making {name}", flush=True)
-        staging = folder.with_name(name + ".partial")
+        print(f"making {folder.name}", flush=True)
+        staging = folder.with_name(folder.name + ".partial")
         staging.mkdir(parents=True, exist_ok=True)
-        _write(name, staging)
+        _write(source(), staging)
         staging.rename(folder)
-    return Dataset(name, folder, split)
+    return Dataset(folder.name, folder, split)
 
 
-def _write(name: str, folder: Path) -> None:
-    parts = SOURCES[name]()
+def _write(parts: Iterator[Floats], folder: Path) -> None:
     splits = {"query": next(parts)}
     with open(folder / "base.fvecs", "wb") as file:
         held = next(parts)

@@ -1,16 +1,18 @@
-"""winnow itself: imported by its command line, and searched by bench/probe.cc."""
+"""winnow itself: imported by its command line, and searched by winnow_probe (bench/probe.h)."""
 
 import json
 import os
 import shutil
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .datasets import Dataset
+from .run import require
 from .vecs import Ids
 
 TABLE = "vectors"
@@ -29,17 +31,38 @@ def timed_import(build: Path, data: Dataset, folder: Path, threads: int) -> dict
     return {"cpu_seconds": usage.ru_utime + usage.ru_stime, "seconds": time.perf_counter() - start}
 
 
-class Probe:
-    """An open table, with the data set's queries in memory."""
+def cpu_seconds_of(pid: int) -> float:
+    """User and system time of all of a process's threads, past and present."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-    def __init__(self, build: Path, data: Dataset, folder: Path) -> None:
-        command: list[Path | str] = [build / "winnow_probe", folder, TABLE, data.queries_path]
+
+def vector_texts(build: Path, path: Path) -> list[bytes]:
+    """Each vector of a file as `0.1,0.2`, in the fewest digits that give its floats back."""
+    with subprocess.Popen([build / "winnow_probe", "text", path], stdout=subprocess.PIPE) as probe:
+        assert probe.stdout
+        texts = [line.rstrip() for line in probe.stdout]
+    require(probe.returncode == 0, f"winnow_probe could not read {path}")
+    return texts
+
+
+def ids_of(answers: Sequence[Sequence[Sequence[str]]], k: int) -> Ids:
+    """The first column of each answer's rows, which must be k different ids."""
+    ids = [[int(row[0]) for row in rows] for rows in answers]
+    require(all(len(one) == len(set(one)) == k for one in ids), f"an answer is not {k} rows")
+    return np.array(ids, np.int64)
+
+
+class _ProbeProcess:
+    def __init__(self, build: Path, *arguments: Path | str) -> None:
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [build / "winnow_probe", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
-        self.table = self._reply()
 
-    def __enter__(self) -> "Probe":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -48,9 +71,30 @@ class Probe:
     def _reply(self) -> dict[str, Any]:
         assert self.process.stdout
         line = self.process.stdout.readline()
-        if not line:
-            raise SystemExit("winnow_probe ended early")
+        require(line, "winnow_probe ended early")
         return dict(json.loads(line))
+
+
+class SqlProbe(_ProbeProcess):
+    """A SQL session on a folder, with no server. A `?` in the nth statement is the nth query."""
+
+    def __init__(self, build: Path, data: Dataset, folder: Path) -> None:
+        super().__init__(build, "sql", folder, data.queries_path)
+
+    def run(self, statements: list[str], passes: int = 1) -> tuple[list[list[list[str]]], float]:
+        """The rows of each, and the seconds that it all took once they were parsed."""
+        head = f"{len(statements)} {passes}"
+        print(head, *statements, sep="\n", file=self.process.stdin, flush=True)
+        reply = self._reply()
+        return reply["answers"], reply["seconds"]
+
+
+class Probe(_ProbeProcess):
+    """An open table, with the data set's queries in memory."""
+
+    def __init__(self, build: Path, data: Dataset, folder: Path) -> None:
+        super().__init__(build, "api", folder, TABLE, data.queries_path)
+        self.table = self._reply()
 
     def request(
         self, mode: str, k: int, queries: int, ef: int = 0, threads: int = 1, passes: int = 1

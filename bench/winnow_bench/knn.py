@@ -7,7 +7,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-from . import datasets
 from .curves import EF_LADDER, Curve, Setting, recall_of, time_in_turns
 from .datasets import Dataset
 from .engine import Probe, timed_import
@@ -22,9 +21,7 @@ EXACT_QUERIES = 100
 
 
 def measure(run: Run) -> Results:
-    return {
-        name: _measure_one(run, datasets.load(name, run.cache, run.split)) for name in run.datasets
-    }
+    return run.on_each(_measure_one)
 
 
 def _measure_one(run: Run, data: Dataset) -> Results:
@@ -35,7 +32,6 @@ def _measure_one(run: Run, data: Dataset) -> Results:
         # hnswlib's build time is compared with ours, so it comes from this run.
         rebuild = peer.name == "hnswlib" and not run.reuse_builds
         builds[peer.name] = peer.prepare(data, threads=2, rebuild=rebuild)
-    print(f"measuring on {data.name}", flush=True)
     folder = data.folder / "winnow"
     imports = _time_imports(run, data, folder)
     with Probe(run.build, data, folder) as probe:
@@ -93,7 +89,7 @@ def _time_curves(run: Run, data: Dataset, probe: Probe, peers: list[Peer]) -> Re
         "curves": [
             {
                 "method": curve.method,
-                "points": [[p.setting, round(p.recall, 4), round(p.rate)] for p in curve.points],
+                "points": curve.summary(),
             }
             for curve in curves
         ],

@@ -9,12 +9,7 @@ from matplotlib.figure import Figure
 
 from .knn import RECALLS
 from .run import Results
-
-
-def _table(results: Results, title: str, rows: dict[str, Callable[[Results], str]]) -> str:
-    lines = [[title, *results], ["---"] + ["--:"] * len(results)]
-    lines += [[label, *map(cell, results.values())] for label, cell in rows.items()]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+from .tables import side_by_side
 
 
 def _to_peer(peer: str | None, one: Results) -> str:
@@ -76,9 +71,9 @@ def tabulate(results: Results) -> str:
     }
     return "\n".join(
         [
-            _table(results, "winnow", ratios),
-            _table(results, f"Queries a second, {at}", rates),
-            _table(results, "Index size, MB", sizes),
+            side_by_side(results, "winnow", ratios),
+            side_by_side(results, f"Queries a second, {at}", rates),
+            side_by_side(results, "Index size, MB", sizes),
         ]
     )
 

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "base/stopwatch.h"
+#include "cli/output.h"
+#include "cli/query_batch.h"
+#include "probe.h"
+#include "query/neighbor_search.h"
+#include "store/store.h"
+#include "vector/dispatch.h"
+
+namespace winnow {
+namespace {
+
+struct Request {
+  std::string mode;
+  SearchOptions options;
+  std::size_t threads = 1;
+  std::size_t queries = 0;
+  std::size_t passes = 0;
+};
+
+class Probe {
+ public:
+  Probe(Database database, std::string table, std::unique_ptr<NeighborSearch> plain,
+        Queries queries)
+      : database_(std::move(database)),
+        table_(std::move(table)),
+        plain_(std::move(plain)),
+        queries_(std::move(queries)) {}
+
+  Result<void> Describe() {
+    WINNOW_ASSIGN(const Searcher searcher, database_.NewSearcher(table_));
+    const TableInfo info = searcher.table();
+    return PrintLine(R"({{"raw_bytes": {}, "index_bytes": {}, "codes": "{}", "kernels": "{}"}})",
+                     info.raw_bytes, info.index_bytes, info.codes, BestKernels().name);
+  }
+
+  Result<void> Serve(const Request& request) {
+    while (searchers_.size() < request.threads) {
+      WINNOW_ASSIGN(Searcher searcher, database_.NewSearcher(table_));
+      searchers_.push_back(std::move(searcher));
+    }
+    const std::size_t k = request.options.k;
+    std::vector<std::int64_t> ids(request.queries * k, -1);
+    std::vector<SearchWork> works(request.queries);
+    ThreadPool pool(request.threads);
+    const Stopwatch watch;
+    for (std::size_t pass = 0; pass < request.passes; ++pass) {
+      WINNOW_TRY(pool.TryEach(request.queries, 4, [&](ThreadPool::Chunk chunk) -> Result<void> {
+        for (std::size_t q = chunk.begin; q < chunk.end; ++q) {
+          WINNOW_ASSIGN(works[q], Search(request, q, searchers_[chunk.thread], &ids[q * k]));
+        }
+        return {};
+      }));
+    }
+    const double seconds = watch.seconds();
+    SearchWork total;
+    for (const SearchWork& work : works) total += work;
+    return PrintLine(
+        R"({{"seconds": {}, "nodes_expanded": {}, "codes_scored": {}, "vectors_read": {}, )"
+        R"("ids": [{}]}})",
+        seconds, total.nodes_expanded, total.codes_scored, total.vectors_read, fmt::join(ids, ","));
+  }
+
+ private:
+  Result<SearchWork> Search(const Request& request, std::size_t q, Searcher& searcher,
+                            std::int64_t* ids) const {
+    if (request.mode == "scan") {
+      WINNOW_ASSIGN(const auto answer, plain_->Scan(queries_[q], request.options.k));
+      for (const Neighbor& found : answer) *ids++ = found.id;
+      return plain_->work();
+    }
+    WINNOW_ASSIGN(const auto answer, searcher.Search(queries_[q], request.options));
+    for (const Neighbor& found : answer) *ids++ = found.id;
+    return searcher.work();
+  }
+
+  Database database_;
+  std::string table_;
+  std::unique_ptr<NeighborSearch> plain_;  // The same table, for `scan` on one thread.
+  Queries queries_;
+  std::vector<Searcher> searchers_;
+};
+
+}  // namespace
+
+Result<void> ProbeApi(const std::string& folder, const std::string& table, const VectorFile& file) {
+  SystemRuntime runtime;
+  WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
+  WINNOW_ASSIGN(TableView view, store->Read(table));
+  WINNOW_ASSIGN(auto plain, NeighborSearch::Open(std::move(view)));
+  WINNOW_ASSIGN(Database database, Database::Open(folder, {.read_only = true}));
+  WINNOW_ASSIGN(const auto source, file.Open());
+  WINNOW_ASSIGN(Queries queries, Queries::Read(*source));
+  const std::size_t count = queries.count();
+  Probe probe(std::move(database), table, std::move(plain), std::move(queries));
+  WINNOW_TRY(probe.Describe());
+
+  Request request;
+  SearchOptions& options = request.options;
+  for (std::uint32_t ef = 0; std::cin >> request.mode >> options.k >> ef >> request.threads >>
+                             request.queries >> request.passes;) {
+    options.ef = ef == 0 ? std::nullopt : std::optional(ef);
+    options.exact = request.mode == "exact";
+    if (request.queries > count) return Fail(ErrorCode::kInvalidInput, "only {} queries", count);
+    WINNOW_TRY(probe.Serve(request));
+  }
+  return {};
+}
+
+}  // namespace winnow

@@ -1,0 +1,25 @@
+// What the benchmark driver runs inside a process of winnow's own. The two that search do so on
+// request, so that the driver can time winnow and its peers in turns.
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "cli/vector_file.h"
+
+namespace winnow {
+
+// Writes a line of JSON that describes the table. Then, for each line of standard input,
+//   walk|exact|scan  K  EF  THREADS  QUERY_COUNT  PASSES
+// it searches that many queries that many times, and answers with a line of JSON. An EF of 0 is the
+// default. `walk` and `exact` call the public API; `scan` is the plain SIMD scan of every float.
+Result<void> ProbeApi(const std::string& folder, const std::string& table, const VectorFile& file);
+
+// For each line of standard input,
+//   STATEMENT_COUNT  PASSES
+// it parses that many more lines, and then times running them all that many times. The parameter of
+// the nth, if it has one, is the file's nth vector. It answers with a line of JSON that has the
+// rows.
+Result<void> ProbeSql(const std::string& folder, const VectorFile& file);
+
+}  // namespace winnow
