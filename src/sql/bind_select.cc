@@ -112,7 +112,8 @@ class SelectBinder {
     }
     const Column* column = ColumnOf(value);
     const bool is_uint32 = column != nullptr && column->type == Type::kInt && FitsUint32(*column);
-    bound_.columns.push_back({Lower(Shortened(name, kHeadingBytesMax)), value.type, is_uint32});
+    const Type type = column != nullptr && value.type == Type::kJson ? Type::kString : value.type;
+    bound_.columns.push_back({Lower(Shortened(name, kHeadingBytesMax)), type, is_uint32});
     // Manticore shows an absent vector as an empty one, and an index can hold no other such.
     if (column != nullptr && column->index) {
       WINNOW_ASSIGN(value,
@@ -211,7 +212,7 @@ class SelectBinder {
       query_.order.push_back(
           {std::move(value), item.descending, item.nulls_first.value_or(!item.descending)});
     }
-    if (query_.order.empty() || scope_.aggregates != nullptr) return {};
+    if (query_.order.empty() || scope_.aggregates != nullptr || !scope_.has_key) return {};
 
     // The engine is quickest with no order, which means by distance and then by key.
     std::vector<SortKey>& order = query_.order;
@@ -288,10 +289,11 @@ Result<BoundSelect> BindSelect(const Context& context, const Select& select,
   const Variables& variables = context.session.variables;
   Binder binder(context);
   SelectBinder clauses(binder, select.from, table);
+  binder.scope().has_key = !select.is_of_catalog;
   clauses.bound().time_ms_max = variables.select_ms_max;
   WINNOW_TRY(clauses.BindOutputs(select.items, false));
   std::optional<std::uint64_t> limit = variables.select_limit;
-  if (!limit && select.has_default_limit) limit = kDefaultLimit;
+  if (!limit && select.has_default_limit && !select.is_of_catalog) limit = kDefaultLimit;
   WINNOW_TRY(clauses.BindClauses(limit));
   return std::move(clauses.bound());
 }

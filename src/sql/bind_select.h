@@ -9,6 +9,7 @@ namespace winnow::sql {
 
 struct BoundSelect {
   Query query;
+  // A whole JSON column is a string here, and JSON in the query. As JSON, "a" would show as a.
   std::vector<ResultColumn> columns;
   std::uint64_t time_ms_max = 0;  // 0: no limit.
   bool wants_total = false;       // The matches are to be counted, even past the limit.

@@ -42,7 +42,7 @@ Body Parser::ParseAdministration() {
   }
   // No session can hold such a lock.
   if (Accept("unlock", "tables")) return Nothing{};
-  if (At("lock")) Refuse("LOCK TABLES");
+  if (Accept("lock", "tables")) return ParseLock();
   if (IsOneOf(token().text,
               {"call", "with", "backup", "grant", "revoke", "prepare", "load", "xa"})) {
     Refuse(Upper(token().text));
@@ -180,6 +180,14 @@ void Parser::ParseShowSubject(Show& show) {
     if (At(Token::Kind::kWord)) Refuse("SHOW " + Excerpt(Upper(token().text)));
     Expected("what to show");
   }
+}
+
+LockTables Parser::ParseLock() {
+  do {
+    ParseTableName();
+    if (!Accept("read", "local") && !Accept("read") && !Accept("write")) Expected("READ or WRITE");
+  } while (Accept(","));
+  return {};
 }
 
 Kill Parser::ParseKill() {

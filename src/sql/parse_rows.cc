@@ -28,6 +28,7 @@ Select Parser::ParseSelect() {
   });
   if (Accept("from") && !Accept("dual")) {
     if (At("(")) Refuse("a subquery");
+    select.is_of_catalog = Accept("information_schema", ".");
     select.from.table = ParseTableName();
     select.from.alias = ParseAlias();
     if (At(",")) Refuse("JOIN");

@@ -83,6 +83,7 @@ class Parser : public TokenReader {
   void ParseTransactionModes(std::vector<Setting>& settings);
   Show ParseShow();
   void ParseShowSubject(Show& show);
+  LockTables ParseLock();
   Kill ParseKill();
 
   // Calls parse() for each member of a list with commas, and gives the results.

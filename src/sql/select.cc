@@ -1,9 +1,8 @@
 #include "sql/select.h"
 
 #include "base/guarded.h"
-#include "expr/build.h"
 #include "sql/bind_select.h"
-#include "sql/listing.h"
+#include "sql/show.h"
 
 namespace winnow::sql {
 namespace {
@@ -102,10 +101,23 @@ class QueryStream final : public RowStream {
  private:
   Result<bool> NextRows(RowBatch& rows) {
     WINNOW_ASSIGN(has_rows_left_, cursor_->Next(rows));
+    if (rows.rows != 0 && !explain_) ShowJsonAsStored(rows);
     meta_.rows_sent += rows.rows;
     meta_.found = cursor_->matches();
     if (meta_.found.rows == lowered_k_) meta_.found.exact = false;
     return has_rows_left_ || (counter_ && !meta_.found.exact);
+  }
+
+  void ShowJsonAsStored(RowBatch& rows) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const Batch& json = *rows.columns[i];
+      if (json.type != Type::kJson || columns_[i].type != Type::kString) continue;
+      Batch& text = json_texts_[i];
+      text.type = Type::kString;
+      text.nulls = json.nulls;
+      text.bytes = json.bytes;
+      rows.columns[i] = &text;
+    }
   }
 
   Result<bool> NextCount(RowBatch& rows) {
@@ -128,28 +140,43 @@ class QueryStream final : public RowStream {
   std::unique_ptr<Cursor> cursor_;
   std::unique_ptr<Cursor> counter_;  // For a total that the rows' query may stop short of.
   std::unique_ptr<RowStream> profile_;
+  std::map<std::size_t, Batch> json_texts_;  // By result column.
 };
 
-Result<std::unique_ptr<RowStream>> SelectConstants(const Context& context, const Select& select) {
-  if (select.explain) return Fail(ErrorCode::kInvalidInput, "EXPLAIN ANALYZE needs a FROM");
-  WINNOW_ASSIGN(BoundSelect bound, BindSelect(context, select, nullptr));
-  const Query& query = bound.query;
-  WINNOW_ASSIGN(const Value passes,
-                query.filter ? build::ConstantValue(*query.filter) : Value::Bool(true));
-  Listing listing{std::move(bound.columns), {}};
-  if (passes.integer() != 0 && query.offset == 0 && query.limit != 0U) {
-    Row& row = listing.rows.emplace_back();
-    for (const Expression& output : query.outputs) {
-      WINNOW_ASSIGN(row.emplace_back(), build::ConstantValue(output));
-    }
+TableView ViewOf(const Listing& listing) {
+  TableView view;
+  view.definition = std::make_shared<TableDefinition>(TableDefinition{0, {}, SchemaOf(listing)});
+  return view;
+}
+
+// With no FROM, there is one row of no columns.
+Result<std::unique_ptr<RowStream>> SelectInMemory(const Context& context, const Select& select) {
+  if (select.explain) return Fail(ErrorCode::kInvalidInput, "EXPLAIN ANALYZE needs a stored table");
+  Listing source{{}, {Row()}};
+  if (select.is_of_catalog) {
+    WINNOW_ASSIGN(source, ListCatalog(context, select.from.table));
   }
-  return StreamOf(std::move(listing));
+  const TableView view = ViewOf(source);
+  WINNOW_ASSIGN(BoundSelect bound,
+                BindSelect(context, select, select.is_of_catalog ? &view : nullptr));
+  const Query& query = bound.query;
+  if (!query.aggregates.empty()) {
+    return Fail(ErrorCode::kUnsupported, "aggregates need a stored table");
+  }
+  if (query.filter) WINNOW_TRY(Filter(source, *query.filter));
+  WINNOW_TRY(Sort(source, query.order));
+  std::vector<Row>& rows = source.rows;
+  rows.erase(rows.begin(), rows.begin() + std::min<std::uint64_t>(query.offset, rows.size()));
+  rows.resize(std::min<std::uint64_t>(query.limit.value_or(rows.size()), rows.size()));
+  Listing result{std::move(bound.columns), {}};
+  WINNOW_ASSIGN(result.rows, Project(std::move(source), query.outputs));
+  return StreamOf(std::move(result));
 }
 
 }  // namespace
 
 Result<std::unique_ptr<RowStream>> RunSelect(const Context& context, const Select& select) {
-  if (select.from.table.empty()) return SelectConstants(context, select);
+  if (select.from.table.empty() || select.is_of_catalog) return SelectInMemory(context, select);
   const Duration start = context.clock().Elapsed();
   WINNOW_ASSIGN(TableView table, context.Read(select.from.table));
   WINNOW_ASSIGN(BoundSelect bound, BindSelect(context, select, &table));
@@ -164,7 +191,13 @@ Result<std::unique_ptr<RowStream>> RunSelect(const Context& context, const Selec
 Result<std::vector<ResultColumn>> ColumnsOf(const Context& context, const Select& select) {
   if (select.explain) return ProfileColumns();
   if (select.from.table.empty()) return DescribeSelect(context, select, nullptr);
-  WINNOW_ASSIGN(const TableView table, context.Read(select.from.table));
+  TableView table;
+  if (select.is_of_catalog) {
+    WINNOW_ASSIGN(const Listing listing, ListCatalog(context, select.from.table));
+    table = ViewOf(listing);
+  } else {
+    WINNOW_ASSIGN(table, context.Read(select.from.table));
+  }
   return DescribeSelect(context, select, &table);
 }
 

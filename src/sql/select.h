@@ -8,7 +8,7 @@
 
 namespace winnow::sql {
 
-// If it reads a table, the statement goes on until its stream is destroyed, which ends it.
+// If it reads a stored table, the statement goes on until its stream is destroyed, which ends it.
 Result<std::unique_ptr<RowStream>> RunSelect(const Context& context, const Select& select);
 Result<std::vector<ResultColumn>> ColumnsOf(const Context& context, const Select& select);
 

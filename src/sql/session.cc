@@ -229,7 +229,7 @@ class SqlSession final : public Session {
   // Reads.
 
   void Start(const Select& select) {
-    const bool reads_table = !select.from.table.empty();
+    const bool reads_table = !select.from.table.empty() && !select.is_of_catalog;
     Result<Outcome> outcome = Guarded([&]() -> Result<Outcome> {
       if (reads_table && !open_ && !autocommit() &&
           NextMode().isolation == Isolation::kRepeatableRead) {
@@ -284,12 +284,18 @@ class SqlSession final : public Session {
     assign();
   }
 
-  template <OneOf<Nothing, Savepoint, Use, Kill> Kind>
+  template <OneOf<Nothing, Savepoint, Use, Kill, LockTables> Kind>
   void Start(const Kind& statement) {
     FinishWith(Guarded([&] { return Perform(statement); }));
   }
 
   static Result<void> Perform(const Nothing&) { return {}; }
+
+  // mysqldump sends it, and writes it into every dump.
+  Result<void> Perform(const LockTables&) {
+    context().Warn("LOCK TABLES takes no lock: use a transaction");
+    return {};
+  }
 
   Result<void> Perform(const Use& use) {
     memory_.database = use.database;

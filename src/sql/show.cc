@@ -174,6 +174,24 @@ Result<Rows> RowsOf(const Context& context, const Show& show) {
   return rows;
 }
 
+Listing ListColumns(const Context& context) {
+  Listing listing{TextColumns({"table_schema", "table_name", "column_name", "data_type",
+                               "is_nullable", "extra", "generation_expression"}),
+                  {}};
+  listing.columns.push_back({"ordinal_position", Type::kInt});
+  for (const Table& table : context.Tables()) {
+    std::int64_t position = 0;
+    for (const Column& column : table->schema.columns) {
+      // To mysqldump, a column that * omits is INVISIBLE, and it then names each column.
+      listing.rows.push_back({Text(context.session.database), Text(table->name), Text(column.name),
+                              Text(DescribeType(column)), Text(column.nullable ? "YES" : "NO"),
+                              Text(IsInStar(column) ? "" : "INVISIBLE"), Value(),
+                              Value::Int(++position)});
+    }
+  }
+  return listing;
+}
+
 // LIKE is about the first column.
 Result<Expression> BindFilter(const Context& context, const Show& show, const Listing& listing) {
   Binder binder(context);
@@ -186,12 +204,7 @@ Result<Expression> BindFilter(const Context& context, const Show& show, const Li
                               Collation::kIgnoreCase));
     return build::AsCondition(std::move(like));
   }
-  Schema schema;
-  for (const ResultColumn& shown : listing.columns) {
-    Column& column = schema.columns.emplace_back();
-    column.name = shown.name;
-    column.type = shown.type;
-  }
+  const Schema schema = SchemaOf(listing);
   binder.scope().schema = &schema;
   binder.scope().has_key = false;
   return binder.BindCondition(*show.where);
@@ -228,6 +241,22 @@ std::vector<ResultColumn> ColumnsOf(const Show& show) {
     default:
       return TextColumns({"Variable_name", "Value"});
   }
+}
+
+Result<Listing> ListCatalog(const Context& context, std::string_view name) {
+  if (SameWord(name, "columns")) return ListColumns(context);
+  if (SameWord(name, "triggers")) {
+    return Listing{TextColumns({"trigger_name", "event_object_schema", "event_object_table"}), {}};
+  }
+  if (!SameWord(name, "tables")) {
+    return Fail(ErrorCode::kUnsupported, "information_schema.{} is not supported", Excerpt(name));
+  }
+  Listing listing{TextColumns({"table_schema", "table_name", "table_type", "engine"}), {}};
+  for (const Table& table : context.Tables()) {
+    listing.rows.push_back(
+        {Text(context.session.database), Text(table->name), Text("BASE TABLE"), Text("rt")});
+  }
+  return listing;
 }
 
 Result<Listing> RunShow(const Context& context, const Show& show) {

@@ -1,4 +1,4 @@
-// SHOW and DESCRIBE.
+// SHOW, DESCRIBE and information_schema.
 #pragma once
 
 #include "sql/context.h"
@@ -8,5 +8,8 @@ namespace winnow::sql {
 
 Result<Listing> RunShow(const Context& context, const Show& show);
 std::vector<ResultColumn> ColumnsOf(const Show& show);
+
+// A table of information_schema.
+Result<Listing> ListCatalog(const Context& context, std::string_view name);
 
 }  // namespace winnow::sql

@@ -91,6 +91,7 @@ struct Select {
   Selection from;
   bool has_default_limit = true;
   bool explain = false;
+  bool is_of_catalog = false;  // The table is one of information_schema.
 };
 
 struct Insert {
@@ -217,10 +218,13 @@ struct Optimize {
   std::vector<Setting> options;
 };
 
+struct LockTables {};
+
 struct Nothing {};
 
-using Body = std::variant<Nothing, Select, Insert, Update, Delete, Definition, Begin,
-                          EndTransaction, Savepoint, Set, Use, Show, Kill, Flush, Optimize>;
+using Body =
+    std::variant<Nothing, Select, Insert, Update, Delete, Definition, Begin, EndTransaction,
+                 Savepoint, Set, Use, Show, Kill, Flush, Optimize, LockTables>;
 
 }  // namespace winnow::sql
 

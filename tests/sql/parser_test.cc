@@ -185,7 +185,6 @@ TEST(Parser, RefusesByNameWhatItLacks) {
            {"INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE a=1", "ON DUPLICATE KEY UPDATE"},
            {"SET GLOBAL autocommit=0", "SET GLOBAL"},
            {"CREATE INDEX i ON t (a)", "CREATE INDEX"},
-           {"LOCK TABLES t READ", "LOCK TABLES"},
        }) {
     EXPECT_TRUE(Fails(ParseStatement(sql), ErrorCode::kUnsupported, name)) << sql;
   }
