@@ -3,7 +3,7 @@
 #   make              build/winnow
 #   make demo         imports and searches Fashion-MNIST
 #   make test         the tests
-#   make test-long    large cases, and the kernels on other processors
+#   make test-long    large cases, 100,000 simulated faults, and other processors
 #   make sanitize     the tests under ASan and UBSan, and the threaded ones under TSan
 #   make lint         formats, types and clang-tidy, on every file
 #   make format       rewrites files in the project's format
@@ -19,6 +19,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 JOBS ?= $(shell nproc)
 PYTEST := /usr/bin/python3 -m pytest -q -p no:cacheprovider
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress --timeout 600
+PROGRAM_TESTS := tests/cli tests/doors tests/server
 LINT_ENV := $(CACHE)/venv-lint
 BENCH_ENV := $(CACHE)/venv-bench
 
@@ -53,10 +54,10 @@ sanitize:
 	@scripts/install-packages build demo test
 	@$(call build,asan,build/asan,winnow winnow_tests)
 	$(CTEST) --test-dir build/asan
-	WINNOW=build/asan/winnow $(PYTEST) tests/cli --ignore=tests/cli/test_demo.py
+	WINNOW=build/asan/winnow $(PYTEST) $(PROGRAM_TESTS) --ignore=tests/cli/test_demo.py
 	@$(call build,tsan,build/tsan,winnow winnow_tests)
 	setarch -R $(CTEST) --test-dir build/tsan -R Threaded
-	WINNOW=build/tsan/winnow setarch -R $(PYTEST) tests/cli -k threads
+	WINNOW=build/tsan/winnow setarch -R $(PYTEST) $(PROGRAM_TESTS) -k threads
 
 lint-tools:
 	@scripts/install-packages build test lint

@@ -7,7 +7,7 @@ from program import ROOT, whole_numbers
 
 
 def commands(page, start):
-    return re.findall(rf"^{re.escape(start)} .*", (ROOT / page).read_text(), re.M)
+    return re.findall(rf"^{start} .*", (ROOT / page).read_text(), re.M)
 
 
 def run(command, folder):
@@ -22,10 +22,19 @@ def run(command, folder):
 def test_the_readme_imports_and_searches(winnow):
     winnow.write("embeddings.npy", whole_numbers(100, 8))
     winnow.write("queries.npy", whole_numbers(1, 8))
-    _, *answers = (run(line, winnow.folder) for line in commands("README.md", "build/winnow"))
+    _, *answers = (
+        run(line, winnow.folder) for line in commands("README.md", "build/winnow (?:import|search)")
+    )
     assert answers and all(text.startswith(b"query\tid\tdistance\n0\t0\t0\n") for text in answers)
 
 
+def test_the_sql_examples_find_the_sieve(winnow):
+    for page in ("README.md", "docs/sql.md"):
+        script = re.findall(r"```sql\n(.*?)```", (ROOT / page).read_text(), re.S)[0]
+        rows = winnow.ok("sql", "--data-dir", "db", input=script.encode()).splitlines()
+        assert [row.split("\t")[:2] for row in rows] == [["id", "title"], ["1", "sieve"]]
+
+
 def test_the_embedding_example_builds_and_runs(tmp_path):
-    (build,) = commands("docs/embedding.md", "g++")
+    (build,) = commands("docs/embedding.md", r"g\+\+")
     assert run(f"{build} && ./nearest", tmp_path) == b"42 at 1.0625\n41 at 1.5625\n"

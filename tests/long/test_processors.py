@@ -15,16 +15,25 @@ GOOGLETEST = "/usr/src/googletest"
 def arm_tests():
     """Cross-compiled without CMake, since Debian's libraries are installed only for this machine.
 
-    That leaves out the command line, which needs zlib. Every other library is all headers.
+    So it is the engine alone, as an archive, without the two files that need more than headers.
     """
     out = ROOT / "build" / "arm"
     (out / "include").mkdir(parents=True, exist_ok=True)
     for name in ("fmt", "tl", "xxhash.h"):
         (out / "include" / name).unlink(missing_ok=True)
         (out / "include" / name).symlink_to(f"/usr/include/{name}")
+    layers = ("base", "io", "expr", "column", "vector", "table", "store", "query", "api")
+    engine = [
+        path
+        for layer in layers
+        for path in sorted(ROOT.glob(f"src/{layer}/*.cc"))
+        if "avx" not in path.name and path.stem not in ("pattern_functions", "validation")
+    ]
     sources = [
-        *(p for p in ROOT.glob("src/*/*.cc") if p.parent.name != "cli" and "avx" not in p.name),
-        *ROOT.glob("tests/support/*.cc"),
+        *(
+            ROOT / f"tests/support/{name}.cc"
+            for name in ("memory_file_system", "test_table", "vectors")
+        ),
         ROOT / "tests/vector/kernels_test.cc",
         ROOT / "tests/vector/codes_test.cc",
         ROOT / "tests/query/exact_knn_test.cc",
@@ -40,7 +49,10 @@ def arm_tests():
         " depfile = $out.d",
         "rule link\n command = aarch64-linux-gnu-g++ $in -o $out",
         *(f"build {i}.o: cc {source}" for i, source in enumerate(sources)),
-        "build tests: link " + " ".join(f"{i}.o" for i in range(len(sources))),
+        *(f"build e{i}.o: cc {source}" for i, source in enumerate(engine)),
+        "rule ar\n command = rm -f $out && ar rcs $out $in",
+        "build engine.a: ar " + " ".join(f"e{i}.o" for i in range(len(engine))),
+        "build tests: link " + " ".join(f"{i}.o" for i in range(len(sources))) + " engine.a",
     ]
     (out / "build.ninja").write_text("\n".join(lines) + "\n")
     subprocess.run(["ninja", "-C", out], check=True)

@@ -51,6 +51,7 @@ class MemoryFileSystem::Appender final : public AppendFile {
     const Bytes fitting = bytes.first(std::min(bytes.size(), disk_.RoomLocked()));
     file_->bytes.insert(file_->bytes.end(), fitting.begin(), fitting.end());
     if (fitting.size() == bytes.size()) return {};
+    disk_.failed_ = true;
     return Fail(ErrorCode::kSystem, "cannot write {}: No space left on device", path_);
   }
 
@@ -60,6 +61,7 @@ class MemoryFileSystem::Appender final : public AppendFile {
     const std::scoped_lock lock(disk_.mutex_);
     Result<void> done = disk_.Step(path_);
     if (std::exchange(disk_.fail_next_sync_, false)) {
+      disk_.failed_ = true;
       done = Fail(ErrorCode::kSystem, "cannot sync {}: Input/output error", path_);
     }
     if (!done && disk_.calls_left_ == 0) return done;  // The power is off.
@@ -109,6 +111,9 @@ Result<std::unique_ptr<ReadFile>> MemoryFileSystem::Open(const std::string& path
 Result<std::unique_ptr<AppendFile>> MemoryFileSystem::Create(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   WINNOW_TRY(Step(path));
+  if (!refused_suffix_.empty() && path.ends_with(refused_suffix_)) {
+    return Fail(ErrorCode::kSystem, "cannot create {}: Input/output error", path);
+  }
   if (names_.contains(path)) return Fail(ErrorCode::kSystem, "cannot create {}: File exists", path);
   return std::make_unique<Appender>(*this, names_[path] = std::make_shared<File>(), path);
 }
@@ -183,6 +188,7 @@ void MemoryFileSystem::FailAfter(std::size_t calls, Outage outage) {
 bool MemoryFileSystem::Heal() {
   const std::scoped_lock lock(mutex_);
   fail_next_sync_ = false;
+  refused_suffix_.clear();
   calls_left_ = std::numeric_limits<std::size_t>::max();
   return std::exchange(failed_, false);
 }
@@ -190,6 +196,11 @@ bool MemoryFileSystem::Heal() {
 void MemoryFileSystem::FailNextSync() {
   const std::scoped_lock lock(mutex_);
   fail_next_sync_ = true;
+}
+
+void MemoryFileSystem::FailCreating(std::string suffix) {
+  const std::scoped_lock lock(mutex_);
+  refused_suffix_ = std::move(suffix);
 }
 
 void MemoryFileSystem::LimitBytes(std::size_t total) {

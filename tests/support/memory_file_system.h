@@ -32,6 +32,8 @@ class MemoryFileSystem final : public FileSystem {
   // The next sync of a file fails. As in Linux, what it should have written can still be read, and
   // later syncs succeed without writing it.
   void FailNextSync();
+  // Until Heal(), no file can be made whose name ends so.
+  void FailCreating(std::string suffix);
 
   void LimitBytes(std::size_t total);
   [[nodiscard]] std::size_t bytes() const;
@@ -72,6 +74,7 @@ class MemoryFileSystem final : public FileSystem {
   Outage outage_ = Outage::kOnce;
   bool failed_ = false;
   bool fail_next_sync_ = false;
+  std::string refused_suffix_;
   std::size_t bytes_max_ = std::numeric_limits<std::size_t>::max();
 };
 

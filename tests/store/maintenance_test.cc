@@ -1,0 +1,199 @@
+#include <gmock/gmock.h>
+
+#include "support/test_store.h"
+#include "support/test_table.h"
+
+namespace winnow {
+namespace {
+
+using std::chrono::seconds;
+
+Schema PlainSchema() {
+  return NewSchema({NewColumn("id", Type::kInt), NewColumn("s", Type::kString)});
+}
+
+std::vector<Row> PlainRows(std::int64_t first, std::int64_t count) {
+  std::vector<Row> rows;
+  for (std::int64_t id = first; id < first + count; ++id) {
+    rows.push_back({Value::Int(id), Value::String(std::string(100, 'x'))});
+  }
+  return rows;
+}
+
+TEST(Merging, CarriesOverWhatChangedMeanwhile) {
+  TestStore db;
+  db.Create(PlainSchema());
+  for (const int first : {0, 10}) {
+    Must(db.Put(PlainRows(first, 10)));
+    db.Flush();
+  }
+  db.world().background().held = true;
+  bool merged = false;
+  db->Optimize("t", 1, [&](const Result<void>& result) { merged = result.has_value(); });
+  db.world().RunFor(seconds(1));
+  // Some reach a generation before the merge ends, and some do not.
+  db.Delete({Value::Int(1)});
+  Must(db.Write(Setting(Value::Int(12), 1, Value::String("flushed"))));
+  db.Flush();
+  db.Delete({Value::Int(13)});
+  Must(db.Write(Setting(Value::Int(2), 1, Value::String("fresh"))));
+  const std::vector<Row> rows = db.Rows();
+  db.world().background().held = false;
+  db.world().RunUntil([&] { return merged; });
+  EXPECT_EQ(db.Status().segments, 1);
+  EXPECT_EQ(db.Status().deleted_rows, 2);
+  EXPECT_EQ(db.Rows(), rows);
+  db.LosePowerAndOpen();
+  EXPECT_EQ(db.Rows(), rows);
+}
+
+TEST(Merging, GivesBackTheRoomOfDeletedRowsAndDroppedTables) {
+  TestStore db({.tail_bytes_max = 100'000, .log_file_bytes = 100'000});
+  db.Create(PlainSchema());
+  const auto load = [&] {
+    for (int first = 0; first < 10'000; first += 100) Must(db.Put(PlainRows(first, 100)));
+    db.Settle();
+    db.world().RunFor(seconds(5));
+    return db.files().bytes();
+  };
+  const std::size_t fresh = load();
+  load();
+  EXPECT_LT(load(), fresh * 5 / 4);
+  Must(db.Write([](Transaction& transaction) { return transaction.DropTable("t"); }));
+  db.world().RunFor(seconds(5));
+  EXPECT_LT(db.files().bytes(), 10'000);
+}
+
+TEST(Merging, KeepsWithinTheMemoryBudgetByLeavingSegmentsSmaller) {
+  TestStore db({}, kMemoryBudgetMin);
+  db.Create(NewSchema({NewColumn("id", Type::kInt)}));
+  for (std::int64_t first = 0; first < 300'000; first += 5000) {
+    std::vector<Row> rows;
+    for (std::int64_t id = first; id < first + 5000; ++id) rows.push_back({Value::Int(id)});
+    Must(db.Put(rows));
+    ASSERT_LE(db.world().memory().used(), kMemoryBudgetMin / 2);
+  }
+  db.Optimize();
+  EXPECT_EQ(db.Status().rows, 300'000);
+  EXPECT_GE(db.Status().segments, 3);
+}
+
+TEST(Throttle, SlowsWritersByDegreesAndOnlyThoseOfThatTable) {
+  TestStore db({.tail_bytes_max = 20'000});
+  db.Create(PlainSchema());
+  db.Create(PlainSchema(), "other");
+  std::vector<Duration> delays;
+  const auto write = [&](std::string_view table) {
+    const Duration start = db.world().Elapsed();
+    Must(db.Put(PlainRows(static_cast<std::int64_t>(delays.size()) * 10, 10), table));
+    return db.world().Elapsed() - start;
+  };
+  // Flushes fail, so tails pile up.
+  db.files().FailCreating(".rows");
+  while (db.Status().backlog < 1) delays.push_back(write("t"));
+  EXPECT_TRUE(std::is_sorted(delays.begin(), delays.end()));
+  EXPECT_EQ(delays[10], Duration::zero());
+  EXPECT_GT(std::set(delays.begin(), delays.end()).size(), 30);
+  EXPECT_EQ(write("other"), Duration::zero());
+  EXPECT_TRUE(Fails(db.Put(PlainRows(-5, 1)), ErrorCode::kNoRoom, "until its backlog is written"));
+  EXPECT_THAT(db->Status().background_failure, testing::HasSubstr("the flush"));
+
+  db.files().Heal();
+  db.Settle();
+  EXPECT_EQ(write("t"), Duration::zero());
+}
+
+TEST(Throttle, LetsWritersOnWhileBackgroundWorkGetsNoTime) {
+  TestStore db({.tail_bytes_max = 5000});
+  db.Create(PlainSchema());
+  db.world().background().held = true;
+  for (int first = 0; first < 8000; first += 40) Must(db.Put(PlainRows(first, 40)));
+  EXPECT_LT(db.Status().segments, 32);
+}
+
+class LiveVectors : public testing::Test {
+ protected:
+  static constexpr std::size_t kDimension = 150;
+
+  LiveVectors() {
+    db_.Create(NewSchema({NewColumn("id", Type::kInt), NewVectorColumn("v", kDimension)}));
+  }
+
+  // As the rows from `first` on.
+  void Write(const Vectors& vectors, std::size_t first = 0) {
+    rows_.values.resize(std::max(rows_.values.size(), (first + vectors.rows()) * kDimension));
+    std::copy(vectors.values.begin(), vectors.values.end(), rows_[first].begin());
+    std::vector<Row> batch;
+    for (std::size_t i = 0; i < vectors.rows(); ++i) {
+      batch.push_back(
+          {Value::Int(static_cast<std::int64_t>(first + i)), Value::Vector(vectors[i])});
+      if (batch.size() < 100 && i + 1 < vectors.rows()) continue;
+      Must(db_.Put(std::exchange(batch, {})));
+      db_.world().RunFor(Duration::zero());
+    }
+  }
+
+  double Recall(const Vectors& queries) {
+    const auto search = Must(NeighborSearch::Open(db_.View()));
+    std::size_t found = 0;
+    work_ = {};
+    for (std::size_t q = 0; q < queries.rows(); ++q) {
+      const float kth = BruteForce(rows_, Metric::kL2, queries[q], 10).back().distance;
+      for (const Neighbor& row : Must(search->Search(queries[q], {}))) found += row.distance <= kth;
+      work_ += search->work();
+    }
+    return static_cast<double>(found) / static_cast<double>(10 * queries.rows());
+  }
+
+  TestStore db_;
+  Vectors rows_{kDimension, {}};
+  SearchWork work_;
+};
+
+TEST_F(LiveVectors, AreSearchableAtOnceAndGetCodesAndThenAGraph) {
+  Vectors all = LowRank(8020, kDimension, 12, 1);
+  const Vectors queries = all.HoldOut(20);
+  db_.world().background().held = true;
+  Write(all);
+  EXPECT_GE(Recall(queries), 0.99);
+  EXPECT_EQ(work_.nodes_expanded, 0);
+  EXPECT_LT(work_.vectors_read, 20 * 100);  // The tail has codes too.
+
+  db_.world().background().held = false;
+  db_.Settle();
+  EXPECT_EQ(db_.Status().segments, 1);
+  EXPECT_GE(Recall(queries), 0.99);
+  EXPECT_LT(work_.codes_scored, 20 * 3000);
+}
+
+TEST_F(LiveVectors, GetANewCodebookWhenTheyDrift) {
+  Write(LowRank(4000, kDimension, 12, 1));
+  db_.Settle();
+  const SharedCodebook first = db_.View().parts[0].segment()->vectors[0].codebook;
+  Vectors drifted = LowRank(3020, kDimension, 12, 2);
+  const Vectors queries = drifted.HoldOut(20);
+  Write(drifted, 4000);
+  EXPECT_GE(Recall(queries), 0.99);  // In the tail, which the codebook does not fit.
+  db_.Settle();
+  EXPECT_NE(db_.View().parts[0].segment()->vectors[0].codebook, first);
+  EXPECT_GE(Recall(queries), 0.99);
+  EXPECT_LT(work_.vectors_read, 20 * 100);
+}
+
+TEST_F(LiveVectors, KeepTheirEdgesThroughAMergeAndTheirRecall) {
+  Vectors all = LowRank(9020, kDimension, 20, 1);
+  const Vectors queries = all.HoldOut(20);
+  const std::array replacements = {all.HoldOut(1000), all.HoldOut(1000)};
+  Write(all);
+  db_.Optimize();
+  for (std::size_t round = 0; round < replacements.size(); ++round) {
+    Write(replacements[round], 1000 * round);
+    db_.Optimize();
+  }
+  EXPECT_GT(db_.View().parts[0].segment()->vectors[0].files.wear, 0.25);
+  EXPECT_GE(Recall(queries), 0.99);
+  EXPECT_GT(work_.nodes_expanded, 0);
+}
+
+}  // namespace
+}  // namespace winnow

@@ -1,0 +1,31 @@
+#include "support/simulation.h"
+
+#include <gtest/gtest.h>
+
+namespace winnow {
+namespace {
+
+TEST(Simulation, KeepsEveryPromiseThroughFaults) {
+  SimulationCounts counts;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) Simulate(seed, counts);
+  // It would prove nothing if it did nothing.
+  for (const std::uint64_t count : {counts.power_cuts, counts.kills, counts.failed_calls,
+                                    counts.full_disks, counts.flushes, counts.merges}) {
+    EXPECT_GE(count, 15);
+  }
+  EXPECT_GE(counts.commits, 1000);
+}
+
+TEST(Simulation, ReplaysFromItsSeed) {
+  SimulationCounts first;
+  SimulationCounts again;
+  SimulationCounts other;
+  Simulate(7, first);
+  Simulate(7, again);
+  Simulate(8, other);
+  EXPECT_EQ(first.digest, again.digest);
+  EXPECT_NE(first.digest, other.digest);
+}
+
+}  // namespace
+}  // namespace winnow
