@@ -15,6 +15,6 @@ struct KnnCall {
 };
 
 // `table` is where a key's vector is read.
-Result<KnnCall> BindKnn(Binder& binder, const Node& call, const TableView& table);
+Result<KnnCall> BindKnn(Binder& binder, const Node& node, const TableView& table);
 
 }  // namespace winnow::sql

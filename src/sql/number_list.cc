@@ -217,18 +217,19 @@ const char* ReadMore(const char* at, const char* end, std::vector<T>& numbers) {
 }  // namespace
 
 std::size_t NumberList::Read(std::string_view text) {
-  const char* end = text.data() + text.size();
+  const char* begin = text.data();
+  const char* end = begin + text.size();
   integers_.clear();
   floats_.clear();
-  const char* at = ReadMore(SkipSpaces(text.data(), end), end, integers_);
-  if (!integers_.empty() && (at == end || *at != ',')) return at - text.data();
+  const char* at = ReadMore(SkipSpaces(begin, end), end, integers_);
+  if (!integers_.empty() && (at == end || *at != ',')) return at - begin;
 
   constexpr std::size_t kUsualDimensionMax = 4096;
   floats_.reserve(std::min(text.size() / 2, kUsualDimensionMax));
   for (const std::int64_t integer : integers_) floats_.push_back(static_cast<float>(integer));
   at = ReadMore(at, end, floats_);
   if (floats_.size() == integers_.size()) floats_.clear();
-  return at - text.data();
+  return at - begin;
 }
 
 }  // namespace winnow::sql
