@@ -42,6 +42,7 @@ enum class Step : std::uint8_t {
 // A connection, as its conversation sees it. Any thread may use it, and no call blocks.
 class Peer {
  public:
+  virtual ~Peer() = default;
   // "127.0.0.1:51234", or "localhost" on a Unix socket.
   [[nodiscard]] virtual const std::string& name() const = 0;
   // Lifts the time limit that a new connection is under.
@@ -50,9 +51,6 @@ class Peer {
   virtual void Resume() = 0;
   // Ends the connection as if the client had gone.
   virtual void Disconnect() = 0;
-
- protected:
-  ~Peer() = default;
 };
 
 // One client's. It is never destroyed between Step::kWait and Peer::Resume().

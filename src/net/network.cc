@@ -38,7 +38,7 @@ constexpr std::chrono::microseconds kLingerTime{10'000};
 constexpr std::size_t kShortTurnsMax = 4;
 constexpr std::size_t kOutputCapacityKept = 4 * Turn::kOutputBytes;
 
-class AsioLoop final : public EventLoop {  // NOLINT(cppcoreguidelines-virtual-class-destructor)
+class AsioLoop final : public EventLoop {
  public:
   void Post(Task task) override { asio::post(context, std::move(task)); }
   void Run() override { context.run(); }
@@ -91,7 +91,7 @@ namespace {
 
 // It does one thing at a time: it has a turn, waits for one, or waits for its socket. So whoever
 // runs it needs no lock, and output that the client does not take holds back the making of more.
-class Connection final : public Peer {  // NOLINT(cppcoreguidelines-virtual-class-destructor)
+class Connection final : public Peer {
  public:
   Connection(Network::State& network, Socket socket, std::string name)
       : network_(network),

@@ -17,15 +17,13 @@ namespace winnow {
 // What the workers take their work from. Any thread may use it.
 class EventLoop {
  public:
+  virtual ~EventLoop() = default;
   virtual void Post(Task task) = 0;
   // Runs tasks and sockets' callbacks until Quit().
   virtual void Run() = 0;
   // Runs at most one, and says whether there was one within `patience`.
   virtual bool RunOne(Duration patience) = 0;
   virtual void Quit() = 0;
-
- protected:
-  ~EventLoop() = default;
 };
 
 // The threads that serve connections. All of them run the event loop, so a request runs on the

@@ -41,8 +41,8 @@ TEST(Settings, AreTheSameHoweverTheFileWasSaved) {
            "# threads = 9 \\\n\nSEARCHD # {\n{\n\tData_Dir=/a b\n\tthreads\t=\t3 # }\n}# end",
            "searchd {\n data_dir = /a \\\r\nb\n threads = \\  # why\n   3\n}",
            "searchd { threads = 3\n data_dir = /a b\n}",
-           "source a : b {\n sql_query = SELECT '}' \\\n FROM t\n}\nindexer\n{\n}\n"
-           "searchd {\n threads = 3\n data_dir = /a b\n} common {}",
+           "source a : b {\n q = '}' \\\n FROM t\n}\nsearchd { threads=3\ndata_dir=/a b\n}",
+           "indexer\n{\n}\nsearchd {\n threads = 3\n data_dir = /a b\n} common {}",
        }) {
     const Settings settings = Must(Parse(text));
     EXPECT_EQ(settings.data_dir, "/a b") << text;

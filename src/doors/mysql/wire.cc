@@ -150,7 +150,7 @@ MessageReader::Found MessageReader::Drop(InputBuffer& input, std::uint8_t& seque
     frame_left_ -= dropped;
     if (frame_left_ == 0 && frame_is_last_) break;
     if (input.text().size() < kFrameHeaderBytes) return Found::kNothing;
-    const FrameHeader header(input.text().data());
+    const FrameHeader header(input.bytes().data());
     input.Consume(kFrameHeaderBytes);
     frame_left_ = header.length;
     frame_is_last_ = header.length < kFrameBytesMax;
