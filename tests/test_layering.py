@@ -19,6 +19,7 @@ CONFINED = {
     "zlib.h": {"cli/input_stream.cc"},
     "xxhash.h": {"base/bytes.cc"},
     "immintrin.h": {"vector/kernels_x86.h"},
+    "emmintrin.h": {"sql/number_list.cc"},
     "arm_neon.h": {"vector/kernels_neon.cc"},
     "fcntl.h": {
         "io/posix_file_system.cc",

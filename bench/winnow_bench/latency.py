@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +18,10 @@ from .tables import side_by_side
 
 QUERY_RATE = 250  # A second.
 IDLE_SECONDS = 8  # Three times.
-UNPACED_SECONDS = 30
+LIMIT_SECONDS = 40
 LOADED_SECONDS = 60
 SAMPLE_SECONDS = 0.5
+BACKLOG_POLL_SECONDS = 0.02
 
 Reals = NDArray[np.float64]
 
@@ -80,29 +80,43 @@ def upserts(texts: list[bytes]) -> Iterator[bytes]:
         yield from writes("REPLACE", ((i, texts[vector_of[i]]) for i in ids))
 
 
-def _write(server: Server, requests: Iterator[bytes], seconds: float, rate: float) -> Results:
-    """At `rate` rows a second, catching up after any delay. The table is sampled meanwhile."""
-    before, samples = server.status(), list[Results]()
+def _write(
+    server: Server, requests: Iterator[bytes], seconds: float, rate: float | None
+) -> Results:
+    """At `rate` rows a second, catching up after any delay; or else whenever there is no backlog."""
+    before, samples, rows = server.status(), list[Results](), 0
     start = time.perf_counter()
-    for sent in count():
+    while True:
         now = time.perf_counter() - start
-        if now >= seconds or now >= len(samples) * min(SAMPLE_SECONDS, seconds / 8):
+        if now >= seconds or now >= len(samples) * SAMPLE_SECONDS:
             status = server.table_status()
             kept = ("backlog", "disk_chunks", "ram_documents", "unlinked_documents")
-            sample = {"seconds": round(now, 3), "rows": sent * STATEMENT_ROWS}
-            samples.append(sample | {key: status[key] for key in kept})
+            samples.append({"seconds": round(now, 3), "rows": rows} | {k: status[k] for k in kept})
         if now >= seconds:
             break
-        request = next(requests)
-        _sleep_until(start + sent * STATEMENT_ROWS / rate)
-        server.db.call(request)
+        if rate is not None:
+            _sleep_until(start + rows / rate)
+        elif server.table_status()["backlog"]:
+            time.sleep(BACKLOG_POLL_SECONDS)
+            continue
+        server.db.call(next(requests))
+        rows += STATEMENT_ROWS
     counts = ("commits", "throttled_commits", "flushes", "merges", "graphs")
     return server.counts_since(before, *counts) | {
-        "rate": samples[-1]["rows"] / samples[-1]["seconds"],
+        "rate": sustained_rate(samples) if rate is None else rows / now,
         "backlog_max": max(sample["backlog"] for sample in samples),
         "samples": samples,
         "settle_seconds": server.settle(QUIET_SECONDS),
     }
+
+
+def sustained_rate(samples: list[Results]) -> float:
+    """Rows a second, leaving out the burst that a settled table takes before it has a backlog."""
+    last = samples[-1]
+    early = samples[: len(samples) // 2]
+    first = next((sample for sample in early if sample["backlog"]), samples[0])
+    require(last["rows"] > first["rows"], "the backlog never cleared: the period is too short")
+    return float((last["rows"] - first["rows"]) / (last["seconds"] - first["seconds"]))
 
 
 def _summary(periods: list[tuple[Reals, float]]) -> Results:
@@ -140,18 +154,18 @@ def _measure_one(run: Run, data: Dataset) -> Results:
                     server.db.call(request)
                 idle.append(pool.submit(reader.read, IDLE_SECONDS * run.time_share).result())
 
-            def read_and_write(seconds: float, rate: float) -> Results:
+            def read_and_write(seconds: float, rate: float | None) -> Results:
                 reading = pool.submit(reader.read, seconds)
                 return _write(server, requests, seconds, rate) | _summary([reading.result()])
 
             read_idle()
-            unpaced = read_and_write(UNPACED_SECONDS * run.time_share, float("inf"))
+            limit = read_and_write(LIMIT_SECONDS * run.time_share, None)
             read_idle()
-            loaded = read_and_write(LOADED_SECONDS * run.time_share, unpaced["rate"] / 2)
+            loaded = read_and_write(LOADED_SECONDS * run.time_share, limit["rate"] / 2)
             read_idle()
             require(server.count() == len(texts), "rows were lost or doubled")
     each = [_summary([period])["p99_ms"] for period in idle]
-    return {"idle": _summary(idle) | {"each_p99_ms": each}, "loaded": loaded, "unpaced": unpaced}
+    return {"idle": _summary(idle) | {"each_p99_ms": each}, "loaded": loaded, "limit": limit}
 
 
 def _tabulate_one(name: str, one: Results) -> str:
@@ -162,7 +176,11 @@ def _tabulate_one(name: str, one: Results) -> str:
         return lambda period: f"{period[key]:.2f} ({period[key] / one['idle'][key]:.1f}x)"
 
     return side_by_side(
-        {"Idle": one["idle"], "Upserts at half rate": one["loaded"], "Unpaced": one["unpaced"]},
+        {
+            "Idle": one["idle"],
+            "Upserts at half rate": one["loaded"],
+            "At the backlog's edge": one["limit"],
+        },
         name,
         {
             "p99, ms": to_idle("p99_ms"),

@@ -1,16 +1,42 @@
 #include "base/executor.h"
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace winnow {
+namespace {
+
+// The kernel's struct sched_attr, which the C library does not declare.
+struct SchedulingAttributes {
+  std::uint32_t size = sizeof(SchedulingAttributes);
+  std::uint32_t policy = SCHED_BATCH;
+  std::uint64_t flags = 0;
+  std::int32_t nice = 0;
+  std::uint32_t priority = 0;
+  std::uint64_t slice_nanoseconds = 0;
+  std::uint64_t deadline = 0;
+  std::uint64_t period = 0;
+};
+
+// Where the kernel refuses, the thread merely competes as an equal.
+void SetPriority(ThreadExecutor::Priority priority) {
+  if (priority == ThreadExecutor::Priority::kNormal) return;
+  SchedulingAttributes attributes{.nice = ::getpriority(PRIO_PROCESS, 0)};
+  // Unlike a high nice value, this class loses its core the moment another thread wakes.
+  if (priority == ThreadExecutor::Priority::kLow) attributes.policy = SCHED_IDLE;
+  // Since Linux 6.12 so does a thread with a longer slice, and it keeps its share.
+  attributes.slice_nanoseconds = 10'000'000;
+  ::syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
 
 ThreadExecutor::ThreadExecutor(std::size_t threads, Priority priority) {
   for (std::size_t i = 0; i < threads; ++i) {
     threads_.emplace_back([this, priority](const std::stop_token& stop) {
-      // Unlike a high nice value, this class loses its core the moment another thread wakes.
-      // Where it is refused, the work merely competes as an equal.
-      const sched_param unused{};
-      if (priority == Priority::kLow) ::sched_setscheduler(0, SCHED_IDLE, &unused);
+      SetPriority(priority);
       Serve(stop);
     });
   }

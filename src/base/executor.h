@@ -35,8 +35,12 @@ class Executor {
 // Its destructor waits for the tasks that are running, and drops the rest.
 class ThreadExecutor final : public Executor {
  public:
-  // Threads of low priority, and those that they start, give way to all others.
-  enum class Priority : std::uint8_t { kNormal, kLow };
+  // Of its threads, and of those that they start.
+  enum class Priority : std::uint8_t {
+    kNormal,
+    kSteady,  // A fair share of the cores, but a thread that wakes goes first.
+    kLow,     // Only what nobody else wants.
+  };
 
   ThreadExecutor(std::size_t threads, Priority priority);
 

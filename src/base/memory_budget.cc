@@ -24,9 +24,10 @@ std::size_t DefaultMemoryBudget() {
 }
 
 Result<void> Reservation::Resize(std::size_t bytes, std::string_view purpose) {
+  const std::size_t small = std::min(budget_.limit() / 64, std::size_t{1} << 20);
   const std::size_t before = bytes_;
   Set(bytes);
-  if (bytes <= before || budget_.used() <= budget_.limit()) return {};
+  if (bytes <= std::max(before, small) || budget_.used() <= budget_.limit()) return {};
   Set(before);
   return Fail(ErrorCode::kNoRoom, "{} needs {}, and the memory budget of {} has no room for that",
               purpose, ByteSize(bytes), ByteSize(budget_.limit()));

@@ -53,7 +53,8 @@ class Reservation {
   ~Reservation() { Set(0); }
 
   // Fails with ErrorCode::kNoRoom if the budget has too little left. The message starts with
-  // `purpose`, such as "the sort".
+  // `purpose`, such as "the sort". A small share is never refused, so that whoever has filled the
+  // budget does not stop everyone's short statements.
   Result<void> Resize(std::size_t bytes, std::string_view purpose);
   // For those who keep within their share by other means.
   void Set(std::size_t bytes);

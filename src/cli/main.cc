@@ -185,6 +185,14 @@ CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
           fmt::format("The address to listen on. Default: {}", kLoopback));
   AddParsed(app, "--mysql-port", flags.mysql_port, ParsePort, "N|auto",
             fmt::format("0 is off, and auto is any free port. Default: {}", kMysqlPort));
+  for (const std::string door : {"valkey", "postgres", "http"}) {
+    const std::string name = "--" + door + "-port";
+    const auto check = [name](const std::string& port) {
+      if (port != "0")
+        throw CLI::ValidationError(name, "that protocol is not served; it can only be 0");
+    };
+    app.add_option_function<std::string>(name, check)->group("");
+  }
   AddChoice<Durability>(app, "--durability", flags.durability,
                         {{"sync", Durability::kSync}, {"second", Durability::kSecond}},
                         "Sync the log before each reply, or once a second. Default: sync");

@@ -40,8 +40,14 @@ std::optional<ScriptStatement> StatementSplitter::Next() {
     const sql::Token token = sql::NextToken(text_, at);
     if (token.kind == Kind::kEnd) return ended_ ? Cut(text_.size(), 0, false) : std::nullopt;
     const std::string_view ahead = std::string_view(text_).substr(token.begin);
-    if (const bool vertical = ahead.starts_with("\\G");
-        vertical || ahead.starts_with("\\g") || ahead.starts_with(';')) {
+    // Between statements, a comment needs no space after its dashes, as in the mysql client.
+    if (ahead.starts_with("--") && sql::NextToken(text_, start_).begin == token.begin) {
+      const std::size_t line_end = ahead.find_first_of("\r\n");
+      if (line_end == std::string_view::npos && !ended_) return std::nullopt;
+      MoveStart(token.begin + std::min(line_end, ahead.size()));
+      at = last = scanned_ = start_;
+    } else if (const bool vertical = ahead.starts_with("\\G");
+               vertical || ahead.starts_with("\\g") || ahead.starts_with(';')) {
       auto statement = Cut(token.begin, ahead.starts_with(';') ? 1 : 2, vertical);
       if (statement) return statement;
       at = last = scanned_;

@@ -136,6 +136,7 @@ class Evaluator::Program {
       WINNOW_ASSIGN(const Batch* batch, inputs_->Get(expression.input));
       return OperandOf(*batch);
     }
+    WINNOW_TRY(inputs_->CheckStop());
     Slot& slot = SlotAt(level);
     slot.out.Reset(expression.type, skipped.size());
     WINNOW_TRY(Compute(node, skipped, slot, level + 1));

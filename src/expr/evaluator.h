@@ -16,6 +16,8 @@ class Inputs {
   [[nodiscard]] virtual std::size_t rows() const = 0;
   // Read on first use, and valid until the rows change.
   virtual Result<const Batch*> Get(std::size_t input) = 0;
+  // Asked before each operator, since one batch of a large expression can take long.
+  [[nodiscard]] virtual Result<void> CheckStop() const { return {}; }
 };
 
 // Computes one expression for batch after batch, keeping its working memory. One for each thread.

@@ -92,7 +92,7 @@ std::uint64_t Hash(const Value& value);
 template <Plain T>
 std::vector<T> Unpack(std::string_view bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));
-  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), AsBytes(bytes).data(), values.size() * sizeof(T));
   return values;
 }
 

@@ -22,6 +22,29 @@ bool Uses(const Expression& expression, std::size_t input) {
                      [&](const Expression& argument) { return Uses(argument, input); });
 }
 
+// An evaluator keeps a batch for each node. The constants of a list share one.
+std::size_t CountNodes(const Expression& expression) {
+  std::size_t nodes = 1;
+  for (const Expression& argument : expression.arguments) {
+    if (argument.kind != Expression::Kind::kConstant) nodes += CountNodes(argument);
+  }
+  return nodes;
+}
+
+std::size_t EvaluationBytes(const TableView& table, const Query& query) {
+  constexpr std::size_t kBytesPerValue = 17;
+  std::size_t nodes = query.filter ? CountNodes(*query.filter) : 0;
+  for (const Aggregate& aggregate : query.aggregates) nodes += CountNodes(aggregate.argument);
+  for (const SortKey& key : query.order) nodes += CountNodes(key.value);
+  const std::uint64_t rows = std::min<std::uint64_t>(table.live_rows(), kBlockRows);
+  std::uint64_t values = nodes * rows;
+  const std::uint64_t given = query.aggregates.empty() ? query.limit.value_or(rows) : 1;
+  for (const Expression& output : query.outputs) {
+    values += (CountNodes(output) - 1) * std::min(given, rows);
+  }
+  return values * kBytesPerValue;
+}
+
 // Whether rows in the order of that input, with ties by key, need no sort.
 bool IsOrderOf(std::span<const SortKey> order, std::size_t input, const Schema& schema) {
   for (const SortKey& key : order) {
@@ -39,7 +62,8 @@ class QueryCursor final : public Cursor {
       : table_(std::move(table)),
         query_(std::move(query)),
         stop_(context.stop),
-        inputs_(table_, profile_),
+        memory_(context.memory, MemoryUse::kQueries),
+        inputs_(table_, profile_, stop_),
         to_skip_(query_.offset),
         to_give_(query_.limit.value_or(kNoLimit)) {
     StartProfile(table_, profile_);
@@ -48,6 +72,8 @@ class QueryCursor final : public Cursor {
     if (!query_.aggregates.empty()) aggregator_.emplace(query_.aggregates);
     Plan(context);
   }
+
+  Result<void> Reserve() { return memory_.Resize(EvaluationBytes(table_, query_), "the query"); }
 
   Result<bool> Next(RowBatch& rows) override {
     rows.rows = 0;
@@ -139,6 +165,7 @@ class QueryCursor final : public Cursor {
   const TableView table_;
   const Query query_;
   const StopSignal& stop_;
+  Reservation memory_;
   QueryProfile profile_;
   RowInputs inputs_;
   std::optional<Matcher> matcher_;
@@ -165,7 +192,9 @@ Result<std::unique_ptr<Cursor>> Cursor::Open(TableView table, Query query,
     if (key.value.type <= Type::kString) continue;
     return Fail(ErrorCode::kInvalidInput, "rows cannot be ordered by a {}", NameOf(key.value.type));
   }
-  return std::make_unique<QueryCursor>(std::move(table), std::move(query), context);
+  auto cursor = std::make_unique<QueryCursor>(std::move(table), std::move(query), context);
+  WINNOW_TRY(cursor->Reserve());
+  return cursor;
 }
 
 }  // namespace winnow

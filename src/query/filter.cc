@@ -5,8 +5,8 @@
 namespace winnow {
 
 Filter::Filter(const TableView& table, std::span<const Expression* const> conditions,
-               QueryProfile& profile)
-    : table_(table), profile_(profile), inputs_(table, profile) {
+               QueryProfile& profile, const StopSignal& stop)
+    : table_(table), profile_(profile), inputs_(table, profile, stop) {
   for (const Expression* condition : conditions) Add(*condition, false, root_);
 }
 

@@ -14,9 +14,9 @@ namespace winnow {
 // question.
 class Filter {
  public:
-  // All three must outlive it, as must the conditions.
+  // All four must outlive it, as must the conditions.
   Filter(const TableView& table, std::span<const Expression* const> conditions,
-         QueryProfile& profile);
+         QueryProfile& profile, const StopSignal& stop);
 
   // Clears the bits in `mask` of the block's rows that fail.
   Result<void> Narrow(std::uint32_t part, std::uint32_t block, Words mask);

@@ -44,7 +44,7 @@ Matcher::Matcher(const TableView& table, std::span<const Expression* const> cond
     if (!keys_ && (keys_ = KeysIn(*condition, table.schema()))) continue;
     rest.push_back(condition);
   }
-  if (!rest.empty()) filter_.emplace(table, rest, profile);
+  if (!rest.empty()) filter_.emplace(table, rest, profile, stop);
 }
 
 Result<void> Matcher::FindKeys() {

@@ -19,12 +19,9 @@ Result<void> ForEachRow(Transaction& transaction, const Table& table, Query quer
   return {};
 }
 
-// Locks the rows of `selection`, and makes it a query for those of them that still match, whose
-// first output is the key.
-Result<void> LockRows(Transaction& transaction, const Table& table, Query& selection,
-                      const QueryContext& context) {
-  const Schema& schema = table->schema;
-  selection.outputs = {Expression::Input(schema.key, schema.key_column().type)};
+// Locks the rows of `selection`, and gives a query for those of them that still match.
+Result<Query> LockOnce(Transaction& transaction, const Table& table, Query selection,
+                       const QueryContext& context) {
   std::vector<Value> keys;
   WINNOW_TRY(
       ForEachRow(transaction, table, selection, context, [&](const RowBatch& rows, std::size_t i) {
@@ -32,7 +29,29 @@ Result<void> LockRows(Transaction& transaction, const Table& table, Query& selec
       }));
   selection.keys = std::move(keys);
   selection.offset = 0;
-  return {};
+  return selection;
+}
+
+// Makes `selection` that query, with the key as its first output. Where only the first so many rows
+// are wanted, and another transaction took one before it was locked, the next takes its place.
+Result<void> LockRows(Transaction& transaction, const Table& table, Query& selection,
+                      const QueryContext& context) {
+  const Schema& schema = table->schema;
+  selection.outputs = {Expression::Input(schema.key, schema.key_column().type)};
+  for (std::vector<Value> last_keys;;) {
+    WINNOW_ASSIGN(Query locked, LockOnce(transaction, table, selection, context));
+    std::size_t lost = 0;
+    if (selection.limit || selection.knn) {
+      lost = locked.keys->size();
+      WINNOW_TRY(ForEachRow(transaction, table, locked, context, [&](const RowBatch&, std::size_t) {
+        --lost;
+        return Result<void>();
+      }));
+    }
+    if (lost != 0 && std::exchange(last_keys, *locked.keys) != *locked.keys) continue;
+    selection = std::move(locked);
+    return {};
+  }
 }
 
 // All the old keys go before any new one comes, so that rows may take each other's.

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/stop_signal.h"
 #include "expr/evaluator.h"
 #include "query/profile.h"
 #include "table/table_view.h"
@@ -25,8 +26,9 @@ struct Rows {
 // expression asks for it.
 class RowInputs final : public Inputs {
  public:
-  // Both must outlive this object, as must the rows that it is set to while it is used.
-  RowInputs(const TableView& table, QueryProfile& profile) : table_(table), profile_(profile) {}
+  // All must outlive this object, as must the rows that it is set to while it is used.
+  RowInputs(const TableView& table, QueryProfile& profile, const StopSignal& stop)
+      : table_(table), profile_(profile), stop_(stop) {}
 
   void Set(const Rows& rows);
   void Set(std::uint32_t part, std::span<const std::uint32_t> rows);
@@ -35,6 +37,7 @@ class RowInputs final : public Inputs {
     return mixed_ != nullptr ? mixed_->size() : rows_.size();
   }
   Result<const Batch*> Get(std::size_t input) override;
+  [[nodiscard]] Result<void> CheckStop() const override { return stop_.Check(); }
 
  private:
   struct Read {
@@ -46,6 +49,7 @@ class RowInputs final : public Inputs {
 
   const TableView& table_;
   QueryProfile& profile_;
+  const StopSignal& stop_;
   const Rows* mixed_ = nullptr;  // If not, rows_ of part_.
   std::uint32_t part_ = 0;
   std::span<const std::uint32_t> rows_;

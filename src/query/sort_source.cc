@@ -91,12 +91,14 @@ class Sort final : public RowSource {
     batch_.Clear();
     WINNOW_ASSIGN(const bool more, source_->Next(kBlockRows, batch_));
     if (batch_.size() != 0) WINNOW_TRY(AddBatch());
-    const std::size_t sorted = runs_.empty() ? 0 : runs_.back().end;
-    if (limit_ < kRunRows && entries_.size() > 2 * limit_) DropLosers();
-    if ((!more || (limit_ >= kRunRows && entries_.size() >= sorted + kRunRows)) &&
-        entries_.size() > sorted) {
-      std::sort(entries_.data() + sorted, entries_.data() + entries_.size());
-      runs_.push_back({sorted, entries_.size()});
+    if (entries_.size() / 2 > limit_) DropLosers();
+    // Once some have been dropped more will be, and sorting those would be wasted.
+    const bool early = limit_ >= kRunRows && cutoff_.empty();
+    for (std::size_t sorted = runs_.empty() ? 0 : runs_.back().end;
+         more ? early && entries_.size() >= sorted + kRunRows : entries_.size() > sorted;) {
+      const std::size_t end = std::min(sorted + kRunRows, entries_.size());
+      std::sort(entries_.data() + sorted, entries_.data() + end);
+      runs_.push_back({std::exchange(sorted, end), end});
     }
     if (!more) source_ = nullptr;
     return memory_.Resize(arena_.bytes() + entries_.capacity() * sizeof(Entry), "the sort");
@@ -127,6 +129,7 @@ class Sort final : public RowSource {
     std::nth_element(entries_.data(), entries_.data() + limit_, entries_.data() + entries_.size());
     cutoff_ = entries_[limit_].packed;
     entries_.resize(limit_);
+    runs_.clear();
     Arena kept;
     for (Entry& entry : entries_) entry.packed = kept.Copy(entry.packed);
     arena_ = std::move(kept);

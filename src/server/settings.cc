@@ -72,6 +72,19 @@ Remark SetText(std::string_view value, std::string& target) {
   return {};
 }
 
+// These are habits from other kinds of file, and would name some other place than was meant.
+Remark SetPath(std::string_view value, std::string& target) {
+  if (value.starts_with('~') || value.find('$') != std::string_view::npos) {
+    return Fail(ErrorCode::kInvalidInput, "~ and $ are not expanded; write the path in full");
+  }
+  if (value.ends_with(';') || value.find(" //") != std::string_view::npos ||
+      value.find(" =") != std::string_view::npos || value.starts_with('=')) {
+    return Fail(ErrorCode::kInvalidInput,
+                "a path runs to the end of its line, with no ; after it and only # for a comment");
+  }
+  return SetText(value, target);
+}
+
 template <class Parsed, class Target>
 Remark Set(const Result<Parsed>& parsed, Target& target) {
   if (!parsed) return Fail(parsed.error());
@@ -81,7 +94,7 @@ Remark Set(const Result<Parsed>& parsed, Target& target) {
 
 Remark SetLog(std::string_view value, Settings& settings) {
   if (value == "syslog") return "syslog is not supported; the log goes to standard error";
-  return SetText(value, settings.log);
+  return SetPath(value, settings.log);
 }
 
 Remark SetDurability(std::string_view value, Settings& settings) {
@@ -101,9 +114,9 @@ Remark Apply(std::string_view section, const ConfigEntry& entry, Settings& setti
   const std::string_view key = section == "searchd" ? std::string_view(entry.key) : "";
   const std::string_view value = entry.value;
   if (key == "listen") return AddListener(value, settings);
-  if (key == "data_dir") return SetText(value, settings.data_dir);
+  if (key == "data_dir") return SetPath(value, settings.data_dir);
   if (key == "log") return SetLog(value, settings);
-  if (key == "pid_file") return SetText(value, settings.pid_file);
+  if (key == "pid_file") return SetPath(value, settings.pid_file);
   if (key == "mysql_version_string") return SetText(value, settings.sql.version);
   if (key == "binlog_flush") return SetDurability(value, settings);
   if (key == "auto_optimize") return Set(ParseSwitch(value), settings.store.merges);

@@ -256,6 +256,9 @@ class SelectBinder {
 
   Result<void> ChooseK() {
     if (!k_ && !query_.limit) return binder_.FailAt(*knn_node_, "here it needs a k or a LIMIT");
+    if (!k_ && (!query_.aggregates.empty() || bound_.wants_total)) {
+      return binder_.FailAt(*knn_node_, "it needs a k where rows are counted or aggregated");
+    }
     std::uint64_t k = k_.value_or(0);
     if (query_.limit) {
       const std::uint64_t needed = std::max<std::uint64_t>(1, query_.offset + *query_.limit);
@@ -307,6 +310,9 @@ Result<std::vector<ResultColumn>> DescribeSelect(const Context& context, const S
 }
 
 Result<BoundSelect> BindSelection(Binder& binder, const Selection& rows, const TableView& table) {
+  if (std::ranges::count(rows.options, "max_matches", &Setting::name) > 0) {
+    return Fail(ErrorCode::kUnsupported, "OPTION max_matches is only for SELECT; use LIMIT");
+  }
   SelectBinder clauses(binder, rows, &table);
   WINNOW_TRY(clauses.BindClauses(std::nullopt));
   return std::move(clauses.bound());

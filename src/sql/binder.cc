@@ -131,6 +131,9 @@ Result<Expression> Binder::BindCondition(const Node& node) {
 }
 
 Result<Expression> Binder::BindValue(Value value) {
+  if (value.type() == Type::kString && !IsValidUtf8(value.bytes())) {
+    return Fail(ErrorCode::kInvalidInput, "a string is not valid UTF-8");
+  }
   constant_bytes_ += sizeof(Expression) + value.bytes().size();
   if (constant_bytes_ > kConstantBytesMax) {
     return PassedLimit(kConstantBytesMax, "bytes of constants in a statement");

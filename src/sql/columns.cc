@@ -44,6 +44,10 @@ Result<Value> Convert(const Column& column, Value value) {
   if (IsTimestamp(column)) return ToTimestamp(std::move(value));
   // This is how Manticore's clients write JSON that is absent.
   if (column.type == Type::kJson && value == Value::String("")) return Value();
+  // Its digits are gone: 1.50 would be stored as 1.5, and a long integer rounded.
+  if (column.type == Type::kString && HoldingOf(value.type()) == Holding::kReal) {
+    return Fail(ErrorCode::kInvalidInput, "it holds text, so write the number in quotes");
+  }
   // From 2^53 up, a double may be the rounding of some other integer.
   if (column.type == Type::kInt && value.type() == Type::kDouble &&
       std::abs(value.real()) >= 0x1p53) {

@@ -17,12 +17,24 @@ bool IsQuote(char c) { return c == '\'' || c == '"' || c == '`'; }
 
 char At(std::string_view text, std::size_t at) { return at < text.size() ? text[at] : '\0'; }
 
+// Text that was pasted from a page has no-break spaces, and joined files have byte order marks.
+std::size_t SpaceLength(std::string_view text, std::size_t at) {
+  const char first = At(text, at);
+  if ((first & 0x80) == 0) return IsSpace(first) ? 1 : 0;
+  if (text.substr(at).starts_with("\xc2\xa0")) return 2;
+  return text.substr(at).starts_with("\xef\xbb\xbf") ? 3 : 0;
+}
+
+bool IsInWord(std::string_view text, std::size_t at) {
+  return IsWordByte(At(text, at)) && SpaceLength(text, at) == 0;
+}
+
 // `at` if no comment starts there, and kNever if one does that is not closed.
 std::size_t EndOfComment(std::string_view text, std::size_t at) {
   const char first = text[at], second = At(text, at + 1);
   // Without the space, 1--1 would be 1.
   if (first == '#' ||
-      (first == '-' && second == '-' && (at + 2 == text.size() || IsSpace(text[at + 2])))) {
+      (first == '-' && second == '-' && (at + 2 == text.size() || SpaceLength(text, at + 2) > 0))) {
     return std::min(text.find_first_of("\r\n", at), text.size());
   }
   if (first != '/' || second != '*') return at;
@@ -102,7 +114,7 @@ Token NextToken(std::string_view text, std::size_t from) {
     return Token{end == kNever ? kUnclosed : kind, at, text.substr(at, end - at)};
   };
   while (true) {
-    while (IsSpace(At(text, at))) ++at;
+    while (const std::size_t space = SpaceLength(text, at)) at += space;
     if (at >= text.size()) return {kEnd, text.size(), {}};
     const std::size_t end = EndOfComment(text, at);
     if (end == at) break;
@@ -116,10 +128,10 @@ Token NextToken(std::string_view text, std::size_t from) {
   if (StartsNumber(text, at)) {
     const std::size_t end = EndOfNumber(text, at);
     if (end != SkipDigits(text, at)) return token(kReal, end);
-    if (!IsWordByte(At(text, end))) return token(kInteger, end);  // But 128M is a word.
+    if (!IsInWord(text, end)) return token(kInteger, end);  // But 128M is a word.
   }
   std::size_t end = at;
-  while (IsWordByte(At(text, end))) ++end;
+  while (IsInWord(text, end)) ++end;
   return end != at ? token(kWord, end) : token(kSymbol, at + SymbolLength(text.substr(at)));
 }
 

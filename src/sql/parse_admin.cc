@@ -33,7 +33,9 @@ Body Parser::ParseAdministration() {
   if (Accept("use")) return Use{TakeName("a database's name")};
   if (Accept("kill")) return ParseKill();
   if (Accept("flush")) {
-    if (!Accept("ramchunk") && !Accept("table") && !Accept("rtindex")) Expected("RAMCHUNK");
+    if (!Accept("ramchunk") && !Accept("table") && !Accept("rtindex")) {
+      Refuse("this form of FLUSH (there is FLUSH RAMCHUNK name)");
+    }
     return Flush{ParseTableName()};
   }
   if (Accept("optimize")) {
@@ -167,6 +169,7 @@ void Parser::ParseShowSubject(Show& show) {
       Refuse("this form of SHOW (there is SHOW TABLE name STATUS)");
     }
     show.table = ParseTableName();
+    if (At("settings")) Refuse("SHOW TABLE name SETTINGS (there is SHOW CREATE TABLE name)");
     Expect("status");
   } else {
     for (const auto& [word, subject] :

@@ -1,5 +1,6 @@
 #include <charconv>
 
+#include "expr/expression.h"
 #include "sql/parser.h"
 
 namespace winnow::sql {
@@ -22,7 +23,17 @@ enum class Parser::Power : std::uint8_t {
   kSign,
 };
 
+// A step at a time, so that a short statement never touches the budget.
+void Parser::Charge(std::size_t bytes) {
+  constexpr std::size_t kStep = std::size_t{64} << 10;
+  bytes_ += bytes;
+  if (memory_ == nullptr || error() || bytes_ < memory_->bytes() + kStep) return;
+  const Result<void> held = memory_->Resize(bytes_, "the statement");
+  if (!held) Fail(held.error().code, held.error().message);
+}
+
 Node Parser::Make(Node::Kind kind, std::size_t begin, Value value, std::vector<Node> arguments) {
+  Charge(2 * sizeof(Node) + value.bytes().size());  // A list has room to grow.
   std::size_t height = 1;
   for (const Node& argument : arguments)
     height = std::max<std::size_t>(height, argument.height + 1);
@@ -131,8 +142,10 @@ Node Parser::ParsePredicate(Node left) {
 }
 
 void Parser::ParseInList(std::vector<Node>& arguments) {
+  constexpr std::size_t kBoundMemberBytes = 3 * sizeof(Expression);
   // Other numbers are needed as doubles.
   if (const std::size_t end = ReadNumberList(); end != 0 && numbers_.integral()) {
+    Charge(numbers_.size() * kBoundMemberBytes);
     arguments.push_back(TakeNumberList(end));
     return;
   }
@@ -143,6 +156,7 @@ void Parser::ParseInList(std::vector<Node>& arguments) {
     arguments.back().parenthesized = true;
   } else {
     do {
+      Charge(kBoundMemberBytes);
       arguments.push_back(ParseExpression());
     } while (Accept(","));
   }
@@ -304,6 +318,7 @@ Node Parser::ParseCall() {
   } else if (!At(")")) {
     arguments = ParseList("arguments", [&] { return ParseExpression(); });
   }
+  if (At("for")) Refuse("FOR over a JSON array");
   Expect(")");
   return Make(kCall, name.begin, Value::String(Lower(name.text)), std::move(arguments));
 }

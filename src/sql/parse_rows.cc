@@ -103,12 +103,13 @@ OrderItem Parser::ParseOrderItem() {
 
 std::vector<Setting> Parser::ParseOptions() {
   if (!Accept("option")) return {};
-  return ParseAssignments();
+  return ParseAssignments({});
 }
 
-std::vector<Setting> Parser::ParseAssignments() {
+std::vector<Setting> Parser::ParseAssignments(std::string_view table) {
   return ParseList("assignments", [&] {
     std::string name = Lower(TakeName("a name"));
+    if (SameWord(name, table) && Accept(".")) name = Lower(TakeName("a column's name"));
     if (At(".") || At("[")) Refuse("assigning to a part of a JSON value");
     Expect("=");
     return Setting{std::move(name), ParseExpression()};
@@ -121,7 +122,7 @@ Body Parser::ParseInsert(IfKeyExists if_exists) {
   insert.if_exists = if_exists;
   insert.table = ParseTableName();
   if (if_exists == IfKeyExists::kReplace && Accept("set")) {
-    Update update{{}, ParseAssignments(), true};
+    Update update{{}, ParseAssignments(insert.table), true};
     update.rows.table = std::move(insert.table);
     Expect("where");
     update.rows.where = ParseExpression();
@@ -162,7 +163,7 @@ Update Parser::ParseUpdate() {
   Update update;
   update.rows.table = ParseTableName();
   Expect("set");
-  update.assignments = ParseAssignments();
+  update.assignments = ParseAssignments(update.rows.table);
   if (!At("where")) Expected("WHERE (WHERE TRUE is every row)");
   ParseClauses(update.rows);
   return update;

@@ -9,13 +9,14 @@ namespace {
 
 constexpr std::size_t kInsertBytesKept = 1024;
 
-Result<ParsedStatement> Parse(std::string_view text, std::size_t from) {
+Result<ParsedStatement> Parse(std::string_view text, std::size_t from, const MemoryBudget* memory) {
   if (text.size() > sql::kStatementBytesMax) {
     return Fail(ErrorCode::kInvalidInput, "the limit of {} bytes of SQL is passed",
                 WithCommas(sql::kStatementBytesMax));
   }
-  sql::Parser parser(text, from);
   auto statement = std::make_shared<Statement>();
+  sql::Parser parser(text, from,
+                     memory ? &statement->memory.emplace(*memory, MemoryUse::kQueries) : nullptr);
   statement->body = parser.ParseBody();
   if (!parser.AtEnd()) parser.Expected("the end of the statement");
   if (parser.error()) return Fail(*parser.error());
@@ -47,8 +48,9 @@ sql::Body sql::Parser::ParseBody() {
   return ParseAdministration();
 }
 
-Result<ParsedStatement> ParseStatement(std::string_view text, std::size_t from) {
-  return Guarded([&] { return Parse(text, from); });
+Result<ParsedStatement> ParseStatement(std::string_view text, std::size_t from,
+                                       const MemoryBudget* memory) {
+  return Guarded([&] { return Parse(text, from, memory); });
 }
 
 std::size_t CountParameters(const Statement& statement) { return statement.parameters; }

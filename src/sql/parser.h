@@ -11,7 +11,9 @@ namespace winnow::sql {
 
 class Parser : public TokenReader {
  public:
-  using TokenReader::TokenReader;
+  // `memory` may be null. It grows with the tree, and must outlive the parser.
+  Parser(std::string_view text, std::size_t from, Reservation* memory)
+      : TokenReader(text, from), memory_(memory) {}
 
   // Up to the semicolon or the end of the text.
   Body ParseBody();
@@ -42,6 +44,7 @@ class Parser : public TokenReader {
   Node ParseCast(std::size_t begin);
   Node ParseCase();
   Node ParseBraces();
+  void Charge(std::size_t bytes);
   // A node that reaches from `begin` through the last token taken.
   Node Make(Node::Kind kind, std::size_t begin, Value value = {}, std::vector<Node> arguments = {});
   Node Make(Node::Kind kind, std::size_t begin, std::string_view name, Node argument);
@@ -55,7 +58,7 @@ class Parser : public TokenReader {
   void RefuseLaterClauses();
   OrderItem ParseOrderItem();
   std::vector<Setting> ParseOptions();
-  std::vector<Setting> ParseAssignments();
+  std::vector<Setting> ParseAssignments(std::string_view table);
   Body ParseInsert(IfKeyExists if_exists);
   void ParseValues(Insert& insert);
   Update ParseUpdate();
@@ -97,6 +100,8 @@ class Parser : public TokenReader {
     return items;
   }
 
+  Reservation* memory_;
+  std::size_t bytes_ = 0;
   NumberList numbers_;
   std::size_t depth_ = 0;
   std::size_t nodes_ = 0;

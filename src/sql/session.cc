@@ -229,6 +229,13 @@ class SqlSession final : public Session {
   // Reads.
 
   void Start(const Select& select) {
+    if (!open_) return Read(select);
+    open_->transaction->PrepareToRead([this, &select](Result<void> ready) {
+      ready ? Read(select) : FinishWith(std::move(ready));
+    });
+  }
+
+  void Read(const Select& select) {
     const bool reads_table = !select.from.table.empty() && !select.is_of_catalog;
     Result<Outcome> outcome = Guarded([&]() -> Result<Outcome> {
       if (reads_table && !open_ && !autocommit() &&

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/memory_budget.h"
 #include "base/result.h"
 #include "expr/batch.h"
 
@@ -42,14 +43,16 @@ struct Statement;
 std::size_t CountParameters(const Statement& statement);
 
 struct ParsedStatement {
-  std::shared_ptr<const Statement>
-      statement;  // One that does nothing, if there were only comments.
+  // One that does nothing, if there were only comments.
+  std::shared_ptr<const Statement> statement;
   // Where the next one starts, past any semicolons, spaces and comments: text.size() if none does.
   std::size_t end;
 };
 
-// The statement that starts at `from`. An error names its line and column in `text`.
-Result<ParsedStatement> ParseStatement(std::string_view text, std::size_t from = 0);
+// The statement that starts at `from`. An error names its line and column in `text`. While it
+// lives, it holds the share of `memory` that it needs to be stored and bound.
+Result<ParsedStatement> ParseStatement(std::string_view text, std::size_t from = 0,
+                                       const MemoryBudget* memory = nullptr);
 
 // For a reader of scripts: the length of the first statement, through its semicolon, or 0 if `text`
 // ends before that does.

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/memory_budget.h"
 #include "expr/value.h"
 #include "store/transaction.h"
 
@@ -234,6 +235,7 @@ struct Statement {
   sql::Body body;
   std::size_t parameters = 0;
   std::string text;  // Of an INSERT, which may be very long, only the start.
+  std::optional<Reservation> memory;
 
   // Empty if it was not kept.
   [[nodiscard]] std::string_view TextOf(const sql::Node& node) const {

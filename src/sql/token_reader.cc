@@ -46,6 +46,8 @@ std::string TokenReader::TakeName(std::string_view what) {
 }
 
 void TokenReader::Expected(std::string_view what) {
+  if (!IsValidUtf8(token_.text))
+    return Fail(ErrorCode::kInvalidInput, "the text is not valid UTF-8");
   if (!At(Token::Kind::kUnclosed)) {
     Fail(ErrorCode::kInvalidInput, fmt::format("syntax error: expected {}", what));
     return;

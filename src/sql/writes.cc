@@ -120,7 +120,8 @@ class Inserter {
 Result<Expression> BindAssigned(Binder& binder, const Column& column, const Node& node) {
   if (node.kind == Node::Kind::kDefault) return Expression::Constant(DefaultOf(column));
   Value value;
-  if (node.kind == Node::Kind::kIntegers || node.kind == Node::Kind::kRow) {
+  if (node.kind == Node::Kind::kIntegers || node.kind == Node::Kind::kRow ||
+      node.kind == Node::Kind::kLiteral || node.kind == Node::Kind::kParameter) {
     WINNOW_ASSIGN(value, ValueFor(binder, column, node));
   } else {
     WINNOW_ASSIGN(Expression computed, binder.Bind(node));
@@ -137,6 +138,10 @@ Result<std::vector<ComputedAssignment>> BindAssignments(Binder& binder, const Up
   Targets targets(schema);
   for (const Setting& assignment : update.assignments) {
     WINNOW_ASSIGN(const std::size_t place, targets.Add(assignment.name));
+    if (update.is_replace && place == schema.key) {
+      return Fail(ErrorCode::kInvalidInput, "REPLACE ... SET cannot change column '{}'; use UPDATE",
+                  schema.key_column().name);
+    }
     WINNOW_ASSIGN(Expression value, BindAssigned(binder, schema.columns[place], assignment.value));
     assignments.push_back({place, std::move(value)});
   }

@@ -50,7 +50,7 @@ Job::Job(const JobTools& tools, Kind kind, const Snapshot& newest, TableId table
       fmt::format("{} ({}) of table '{}'", what, Counted(rows_, "row"), definition_->name);
 }
 
-// A merge that ran into a full disk would take the log's room along with it.
+// A merge that cannot fit would only take the room that writers have left.
 Result<void> Job::CheckRoom() const {
   double bytes = 0;
   for (const Part& part : inputs_->parts) {
@@ -67,12 +67,23 @@ Result<void> Job::CheckRoom() const {
               tools_.folder.path(), ByteSize(free), ByteSize(needed));
 }
 
-Result<void> Job::Build(const StopSignal& stop) {
+Result<void> Job::Load() const {
+  if (kind_ == Kind::kFlush) return {};
+  for (const Part& part : inputs_->parts) {
+    for (const SegmentVectors& vectors : part.segment->vectors) {
+      WINNOW_TRY(vectors.codes->Get());
+      if (vectors.graph != nullptr) WINNOW_TRY(vectors.graph->Get());
+    }
+  }
+  return {};
+}
+
+Result<void> Job::Build() {
   if (!inputs_) return {};
   if (kind_ == Kind::kMerge) WINNOW_TRY(CheckRoom());
   Reservation memory(tools_.runtime.memory, MemoryUse::kMerges);
   memory.Set(rows_ * RewriteBytesPerRow(*inputs_->table));
-  ThreadPool pool(tools_.options.merge_threads, &stop);
+  ThreadPool pool(tools_.options.merge_threads, &stop_);
   claims_.emplace(tools_.folder);
   const Workshop workshop{.shelf = tools_.folder.shelf(),
                           .name_file = [this](FileRole role) { return claims_->Name(role); },

@@ -1,4 +1,4 @@
-// The pieces of background work. Each has three steps, between which writes go on.
+// The pieces of background work. Each has a few steps, between which writes go on.
 #pragma once
 
 #include <memory>
@@ -31,10 +31,16 @@ class Job {
   Job(const JobTools& tools, Kind kind, const Snapshot& newest, TableId table,
       SegmentNumbers segments);
 
-  // Writes files. It takes no lock that a writer needs, so it may run at low priority.
-  Result<void> Build(const StopSignal& stop);
+  // Brings in the inputs' codes and graphs, for which a query might otherwise wait on Build().
+  Result<void> Load() const;
+  // Writes files. It takes no lock that others need, so it may run at low priority.
+  Result<void> Build();
   // Puts them in the table and in the manifest.
   Result<void> Install();
+
+  // Makes Build() fail soon. Any thread may call these two.
+  void Abandon() { stop_.Stop(); }
+  [[nodiscard]] bool abandoned() const { return stop_.stopped(); }
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] TableId table() const { return definition_->id; }
@@ -48,6 +54,7 @@ class Job {
   const JobTools& tools_;
   const Kind kind_;
   const SegmentNumbers segments_;
+  StopSignal stop_;
   Table definition_;
   std::string description_;
   std::optional<FrozenParts> inputs_;  // Unset if there are none.

@@ -41,7 +41,13 @@ void LiveTransaction::Interrupt() {
 }
 
 Result<void> LiveTransaction::Lock(LockName name, LockMode mode) {
-  if (core_.locks.TryAcquire(locks_, name, mode)) return {};
+  // With the copies of its key that a statement keeps while it finds its rows.
+  constexpr std::size_t kLockBytes = 288;
+  if (const std::size_t held = locks_.locks_held(); core_.locks.TryAcquire(locks_, name, mode)) {
+    if (locks_.locks_held() == held) return {};
+    const std::size_t bytes = kLockBytes + 3 * name.key.bytes().size();
+    return lock_memory_.Resize(lock_memory_.bytes() + bytes, "the transaction");
+  }
   wanted_.emplace(std::move(name), mode);
   return Fail(ErrorCode::kConflict, "another transaction holds a lock that this statement needs");
 }
@@ -108,6 +114,7 @@ void LiveTransaction::TakeNumber(LogRecord& record, Done done) {
 
 void LiveTransaction::End() {
   core_.locks.ReleaseAll(locks_);
+  lock_memory_.Set(0);
   overlay_.Truncate(0);
   opened_.clear();
   snapshot_.reset();
@@ -123,6 +130,14 @@ Snapshot LiveTransaction::SnapshotForReading() {
   if (isolation_ == Isolation::kReadCommitted) return core_.sequencer.Published();
   if (!snapshot_) snapshot_ = core_.sequencer.Published();
   return *snapshot_;
+}
+
+void LiveTransaction::PrepareToRead(Done done) {
+  if (seen_ <= core_.sequencer.Published().at) return done({});
+  core_.sequencer.WhenPublished(seen_, [&core = core_, done = std::move(done)](Result<void> seen) {
+    if (!seen) return done(std::move(seen));
+    core.runtime.foreground.Post(core.tasks.Guard([done] { done({}); }));  // Off the log's thread.
+  });
 }
 
 Result<TableView> LiveTransaction::Read(std::string_view table) {

@@ -15,13 +15,17 @@ class LiveTransaction final : public Transaction,
                               public std::enable_shared_from_this<LiveTransaction> {
  public:
   LiveTransaction(Core& core, Isolation isolation)
-      : core_(core), isolation_(isolation), overlay_(core.limits) {}
+      : core_(core),
+        isolation_(isolation),
+        overlay_(core.limits),
+        lock_memory_(core.limits.memory, MemoryUse::kQueries) {}
   ~LiveTransaction() override { core_.locks.ReleaseAll(locks_); }
 
   void Run(std::function<Result<void>()> statement, Done done) override;
   void Interrupt() override;
   void Commit(Done done) override;
 
+  void PrepareToRead(Done done) override;
   Result<TableView> Read(std::string_view table) override;
   std::vector<Table> Tables() override;
   [[nodiscard]] std::size_t Mark() const override { return overlay_.operations().size(); }
@@ -65,6 +69,7 @@ class LiveTransaction final : public Transaction,
   const Isolation isolation_;
   Overlay overlay_;
   LockTable::Owner locks_;
+  Reservation lock_memory_;
   std::optional<std::pair<LockName, LockMode>> wanted_;  // The lock that a statement ran into.
   std::map<std::string, Table, std::less<>> opened_;     // Committed tables that it has locked.
   std::optional<Snapshot> snapshot_;                     // Under repeatable read.

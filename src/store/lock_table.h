@@ -32,6 +32,11 @@ class LockTable {
  public:
   // One transaction's part of the table, which only the table touches.
   class Owner {
+   public:
+    // Not while it waits.
+    [[nodiscard]] std::size_t locks_held() const { return held_.size(); }
+
+   private:
     friend class LockTable;
 
     std::vector<Entry*> held_;

@@ -15,8 +15,9 @@ constexpr milliseconds kIdleAfter(2000);
 constexpr milliseconds kPatienceMin(500);
 constexpr milliseconds kPatienceMax(30'000);
 
-// How many jobs may run in each lane, of those that have a limit.
-constexpr std::array<std::size_t, 3> kRunningMax = {2, 2, 1};
+// How many jobs may run at once.
+constexpr std::size_t kFlushesMax = 2;
+constexpr std::size_t kBackgroundJobsMax = 2;
 
 // An idle table is flushed for this many rows that searches must scan.
 constexpr std::uint32_t kIdleTailRowsMin = 1024;
@@ -27,6 +28,11 @@ constexpr std::uint64_t kLogTailsMax = 4;
 bool HasClosedTail(const LiveTable& table) {
   const std::size_t open = table.tail_open ? 1 : 0;
   return table.parts.size() > open && table.parts[table.parts.size() - open - 1].tail != nullptr;
+}
+
+// A large batch leaves it so.
+bool HasFullOpenTail(const LiveTable& table, const TailLimits& limits) {
+  return table.tail_open && table.Fullness(*table.parts.back().tail, limits) >= 1;
 }
 
 Failure Closing() { return Fail(ErrorCode::kCancelled, "the database is closing"); }
@@ -42,9 +48,12 @@ void Maintenance::Start() {
 }
 
 void Maintenance::Stop() {
-  stop_.Stop();
-  tasks_.Close();
   std::unique_lock lock(mutex_);
+  stopped_ = true;
+  for (const std::shared_ptr<Job>& job : jobs_) job->Abandon();
+  lock.unlock();
+  tasks_.Close();
+  lock.lock();
   jobs_.clear();
   for (auto& [id, agenda] : agendas_) {
     for (const SharedOrder& order : agenda.orders) Answer(*order, Closing());
@@ -53,24 +62,22 @@ void Maintenance::Stop() {
 }
 
 Result<void> Maintenance::FlushClosedTails() {
-  const StopSignal never;
   const Snapshot start = sequencer_.Newest();
   const Log::Extent log = log_.extent();
   for (const auto& [id, table] : start.catalog->tables()) {
-    if (log.files > kLogFilesMax) sequencer_.Edit(id, [](LiveTable& t) { t.tail_open = false; });
+    if (log.files > kLogFilesMax || HasFullOpenTail(*table, limits_)) {
+      sequencer_.Edit(id, [](LiveTable& edited) { edited.tail_open = false; });
+    }
     for (bool due = log.files > kLogFilesMax;
          due || HasClosedTail(*sequencer_.Newest().catalog->Find(id)); due = false) {
       Job job(tools_, Kind::kFlush, sequencer_.Newest(), id, {});
-      WINNOW_TRY(job.Build(never));
+      WINNOW_TRY(job.Build());
       WINNOW_TRY(job.Install());
     }
   }
-  // So that the files of a dropped table go now.
-  const std::shared_ptr<const Manifest> manifest = tools_.checkpointer.manifest();
-  for (const auto& [id, entry] : manifest->tables) {
-    if (start.catalog->Find(id) == nullptr) return tools_.checkpointer.Checkpoint(0);
-  }
-  return {};
+  // So that a log which is then lost or cut is noticed, and the files of a dropped table go now.
+  if (tools_.checkpointer.manifest()->sequence == start.at) return {};
+  return tools_.checkpointer.Checkpoint(0);
 }
 
 void Maintenance::Tick() {
@@ -83,7 +90,8 @@ void Maintenance::Tick() {
 
 void Maintenance::NoteWrite(const LiveTable& table) {
   const bool due = table.unflushed_bytes() >= limits_.BytesFor(table.definition->schema) ||
-                   throttle_.unflushed_bytes() > throttle_.unflushed_bytes_max();
+                   throttle_.unflushed_bytes() > throttle_.unflushed_bytes_max() ||
+                   HasFullOpenTail(table, limits_);
   if ((due || HasClosedTail(table)) && !table.activity->flushing) Wake();
 }
 
@@ -99,7 +107,7 @@ void Maintenance::Request(TableId table, std::optional<std::size_t> segments, Do
   std::unique_lock lock(mutex_);
   const auto order =
       std::make_shared<Order>(Order{sequencer_.Newest().at, segments, std::move(done)});
-  if (stop_.stopped()) {
+  if (stopped_) {
     Answer(*order, Closing());
     return Deliver(lock);
   }
@@ -148,10 +156,17 @@ Maintenance::Round Maintenance::Survey() {
 
 void Maintenance::Plan() {
   std::unique_lock lock(mutex_);
+  if (stopped_) return;
   const Round round = Survey();
   const Result<void> writable = sequencer_.CheckWritable();
-  for (auto entry = agendas_.begin(); entry != agendas_.end();) {
-    auto& [id, agenda] = *entry;
+  for (const std::shared_ptr<Job>& job : jobs_) {
+    if (round.newest.catalog->Find(job->table()) == nullptr) job->Abandon();
+  }
+  std::vector<std::pair<std::uint64_t, TableId>> queue;
+  for (const auto& [id, agenda] : agendas_) queue.emplace_back(agenda.turn, id);
+  std::sort(queue.begin(), queue.end());
+  for (const auto& [turn, id] : queue) {
+    Agenda& agenda = agendas_[id];
     const SharedTable table = round.newest.catalog->Find(id);
     if (table != nullptr && writable) {
       PlanOrders(round, *table, agenda);
@@ -161,7 +176,9 @@ void Maintenance::Plan() {
       for (const SharedOrder& order : agenda.orders) Answer(*order, writable);
     }
     agenda.orders.remove_if([](const SharedOrder& order) { return !order->done; });
-    entry = table == nullptr && agenda.jobs == 0 ? agendas_.erase(entry) : std::next(entry);
+    if (table != nullptr || agenda.jobs != 0) continue;
+    agendas_.erase(id);
+    throttle_.NoteFailure(id, {});
   }
   if (writable) PlanCleanUp(round);
   Deliver(lock);
@@ -179,14 +196,14 @@ bool Maintenance::IsFlushDue(const Round& round, const LiveTable& table, bool id
   const bool tail_is_slow = table.tail_open && HasIndexedVectors(schema) &&
                             table.parts.back().tail->rows() >= kIdleTailRowsMin;
   return (!HasClosedTail(table) && table.unflushed_bytes() >= limits_.BytesFor(schema)) ||
-         round.most_unflushed == table.definition->id ||
+         HasFullOpenTail(table, limits_) || round.most_unflushed == table.definition->id ||
          (log_is_long && flushed < round.log.oldest_file_last) || (idle && tail_is_slow) ||
          (idle && round.all_idle && round.log.bytes >= log_file_bytes / 8);
 }
 
 void Maintenance::PlanFlush(const Round& round, const LiveTable& table, Agenda& agenda) {
   if (agenda.flushing || round.now < agenda.flush_at) return;
-  if (running_[0] == kRunningMax[0]) return;
+  if (running_[Lane::kFlush] == kFlushesMax) return;
   const TableId id = table.definition->id;
   const bool ordered =
       std::any_of(agenda.orders.begin(), agenda.orders.end(), [&](const auto& order) {
@@ -211,7 +228,7 @@ void Maintenance::PlanOrders(const Round& round, const LiveTable& table, Agenda&
       for (SegmentNumbers& group : policy.ChooseAll(*order->segments)) {
         Launch(Kind::kMerge, Lane::kOrdered, id, std::move(group), order);
       }
-      while (const std::optional<std::uint64_t> segment = FindUnlinked(table, agenda)) {
+      while (const std::optional<std::uint64_t> segment = FindUnlinked(table, agenda.busy)) {
         if (!Launch(Kind::kGraph, Lane::kOrdered, id, {*segment}, order)) break;
       }
     }
@@ -220,9 +237,9 @@ void Maintenance::PlanOrders(const Round& round, const LiveTable& table, Agenda&
 }
 
 std::optional<std::uint64_t> Maintenance::FindUnlinked(const LiveTable& table,
-                                                       const Agenda& agenda) const {
+                                                       const std::set<std::uint64_t>& busy) const {
   for (const Part& part : table.parts) {
-    if (part.segment != nullptr && !agenda.busy.contains(part.segment->number()) &&
+    if (part.segment != nullptr && !busy.contains(part.segment->number()) &&
         LacksGraph(table.definition->schema, *part.segment, tools_.options.graph_nodes_min)) {
       return part.segment->number();
     }
@@ -230,18 +247,26 @@ std::optional<std::uint64_t> Maintenance::FindUnlinked(const LiveTable& table,
   return std::nullopt;
 }
 
+// Work of low priority gets nothing while queries fill the cores, and writers would starve. A
+// second urgent merge takes the segments that pile up while the first is long.
+std::optional<Maintenance::Lane> Maintenance::FreeLane(double backlog) {
+  const std::size_t urgent_max = backlog > 0.25 ? 2 : backlog > 0 ? 1 : 0;
+  if (running_[Lane::kUrgent] < urgent_max) return Lane::kUrgent;
+  if (running_[Lane::kBackground] + running_[Lane::kOrdered] >= kBackgroundJobsMax) return {};
+  return Lane::kBackground;
+}
+
 void Maintenance::PlanMerge(const Round& round, const LiveTable& table, Agenda& agenda) {
   const auto waits_for_quiet = [&](const SharedOrder& order) {
     return order->done && order->segments && !order->merging;
   };
-  const bool behind = throttle_.Backlog(table, round.newest.at) > 0;
-  if (round.now < agenda.merge_at ||
-      (!behind && std::any_of(agenda.orders.begin(), agenda.orders.end(), waits_for_quiet))) {
-    return;
+  const double backlog = throttle_.Backlog(table, round.newest.at);
+  const std::optional<Lane> lane = FreeLane(backlog);
+  if (!lane || (backlog == 0 && std::ranges::any_of(agenda.orders, waits_for_quiet))) return;
+  std::set<std::uint64_t> taken = agenda.busy;
+  for (const auto& [segment, rest] : agenda.resting) {
+    if (round.now < rest.until) taken.insert(segment);
   }
-  // Work of low priority gets nothing while queries fill the cores, and writers would starve.
-  const Lane lane = behind && running_[2] < kRunningMax[2] ? Lane::kUrgent : Lane::kBackground;
-  if (lane == Lane::kBackground && running_[1] + running_[3] >= kRunningMax[1]) return;
 
   const TableId id = table.definition->id;
   const bool idle = round.now - agenda.last_write_seen >= kIdleAfter;
@@ -249,13 +274,13 @@ void Maintenance::PlanMerge(const Round& round, const LiveTable& table, Agenda& 
     // One thorough merge, once the others are done, does the work of several.
     const bool thorough = idle && agenda.jobs == 0;
     const MergePolicy policy(table, round.newest.at, tools_.options, limits_);
-    if (SegmentNumbers chosen = policy.Choose(agenda.busy, thorough); !chosen.empty()) {
-      Launch(Kind::kMerge, lane, id, std::move(chosen));
+    if (SegmentNumbers chosen = policy.Choose(taken, thorough); !chosen.empty()) {
+      Launch(Kind::kMerge, *lane, id, std::move(chosen));
       return;
     }
   }
-  const std::optional<std::uint64_t> segment = FindUnlinked(table, agenda);
-  if (segment && lane == Lane::kBackground) Launch(Kind::kGraph, lane, id, {*segment});
+  const std::optional<std::uint64_t> segment = FindUnlinked(table, taken);
+  if (segment && lane == Lane::kBackground) Launch(Kind::kGraph, *lane, id, {*segment});
 }
 
 // A checkpoint for no table's sake: to free the files of those that were dropped, or the log.
@@ -290,31 +315,49 @@ bool Maintenance::Launch(Kind kind, Lane lane, TableId table, SegmentNumbers seg
   Agenda& agenda = agendas_[table];
   agenda.busy.insert(job->segments().begin(), job->segments().end());
   ++agenda.jobs;
-  ++running_[static_cast<std::size_t>(lane)];
+  agenda.turn = ++turns_;
+  ++running_[lane];
   if (order) ++order->jobs_left;
   if (kind == Kind::kFlush) {
     agenda.flushing = live->activity->flushing = true;
     // The file can then go as soon as the flush is done.
     if (log_.extent().bytes >= tools_.options.log_file_bytes / 8) log_.EndFile();
   }
+  tools_.runtime.foreground.Post(tasks_.Guard([=, this] { Work(*job, lane, order); }));
+  return true;
+}
 
+void Maintenance::Work(Job& job, Lane lane, const SharedOrder& order) {
+  if (const Result<void> loaded = Guarded([&] { return job.Load(); }); !loaded) {
+    return Finish(job, lane, order, loaded);
+  }
   const Runtime& runtime = tools_.runtime;
   const bool low = lane == Lane::kBackground || lane == Lane::kOrdered;
-  (low ? runtime.background : runtime.foreground).Post(tasks_.Guard([=, this] {
-    const Result<void> built = Guarded([&] { return job->Build(stop_); });
-    tools_.runtime.foreground.Post(tasks_.Guard([=, this] {
-      Finish(*job, lane, order, built ? Guarded([&] { return job->Install(); }) : built);
+  (low ? runtime.background : runtime.steady).Post(tasks_.Guard([=, &job, this] {
+    const Result<void> built = Guarded([&] { return job.Build(); });
+    tools_.runtime.foreground.Post(tasks_.Guard([=, &job, this] {
+      Finish(job, lane, order, built ? Guarded([&] { return job.Install(); }) : built);
     }));
   }));
-  return true;
+}
+
+void Maintenance::PutOff(const Job& job, Agenda& agenda) const {
+  const Duration now = tools_.runtime.clock.Elapsed();
+  if (job.kind() == Kind::kFlush) {
+    agenda.flush_at = now + kPatienceMin;  // Writers wait for flushes, so never for long.
+    return;
+  }
+  Rest& rest = agenda.resting[job.segments()[0]];
+  rest.length = std::clamp<Duration>(2 * rest.length, kPatienceMin, kPatienceMax);
+  rest.until = now + rest.length;
 }
 
 void Maintenance::Finish(const Job& job, Lane lane, const SharedOrder& order,
                          const Result<void>& result) {
   std::optional<Error> failure;
   if (!result) failure = FailWithin(result.error(), "the {} failed", job.description()).value();
-  throttle_.NoteFailure(failure);
-  if (tools_.runtime.report && !stop_.stopped()) {
+  if (!job.abandoned()) throttle_.NoteFailure(job.table(), failure);
+  if (tools_.runtime.report && !job.abandoned()) {
     tools_.runtime.report(!result, failure ? failure->message : job.description() + " done");
   }
   std::shared_ptr<Job> owned;  // Destroyed after the lock is released, since it may remove files.
@@ -327,7 +370,7 @@ void Maintenance::Finish(const Job& job, Lane lane, const SharedOrder& order,
     Agenda& agenda = agendas_[job.table()];
     for (const std::uint64_t segment : job.segments()) agenda.busy.erase(segment);
     --agenda.jobs;
-    --running_[static_cast<std::size_t>(lane)];
+    --running_[lane];
     if (order) --order->jobs_left;
     const bool is_flush = job.kind() == Kind::kFlush;
     if (is_flush) agenda.flushing = false;
@@ -337,12 +380,9 @@ void Maintenance::Finish(const Job& job, Lane lane, const SharedOrder& order,
     }
     if (result) {
       ++completed_[static_cast<std::size_t>(job.kind())];
-      agenda.patience = {};
+      for (const std::uint64_t segment : job.segments()) agenda.resting.erase(segment);
     } else {
-      agenda.patience = std::clamp<Duration>(2 * agenda.patience, kPatienceMin, kPatienceMax);
-      // Writers wait for flushes, so those are never put off for long.
-      (is_flush ? agenda.flush_at : agenda.merge_at) =
-          tools_.runtime.clock.Elapsed() + (is_flush ? kPatienceMin : agenda.patience);
+      PutOff(job, agenda);
       for (const SharedOrder& other : agenda.orders) {
         if (other == order || (is_flush && !other->merging)) Answer(*other, Fail(*failure));
       }
@@ -362,7 +402,7 @@ void Maintenance::Describe(const LiveTable& table, Sequence at, TableStatus& sta
       tools_.options.merges &&
       !MergePolicy(table, at, tools_.options, limits_).Choose(agenda.busy, true).empty();
   status.jobs = agenda.jobs + (flush && !agenda.flushing ? 1 : 0) +
-                (merge || FindUnlinked(table, agenda) ? 1 : 0);
+                (merge || FindUnlinked(table, agenda.busy) ? 1 : 0);
   status.backlog = throttle_.Backlog(table, at);
 }
 

@@ -24,7 +24,8 @@ class Maintenance {
   void Start();
   // Abandons the jobs, waits for them to end, and fails the requests that are left.
   void Stop();
-  // After Stop(): flushes the tails that are closed, so that short-lived writers make progress.
+  // After Stop(): flushes the tails that are closed, so that short-lived writers make progress, and
+  // has the manifest vouch for the whole log.
   Result<void> FlushClosedTails();
 
   // For a writer, after a commit to that table.
@@ -49,6 +50,12 @@ class Maintenance {
   };
   using SharedOrder = std::shared_ptr<Order>;
 
+  // Of a segment that was the largest in a job that failed. The smaller ones go on without it.
+  struct Rest {
+    Duration until{};
+    Duration length{};
+  };
+
   // Of one table.
   struct Agenda {
     bool flushing = false;
@@ -57,9 +64,9 @@ class Maintenance {
     std::list<SharedOrder> orders;
     Sequence last_write = 0;
     Duration last_write_seen{};
-    Duration flush_at{};  // Not before these, after a failure.
-    Duration merge_at{};
-    Duration patience{};
+    Duration flush_at{};  // Not before, after a failure.
+    std::map<std::uint64_t, Rest> resting;
+    std::uint64_t turn = 0;  // When it last got a job: those that have waited longest go first.
   };
 
   // What one round of planning knows.
@@ -76,16 +83,19 @@ class Maintenance {
 
   void Tick();
   void Plan();
+  void Work(Job& job, Lane lane, const SharedOrder& order);
   void Finish(const Job& job, Lane lane, const SharedOrder& order, const Result<void>& result);
   // These need mutex_.
   Round Survey();
   [[nodiscard]] bool IsFlushDue(const Round& round, const LiveTable& table, bool idle) const;
-  [[nodiscard]] std::optional<std::uint64_t> FindUnlinked(const LiveTable& table,
-                                                          const Agenda& agenda) const;
+  [[nodiscard]] std::optional<std::uint64_t> FindUnlinked(
+      const LiveTable& table, const std::set<std::uint64_t>& busy) const;
+  [[nodiscard]] std::optional<Lane> FreeLane(double backlog);
   void PlanFlush(const Round& round, const LiveTable& table, Agenda& agenda);
   void PlanOrders(const Round& round, const LiveTable& table, Agenda& agenda);
   void PlanMerge(const Round& round, const LiveTable& table, Agenda& agenda);
   void PlanCleanUp(const Round& round);
+  void PutOff(const Job& job, Agenda& agenda) const;
   // False if the table has just been dropped.
   bool Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumbers segments,
               const SharedOrder& order = nullptr);
@@ -97,14 +107,15 @@ class Maintenance {
   Log& log_;
   Sequencer& sequencer_;
   Throttle& throttle_;
-  StopSignal stop_;
   TaskScope tasks_;
   std::atomic<bool> woken_ = false;
 
   std::mutex mutex_;
+  bool stopped_ = false;
   std::map<TableId, Agenda> agendas_;
-  std::array<std::size_t, 4> running_{};  // By lane.
-  std::set<std::shared_ptr<Job>> jobs_;   // Owned here, so that none outlives the store in a queue.
+  std::uint64_t turns_ = 0;
+  std::map<Lane, std::size_t> running_;
+  std::set<std::shared_ptr<Job>> jobs_;  // Owned here, so that none outlives the store in a queue.
   std::vector<std::pair<Done, Result<void>>> answers_;  // To be given once mutex_ is released.
   std::array<std::uint64_t, 3> completed_{};            // By kind.
   bool cleaning_ = false;

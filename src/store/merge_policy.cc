@@ -36,7 +36,7 @@ MergePolicy::MergePolicy(const LiveTable& table, Sequence at, const StoreOptions
                          const TailLimits& limits)
     : has_graphs_(HasIndexedVectors(table.definition->schema)),
       patch_bytes_max_(limits.BytesFor(table.definition->schema) / 8) {
-  constexpr std::size_t kMergesInBudget = 6;  // Three at once may take half of it.
+  constexpr std::size_t kMergesInBudget = 8;  // Four at once may take half of it.
   rows_max_ = std::min(options.segment_rows_max,
                        limits.memory.limit() / kMergesInBudget / RewriteBytesPerRow(table));
   for (const Part& part : table.parts) {

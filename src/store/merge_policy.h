@@ -19,8 +19,8 @@ class MergePolicy {
   MergePolicy(const LiveTable& table, Sequence at, const StoreOptions& options,
               const TailLimits& limits);
 
-  // The segments that are most worth rewriting as one, or none. It leaves out those in `busy`. A
-  // table that is `idle` can afford to be tidied further.
+  // The segments that are most worth rewriting as one, largest first, or none. It leaves out those
+  // in `busy`. A table that is `idle` can afford to be tidied further.
   [[nodiscard]] SegmentNumbers Choose(const std::set<std::uint64_t>& busy, bool idle) const;
   // The rewrites that leave about `wanted` segments, and nothing in them that is deleted or
   // patched.

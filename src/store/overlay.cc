@@ -7,13 +7,13 @@ namespace {
 
 using Kind = Operation::Kind;
 
-// With its lock, its entry by key, and its copy in the log's record.
+// With its entry by key, and its copies in the log's record and then in the table.
 std::size_t MemoryOf(const Operation& operation) {
-  constexpr std::size_t kLockAndIndexBytes = 320;
-  std::size_t bytes = sizeof operation + kLockAndIndexBytes + 3 * operation.key.bytes().size();
-  for (const Value& value : operation.row) bytes += sizeof value + 2 * value.bytes().size();
+  constexpr std::size_t kIndexBytes = 128;
+  std::size_t bytes = sizeof operation + kIndexBytes + 3 * operation.key.bytes().size();
+  for (const Value& value : operation.row) bytes += sizeof value + 3 * value.bytes().size();
   for (const Assignment& set : operation.assignments) {
-    bytes += sizeof set + 2 * set.value.bytes().size();
+    bytes += sizeof set + 3 * set.value.bytes().size();
   }
   return bytes;
 }

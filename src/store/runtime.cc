@@ -3,8 +3,9 @@
 namespace winnow {
 namespace {
 
-// More than the flushes and urgent merges that may run at once, so that timers are on time.
+// More than the jobs that may be installed at once, so that timers are on time.
 constexpr std::size_t kForegroundThreads = 8;
+constexpr std::size_t kSteadyThreads = 4;
 constexpr std::size_t kBackgroundThreads = 2;
 
 }  // namespace
@@ -14,6 +15,7 @@ SystemRuntime::SystemRuntime(std::size_t memory_bytes)
       memory_(memory_bytes),
       log_(1, ThreadExecutor::Priority::kNormal),
       foreground_(kForegroundThreads, ThreadExecutor::Priority::kNormal),
+      steady_(kSteadyThreads, ThreadExecutor::Priority::kSteady),
       background_(kBackgroundThreads, ThreadExecutor::Priority::kLow) {}
 
 }  // namespace winnow

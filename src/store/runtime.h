@@ -16,7 +16,8 @@ struct Runtime {
   FileSystem& files;
   const Clock& clock;
   Executor& log;         // Its syncs alone, so that a commit never queues behind other work.
-  Executor& foreground;  // Flushes, timers, urgent merges, and statements that had to wait.
+  Executor& foreground;  // Timers, checkpoints, and statements that had to wait.
+  Executor& steady;      // Flushes and urgent merges, which must go on under any load.
   Executor& background;  // Merges and graphs.
   MemoryBudget memory;
   // Told, in one line and on any thread, what background work did or why it could not. May be
@@ -30,7 +31,7 @@ class SystemRuntime {
   explicit SystemRuntime(std::size_t memory_bytes = DefaultMemoryBudget());
 
   [[nodiscard]] Runtime get() {
-    return {*files_, clock_, log_, foreground_, background_, memory_, {}};
+    return {*files_, clock_, log_, foreground_, steady_, background_, memory_, {}};
   }
 
  private:
@@ -39,6 +40,7 @@ class SystemRuntime {
   MemoryBudget memory_;
   ThreadExecutor log_;
   ThreadExecutor foreground_;
+  ThreadExecutor steady_;
   ThreadExecutor background_;
 };
 

@@ -68,7 +68,7 @@ Result<Throttle::Wait> Throttle::Admit(std::span<const Operation> operations, st
   }
   if (grows) WINNOW_TRY(CheckDisk(bytes));
   if (backlog >= 1) {
-    const std::optional<Error> cause = failure();
+    const std::optional<Error> cause = failure(slowest->definition->id);
     if (!cause) return Wait{kHeldPoll, true};
     if (!grows) return Wait();
     return Fail(ErrorCode::kNoRoom,
@@ -106,14 +106,16 @@ Result<void> Throttle::CheckDisk(std::size_t bytes) {
   return {};
 }
 
-void Throttle::NoteFailure(std::optional<Error> failure) {
+void Throttle::NoteFailure(TableId table, std::optional<Error> failure) {
   const std::scoped_lock lock(mutex_);
-  failure_ = std::move(failure);
+  failures_.erase(table);
+  if (failure) failures_.emplace(table, std::move(*failure));
 }
 
-std::optional<Error> Throttle::failure() const {
+std::optional<Error> Throttle::failure(std::optional<TableId> table) const {
   const std::scoped_lock lock(mutex_);
-  return failure_;
+  const auto found = table ? failures_.find(*table) : failures_.begin();
+  return found == failures_.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace winnow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -33,13 +34,14 @@ class Throttle {
   Result<Wait> Admit(std::span<const Operation> operations, std::size_t bytes,
                      const Snapshot& newest);
 
-  // What background work knows: the unflushed memory of all tables, and its latest failure.
+  // What background work knows: the unflushed memory of all tables, and each one's latest failure.
   void NoteUnflushed(std::size_t bytes) { unflushed_bytes_ = bytes; }
   [[nodiscard]] std::size_t unflushed_bytes() const { return unflushed_bytes_; }
   // Above this, flushes are due whatever the size of each tail.
   [[nodiscard]] std::size_t unflushed_bytes_max() const { return limits_.memory.limit() / 4; }
-  void NoteFailure(std::optional<Error> failure);
-  [[nodiscard]] std::optional<Error> failure() const;
+  void NoteFailure(TableId table, std::optional<Error> failure);
+  // Of any table, if none is named.
+  [[nodiscard]] std::optional<Error> failure(std::optional<TableId> table = {}) const;
 
   [[nodiscard]] std::uint64_t throttled() const { return throttled_; }
 
@@ -52,11 +54,11 @@ class Throttle {
   const Folder& folder_;
   std::atomic<std::size_t> unflushed_bytes_ = 0;
   std::atomic<std::uint64_t> throttled_ = 0;
-  std::atomic<std::int64_t> disk_credit_ =
-      0;  // What may be written before the disk is asked again.
+  // What may be written before the disk is asked again.
+  std::atomic<std::int64_t> disk_credit_ = 0;
 
   mutable std::mutex mutex_;
-  std::optional<Error> failure_;
+  std::map<TableId, Error> failures_;
 };
 
 }  // namespace winnow

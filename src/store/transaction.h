@@ -43,6 +43,9 @@ class Transaction {
   // Ends the transaction either way. Success means that the writes are durable and seen by all.
   virtual void Commit(Done done) = 0;
 
+  // Its writes build on batches that readers may not see yet. This waits until they do, so that a
+  // Read() cannot show part of one. `done` may do a read's work.
+  virtual void PrepareToRead(Done done) = 0;
   // Reads, which take no lock and may also be called outside Run().
   virtual Result<TableView> Read(std::string_view table) = 0;
   virtual std::vector<Table> Tables() = 0;  // By name.

@@ -5,6 +5,8 @@
 namespace winnow {
 namespace {
 
+constexpr std::uint32_t kStretchRows = 1024;
+
 std::span<const Patch> PatchesFrom(std::span<const Patch> patches, std::uint32_t row) {
   return {std::partition_point(patches.begin(), patches.end(),
                                [&](const Patch& patch) { return patch.row < row; }),
@@ -35,12 +37,16 @@ Changes::Changes(const MemoryBudget& memory, std::shared_ptr<const Generation> b
 
 void Changes::Add(Change change) {
   constexpr std::size_t kPatchIndexBytes = 96;
-  std::size_t bytes = sizeof change + sizeof(void*) + change.value.bytes().size();
+  std::size_t bytes =
+      sizeof change + sizeof(Sequence) + sizeof(Deletion) + change.value.bytes().size();
   const std::scoped_lock lock(mutex_);
   const Change& added = added_.emplace_back(std::move(change));
   if (added.column == Change::kDelete) {
     deleted_.Add(added.row);
-    deletes_.push_back(&added);
+    deleted_at_.push_back(added.sequence);
+    const std::size_t stretch = added.row / kStretchRows;
+    if (stretch >= deletions_.size()) deletions_.resize(stretch + 1);
+    deletions_[stretch].push_back({added.sequence, added.row});
   } else {
     patches_[added.column][added.row].push_back(&added);
     bytes += kPatchIndexBytes;
@@ -48,11 +54,16 @@ void Changes::Add(Change change) {
   memory_.Set(base_->patch_bytes + (added_bytes_ += bytes));
 }
 
-std::span<const Change* const> Changes::DeletesAfter(Sequence at) const {
-  if (deletes_.empty() || deletes_.back()->sequence <= at) return {};
-  return {std::partition_point(deletes_.begin(), deletes_.end(),
-                               [&](const Change* change) { return change->sequence <= at; }),
-          deletes_.end()};
+std::span<const Changes::Deletion> Changes::DeletionsAfter(Sequence at, std::size_t stretch) const {
+  if (stretch >= deletions_.size() || deleted_at_.back() <= at) return {};
+  const std::vector<Deletion>& all = deletions_[stretch];
+  return {std::ranges::upper_bound(all, at, {}, &Deletion::sequence), all.end()};
+}
+
+bool Changes::IsAddedDeletion(Sequence at, std::uint32_t row) const {
+  if (!deleted_.Contains(row)) return false;
+  const std::span<const Deletion> later = DeletionsAfter(at, row / kStretchRows);
+  return std::ranges::find(later, row, &Deletion::row) == later.end();
 }
 
 const Change* Changes::Latest(std::span<const Change* const> versions, Sequence at) {
@@ -64,7 +75,7 @@ const Change* Changes::Latest(std::span<const Change* const> versions, Sequence 
 std::size_t Changes::CountDeleted(Sequence at) const {
   if (added_bytes_ == 0) return base_->deleted_count;
   const std::scoped_lock lock(mutex_);
-  return base_->deleted_count + deletes_.size() - DeletesAfter(at).size();
+  return base_->deleted_count + (std::ranges::upper_bound(deleted_at_, at) - deleted_at_.begin());
 }
 
 void Changes::RemoveDeleted(Sequence at, std::uint32_t first_row, Words mask) const {
@@ -76,9 +87,12 @@ void Changes::RemoveDeleted(Sequence at, std::uint32_t first_row, Words mask) co
   if (added_bytes_ == 0) return;
   const std::scoped_lock lock(mutex_);
   std::vector<std::uint32_t> spared;
-  for (const Change* later : DeletesAfter(at)) {
-    if (later->row >= first_row && TestBit(mask, later->row - first_row)) {
-      spared.push_back(later->row - first_row);
+  const std::size_t end = DivideUp(first_row + 64 * mask.size(), kStretchRows);
+  for (std::size_t stretch = first_row / kStretchRows; stretch < end; ++stretch) {
+    for (const Deletion& later : DeletionsAfter(at, stretch)) {
+      if (later.row >= first_row && TestBit(mask, later.row - first_row)) {
+        spared.push_back(later.row - first_row);
+      }
     }
   }
   remove(deleted_);
@@ -91,22 +105,14 @@ void Changes::RemoveDeleted(Sequence at, std::vector<std::uint32_t>& rows) const
   }
   if (added_bytes_ == 0) return;
   const std::scoped_lock lock(mutex_);
-  std::vector<std::uint32_t> spared;
-  for (const Change* later : DeletesAfter(at)) spared.push_back(later->row);
-  std::sort(spared.begin(), spared.end());
-  std::erase_if(rows, [&](std::uint32_t row) {
-    return deleted_.Contains(row) && !std::binary_search(spared.begin(), spared.end(), row);
-  });
+  std::erase_if(rows, [&](std::uint32_t row) { return IsAddedDeletion(at, row); });
 }
 
 bool Changes::IsDeleted(Sequence at, std::uint32_t row) const {
   if (base_->deleted.Contains(row)) return true;
   if (added_bytes_ == 0) return false;
   const std::scoped_lock lock(mutex_);
-  if (!deleted_.Contains(row)) return false;
-  const std::span<const Change* const> later = DeletesAfter(at);
-  return std::none_of(later.begin(), later.end(),
-                      [&](const Change* change) { return change->row == row; });
+  return IsAddedDeletion(at, row);
 }
 
 void Changes::ApplyPatches(Sequence at, ColumnId column, std::span<const std::uint32_t> rows,

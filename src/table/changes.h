@@ -60,8 +60,14 @@ class Changes {
   [[nodiscard]] std::size_t added_bytes() const { return added_bytes_; }
 
  private:
+  struct Deletion {
+    Sequence sequence;
+    std::uint32_t row;
+  };
+
   // These need mutex_.
-  [[nodiscard]] std::span<const Change* const> DeletesAfter(Sequence at) const;
+  [[nodiscard]] std::span<const Deletion> DeletionsAfter(Sequence at, std::size_t stretch) const;
+  [[nodiscard]] bool IsAddedDeletion(Sequence at, std::uint32_t row) const;
   [[nodiscard]] static const Change* Latest(std::span<const Change* const> versions, Sequence at);
 
   const std::shared_ptr<const Generation> base_;
@@ -70,7 +76,9 @@ class Changes {
   mutable std::mutex mutex_;
   Reservation memory_;
   std::deque<Change> added_;
-  std::vector<const Change*> deletes_;
+  std::vector<Sequence> deleted_at_;
+  // By stretch of rows, so that a reader of an old snapshot looks at few of the later ones.
+  std::vector<std::vector<Deletion>> deletions_;
   Bitset deleted_;
   std::map<ColumnId, std::map<std::uint32_t, std::vector<const Change*>>> patches_;
 };

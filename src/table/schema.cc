@@ -121,7 +121,8 @@ Result<void> CheckWidened(const Column& before, const Column& after) {
       (before.nullable && !after.nullable)) {
     return Invalid("it can be widened, but not narrowed");
   }
-  if (before.index != after.index) return Invalid("its KNN index cannot change");
+  if (before.index != after.index)
+    return Invalid("a KNN index cannot be added, removed or changed; add a new column");
   if (before.fill != after.fill) return Invalid("the value of its older rows cannot change");
   return {};
 }

@@ -8,7 +8,7 @@ namespace winnow {
 namespace {
 
 constexpr std::array<std::string_view, 6> kSuffixes = {".vectors", ".codes",   ".graph",
-                                                       ".rows",    ".changes", ".log"};
+                                                       ".rows",    ".changes", ".wal"};
 
 }  // namespace
 

@@ -49,6 +49,12 @@ def test_a_stall_counts_against_every_request_that_it_delays():
     assert latency.with_queueing(service, 10).tolist() == [1, 25, 16, 7, 1]
 
 
+def test_the_sustained_rate_leaves_out_the_first_burst():
+    seen = [(0, 0, 0), (1, 900, 0.1), (2, 1000, 0), (3, 1100, 0.1)]
+    samples = [dict(zip(("seconds", "rows", "backlog"), one, strict=True)) for one in seen]
+    assert latency.sustained_rate(samples) == 100
+
+
 def test_upserts_change_rows_but_not_the_set_of_vectors():
     table = {i: str(i).encode() for i in range(300)}
     for request in itertools.islice(latency.upserts(list(table.values())), 10):

@@ -8,7 +8,7 @@ namespace {
 TEST(StatementSplitter, CutsTheSameWhereverThePiecesEnd) {
   const std::string_view script =
       "\xef\xbb\xbfSELECT ';\\';''', `a;` -- no;\n, 1--1;; # none;\r\n"
-      "/* ; */ SELECT 'é\\G'\\G SELECT 2/*/;*/\\g\n-- ;\nSELECT \"3\n;\"\n";
+      "/* ; */ SELECT 'é\\G'\\G SELECT 2/*/;*/\\g--it's\n---;\nSELECT \"3\n;\"\n";
   for (std::size_t piece = 1; piece <= script.size(); ++piece) {
     StatementSplitter splitter;
     std::vector<std::string> found;

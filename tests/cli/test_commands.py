@@ -86,7 +86,7 @@ def test_a_folder_in_use_is_refused_until_its_holder_dies(winnow):
     try:
         holder.stdin.write(vecs(BASE) * 6)
         holder.stdin.flush()
-        wait_for(winnow.folder / "db/000003.vectors", holder)
+        wait_for(winnow.folder / "db/000005.vectors", holder)
         for command in (["import", "a.npy"], ["search", "--queries", "a.npy"]):
             done = winnow.run(*command)
             assert done.returncode == 1 and b"db is in use" in done.stderr
@@ -96,7 +96,7 @@ def test_a_folder_in_use_is_refused_until_its_holder_dies(winnow):
     assert "ids 10 to 19" in winnow.ok("import", "a.npy")
 
 
-@pytest.mark.parametrize("stage", ["000003.vectors", "000004.codes"])
+@pytest.mark.parametrize("stage", ["000005.vectors", "000006.codes"])
 def test_a_killed_import_leaves_the_state_before_it(winnow, stage):
     winnow.ok("import", winnow.write("a.npy", BASE[:10]), "--ef-construction", 4000)
     before = winnow.stored()

@@ -1,4 +1,5 @@
 #include "expr/build.h"
+#include "query/row_inputs.h"
 #include "support/test_store.h"
 
 namespace winnow {
@@ -76,6 +77,20 @@ TEST_P(Cursors, SortInStepsAndWithinTheBudget) {
   EXPECT_EQ(Must(RunQuery(table_, query, small)).rows,
             std::vector(rows.begin() + 100, rows.begin() + 105));
   EXPECT_EQ(small.used(), 0);
+  query.offset = 17'000;
+  EXPECT_EQ(Must(RunQuery(table_, query)).rows,
+            std::vector(rows.begin() + 17'000, rows.begin() + 17'005));
+}
+
+TEST_P(Cursors, CountTheirExpressionsAgainstTheBudget) {
+  Query query = Select("x");
+  for (int i = 0; i < 100; ++i) {
+    query.outputs[0] = Must(build::Call("abs", build::List(std::move(query.outputs[0]))));
+  }
+  const MemoryBudget small(500'000);
+  EXPECT_TRUE(Fails(RunQuery(table_, query, small), ErrorCode::kNoRoom, "the query needs"));
+  query.limit = 20;
+  EXPECT_EQ(Must(RunQuery(table_, query, small)).rows.size(), 20);
 }
 
 TEST_P(Cursors, YieldBetweenStepsAndStopWhenAsked) {
@@ -88,6 +103,19 @@ TEST_P(Cursors, YieldBetweenStepsAndStopWhenAsked) {
   EXPECT_EQ(rows.rows, 0);
   stop_.Stop();
   EXPECT_TRUE(Fails(cursor->Next(rows), ErrorCode::kCancelled, "cancelled"));
+}
+
+TEST_P(Cursors, StopWithinAnExpression) {
+  QueryProfile profile;
+  StartProfile(table_, profile);
+  RowInputs inputs(table_, profile, stop_);
+  const std::vector<std::uint32_t> rows = {0};
+  inputs.Set(0, rows);
+  const Expression value = Must(build::Call("abs", build::List(InputOf(table_.schema(), "x"))));
+  Evaluator evaluator(value);
+  Must(evaluator.Evaluate(inputs));
+  stop_.Stop();
+  EXPECT_TRUE(Fails(evaluator.Evaluate(inputs), ErrorCode::kCancelled, "cancelled"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Cursors, testing::Values(Layout::kColumnar, Layout::kRowwise));

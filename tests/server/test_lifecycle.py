@@ -141,14 +141,10 @@ def test_settings_take_effect_and_flags_win(serve, tmp_path):
     assert settings == [(2 << 20, "second", 64 << 20)]
 
 
-def test_it_listens_on_loopback_unless_told_and_then_warns(serve):
+def test_it_listens_on_loopback_unless_told(serve):
     server = serve()
     assert server.ready == f"winnow is ready: MySQL on 127.0.0.1:{server.port}\n"
     assert "warning" not in server.log()
-    server.stop()
-    server = serve("--bind", "0.0.0.0")
-    server.stop()
-    assert "0.0.0.0:" in server.ready and "anyone who can reach it" in server.log()
 
 
 def test_a_newline_cannot_forge_a_line_of_the_log(serve):
@@ -174,6 +170,19 @@ def test_bad_settings_start_nothing(winnow, why, arguments):
     winnow.write("bad.conf", b"searchd {\ndata_dir = db\nssl_key = k\n}")
     winnow.refuses(why, "serve", *arguments)
     assert not (winnow.folder / "db").exists()
+
+
+def test_other_protocols_can_only_be_off(serve, winnow):
+    server = serve("--valkey-port", 0, "--postgres-port", 0, "--http-port", 0)
+    assert server.connect().value("SELECT 1") == 1
+    done = winnow.run("serve", "--data-dir", "other", "--http-port", "9308")
+    assert done.returncode != 0 and b"--http-port: that protocol is not served" in done.stderr
+
+
+def test_a_string_that_is_not_utf8_is_refused(db):
+    db.rows("CREATE TABLE t(s string)")
+    with pytest.raises(pymysql.MySQLError, match="not valid UTF-8"):
+        db.rows(b"SELECT id FROM t WHERE s = 'caf\xe9'")
 
 
 def test_a_held_folder_or_port_is_refused_and_its_server_goes_on(server, db, winnow):

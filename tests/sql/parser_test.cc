@@ -163,6 +163,25 @@ TEST(Parser, BoundsItsDepth) {
   EXPECT_EQ(FirstItem("a" + Repeated(" OR a", 10'000)).height, 2);
 }
 
+TEST(Parser, TakesPastedSpacesAsSpaces) {
+  EXPECT_EQ(FirstItem("\u00a0name\u00a0FROM\ufeff t LIMIT\u00a01\u00a0").name(), "name");
+  EXPECT_EQ(FirstItem("'\u00a0'").value.bytes(), "\u00a0");
+  EXPECT_TRUE(IsInvalid("\xff\xfeS", "not valid UTF-8"));
+}
+
+TEST(Parser, HoldsMemoryForALongStatement) {
+  const MemoryBudget memory(kMemoryBudgetMin);
+  for (const char* member : {",1", ",'a'"}) {
+    const auto parse = [&](std::size_t members) {
+      return ParseStatement("SELECT a IN (1" + Repeated(member, members) + ")", 0, &memory);
+    };
+    EXPECT_TRUE(Fails(parse(200'000), ErrorCode::kNoRoom, "the statement needs"));
+    EXPECT_EQ(memory.used(), 0);
+    const ParsedStatement held = Must(parse(10'000));
+    EXPECT_GT(memory.used(), 1'000'000);
+  }
+}
+
 TEST(Parser, BoundsItsLists) {
   EXPECT_TRUE(IsInvalid("SELECT 1" + Repeated(",1", kItemsMax), "4,096 result columns"));
   EXPECT_TRUE(
@@ -184,6 +203,9 @@ TEST(Parser, RefusesByNameWhatItLacks) {
            {"SELECT a FROM t FOR UPDATE", "a locking read"},
            {"INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE a=1", "ON DUPLICATE KEY UPDATE"},
            {"SET GLOBAL autocommit=0", "SET GLOBAL"},
+           {"FLUSH ATTRIBUTES", "this form of FLUSH"},
+           {"SHOW TABLE t SETTINGS", "SETTINGS"},
+           {"SELECT ANY(x > 1 FOR x IN j) FROM t", "FOR over a JSON array"},
            {"CREATE INDEX i ON t (a)", "CREATE INDEX"},
        }) {
     EXPECT_TRUE(Fails(ParseStatement(sql), ErrorCode::kUnsupported, name)) << sql;

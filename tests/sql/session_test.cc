@@ -100,7 +100,8 @@ TEST_F(SqlSession, RefusesTextThatIsNotUtf8) {
   EXPECT_TRUE(Fails(server_.Run("INSERT INTO t(s) VALUES ('é'),('\xc3')"), kInvalid,
                     "row 2: column 's': the text is not valid UTF-8"));
   EXPECT_TRUE(Fails(server_.Run("UPDATE t SET s = concat(s, '\xff') WHERE id = 1"), kInvalid,
-                    "column 's'"));
+                    "a string is not valid UTF-8"));
+  EXPECT_TRUE(Fails(server_.Run("UPDATE t SET s = '\xff' WHERE id = 1"), kInvalid, "column 's'"));
   EXPECT_TRUE(
       Fails(server_.Run("UPDATE t SET j = '\"\xff\"' WHERE id = 1"), kInvalid, "column 'j'"));
   EXPECT_TRUE(Fails(server_.Run("CREATE TABLE `\xff`"), kInvalid, "not valid UTF-8"));

@@ -150,8 +150,12 @@ TEST_F(ImportFaults, AFlippedByteInAnyFileIsAnErrorThatNamesIt) {
 
 TEST_F(ImportFaults, AMissingOrSwappedFileIsAnErrorThatNamesIt) {
   Must(ImportSecond());
-  files_.Contents("db/000002.codes") = files_.Contents("db/000008.codes");
+  const std::vector<std::byte> codes = files_.Contents("db/000002.codes");
+  for (const auto& [name, bytes] : files_.AllContents()) {
+    if (name.ends_with(".codes")) files_.Contents("db/000002.codes") = bytes;
+  }
   EXPECT_TRUE(Fails(Search(), ErrorCode::kDamaged, "db/000002.codes is damaged"));
+  files_.Contents("db/000002.codes") = codes;
   Must(files_.Remove("db/000001.vectors"));
   EXPECT_TRUE(Fails(Search(), ErrorCode::kNotFound, "db/000001.vectors"));
 }

@@ -16,7 +16,7 @@ class Logged : public testing::Test {
     return db_.Put({{Value::Int(id), Value::String(std::string(50, 'x'))}});
   }
 
-  static constexpr const char* kLog = "db/000001.log";
+  static constexpr const char* kLog = "db/000001.wal";
   TestStore db_;
 };
 
@@ -51,7 +51,7 @@ TEST_F(Logged, DamageToADurableRecordIsRefusedByFileAndOffset) {
   for (std::size_t at = 0; at < size; at += 5) {
     db_.files().Contents(kLog)[at] ^= std::byte{4};
     ASSERT_TRUE(
-        Fails(db_.Open(), ErrorCode::kDamaged, "db/000001.log is damaged: the record at byte"))
+        Fails(db_.Open(), ErrorCode::kDamaged, "db/000001.wal is damaged: the record at byte"))
         << at;
     db_.files().Contents(kLog)[at] ^= std::byte{4};
     ASSERT_TRUE(db_.files().AllContents() == whole);
@@ -66,9 +66,20 @@ TEST_F(Logged, AMissingFileOfItIsDamage) {
   EXPECT_TRUE(Fails(db_.Open(), ErrorCode::kDamaged, "is missing"));
 }
 
+TEST_F(Logged, AfterACleanStopEvenItsEndIsMissed) {
+  const std::size_t before = db_.files().Contents(kLog).size();
+  Must(Put(5));
+  Must(db_->Close());
+  db_.Kill();
+  db_.files().Contents(kLog).resize(before);
+  EXPECT_TRUE(Fails(db_.Open(), ErrorCode::kDamaged, "its log lacks record"));
+  Must(db_.files().Remove(kLog));
+  EXPECT_TRUE(Fails(db_.Open(), ErrorCode::kDamaged, "its log lacks record 1"));
+}
+
 TEST_F(Logged, AFailedSyncStopsWritesAndNotReads) {
   db_.files().FailNextSync();
-  EXPECT_TRUE(Fails(Put(5), ErrorCode::kSystem, "cannot sync db/000001.log: Input/output error"));
+  EXPECT_TRUE(Fails(Put(5), ErrorCode::kSystem, "cannot sync db/000001.wal: Input/output error"));
   EXPECT_TRUE(Fails(Put(6), ErrorCode::kSystem, "writes have stopped"));
   EXPECT_EQ(db_.Rows().size(), 5);
 

@@ -78,6 +78,56 @@ TEST(Merging, KeepsWithinTheMemoryBudgetByLeavingSegmentsSmaller) {
   EXPECT_GE(db.Status().segments, 3);
 }
 
+TEST(Merging, GoesOnAmongSmallSegmentsWhileALargeOneHasNoRoom) {
+  TestStore db({.tail_bytes_max = 5000, .disk_reserve_bytes = 0, .log_file_bytes = 10'000});
+  db.Create(PlainSchema());
+  Must(db.Put(PlainRows(0, 40'000)));
+  db.Optimize();
+  db.world().RunFor(seconds(5));
+  db.files().LimitBytes(db.files().bytes() + 1'500'000);
+  std::vector<Value> half;
+  for (int id = 0; id < 40'000; id += 2) half.push_back(Value::Int(id));
+  db.Delete(half);
+  for (int first = 40'000; first < 42'400; first += 40) {
+    Must(db.Put(PlainRows(first, 40)));
+    db.world().RunFor(std::chrono::milliseconds(100));
+  }
+  EXPECT_EQ(db.Status().deleted_rows, 20'000);
+  EXPECT_LE(db.Status().segments, 8);
+}
+
+TEST(Merging, EndsWhenItsTableIsDropped) {
+  TestStore db;
+  db.Create(PlainSchema());
+  db.world().background().held = true;
+  for (const int first : {0, 10, 20, 30}) {
+    Must(db.Put(PlainRows(first, 10)));
+    db.Flush();
+  }
+  Must(db.Write([](Transaction& transaction) { return transaction.DropTable("t"); }));
+  db.world().RunFor(seconds(1));
+  ASSERT_EQ(db.world().background().tasks.size(), 1);
+  db.world().background().held = false;
+  db.world().RunFor(seconds(1));
+  EXPECT_EQ(db->Status().merges, 0);
+  EXPECT_EQ(db->Status().background_failure, "");
+}
+
+TEST(Flushing, TakesTheTablesInTurn) {
+  TestStore db({.merges = false, .tail_bytes_max = 5000});
+  const std::array<std::string_view, 3> tables = {"a", "b", "t"};
+  for (const std::string_view table : tables) db.Create(PlainSchema(), table);
+  // Each flush ends only after every table has been written to again.
+  SimulatedRuntime::Lane& flushes = db.world().steady();
+  flushes.held = true;
+  for (int first = 0; first < 200; first += 40) {
+    for (const std::string_view table : tables) Must(db.Put(PlainRows(first, 40), table));
+    db.world().RunFor(seconds(1));
+    flushes.tasks.extract(flushes.tasks.begin()).mapped()();
+  }
+  EXPECT_GT(db.Status().segments, 0);
+}
+
 TEST(Throttle, SlowsWritersByDegreesAndOnlyThoseOfThatTable) {
   TestStore db({.tail_bytes_max = 20'000});
   db.Create(PlainSchema());
@@ -164,6 +214,20 @@ TEST_F(LiveVectors, AreSearchableAtOnceAndGetCodesAndThenAGraph) {
   EXPECT_EQ(db_.Status().segments, 1);
   EXPECT_GE(Recall(queries), 0.99);
   EXPECT_LT(work_.codes_scored, 20 * 3000);
+}
+
+TEST_F(LiveVectors, FillOneTailIfTheyComeInOneBatch) {
+  const Vectors vectors = LowRank(9000, kDimension, 12, 1);
+  std::vector<Row> batch(vectors.rows());
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    batch[i] = {Value::Int(static_cast<std::int64_t>(i)), Value::Vector(vectors[i])};
+  }
+  db_.world().steady().held = db_.world().background().held = true;
+  Must(db_.Put(batch));
+  EXPECT_EQ(db_.View().parts.size(), 1);
+  db_.world().steady().held = false;
+  db_.world().RunFor(Duration::zero());
+  EXPECT_EQ(db_.Status().tail_rows, 0);
 }
 
 TEST_F(LiveVectors, GetANewCodebookWhenTheyDrift) {

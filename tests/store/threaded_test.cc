@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "query/mutation.h"
 #include "support/test_runtime.h"
 #include "support/test_store.h"
 #include "support/vectors.h"
@@ -85,6 +86,45 @@ TEST(ThreadedStore, EverySnapshotIsWholeWhileWritersAndMergesRun) {
   store = nullptr;
   runtime.files().LosePower(nullptr);
   ExpectWhole(Must(Must(Store::Open(runtime.get(), "db", options))->Read("t")));
+}
+
+// Takes the first row that nobody has.
+Result<void> Claim(Transaction& transaction, std::uint64_t& count) {
+  WINNOW_ASSIGN(const Table table, transaction.OpenForWriting("t"));
+  Query first;
+  first.filter = Where(table->schema, "n", Comparison::kEqual, Value::Int(0));
+  first.order = {{InputOf(table->schema, "id"), true}};
+  first.limit = 1;
+  KnnPool searchers;
+  const StopSignal never;
+  const auto same = [](const Column&, Value value) -> Result<Value> { return value; };
+  WINNOW_ASSIGN(count,
+                UpdateWhere(transaction, table, first, {{1, Expression::Constant(Value::Int(1))}},
+                            same, {MemoryBudget(kMemoryBudgetMin), searchers, never}));
+  return {};
+}
+
+TEST(ThreadedStore, AnUpdateWithALimitFindsAnotherRowIfItLosesOne) {
+  TestRuntime runtime;
+  const auto store = Must(Store::Open(runtime.get(), "db", {}));
+  Must(Write(*store, [](Transaction& transaction) -> Result<void> {
+    const Table table = Must(transaction.CreateTable(
+        "t", NewSchema({NewColumn("id", Type::kInt), NewColumn("n", Type::kInt)})));
+    for (std::int64_t id = 0; id < 4000; ++id) {
+      Must(transaction.Insert(table, {Value::Int(id), Value::Int(0)}, IfKeyExists::kFail));
+    }
+    return {};
+  }));
+  std::array<std::jthread, 4> workers;
+  for (std::jthread& worker : workers) {
+    worker = std::jthread([&] {
+      for (int claims = 0; claims < 200; ++claims) {
+        std::uint64_t count = 0;
+        Must(Write(*store, [&](Transaction& own) { return Claim(own, count); }));
+        ASSERT_EQ(count, 1);
+      }
+    });
+  }
 }
 
 }  // namespace

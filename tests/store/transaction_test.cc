@@ -133,6 +133,38 @@ TEST_F(Transactions, WritersBuildOnABatchThatReadersCannotSeeYet) {
   EXPECT_THAT(db_.Rows(), ElementsAre(R(1, 74), R(2, 84)));
 }
 
+TEST_F(Transactions, AReadWaitsForTheBatchThatItsOwnWritesBuiltOn) {
+  db_.world().log().held = true;
+  Must(db_.Run(*a_, Putting({R(1, 0), R(2, 30)})));
+  a_->Commit([](const Result<void>&) {});
+  Must(db_.Run(*b_, Incrementing(5)));
+  std::vector<Row> seen;
+  b_->PrepareToRead([&](const Result<void>&) { seen = SeenBy(*b_); });
+  db_.world().RunFor(seconds(1));
+  EXPECT_THAT(seen, IsEmpty());
+  db_.world().log().held = false;
+  db_.world().RunFor(seconds(1));
+  EXPECT_THAT(seen, ElementsAre(R(1, 1), R(2, 30)));
+}
+
+TEST_F(Transactions, AnOldSnapshotSeesRowsThatWereDeletedLater) {
+  std::vector<Row> rows;
+  std::array<std::vector<Value>, 3> thirds;
+  for (std::int64_t id = 0; id < 9000; ++id) {
+    thirds[id % 3].push_back(rows.emplace_back(R(id, id))[0]);
+  }
+  Must(db_.Put(rows));
+  db_.Optimize();
+  db_.Delete(thirds[0]);
+  const TableView old = db_.View();
+  db_.Delete(thirds[1]);
+  std::erase_if(rows, [](const Row& row) { return row[0].integer() % 3 == 0; });
+  EXPECT_EQ(Must(AllRows(old)), rows);
+  EXPECT_TRUE(Must(old.FindKey(Value::Int(8998))));
+  EXPECT_FALSE(Must(old.FindKey(Value::Int(8997))));
+  EXPECT_EQ(db_.Status().rows, 3000);
+}
+
 TEST_F(Transactions, ADeadlockFailsTheStatementThatClosesIt) {
   Must(db_.Run(*a_, Putting({R(1, 0)})));
   Must(db_.Run(*b_, Putting({R(2, 0)})));
@@ -214,6 +246,17 @@ TEST(TransactionMemory, PastTheBudgetIsAnErrorThatLosesNothing) {
   EXPECT_TRUE(Fails(db.Put(rows), ErrorCode::kNoRoom, "the transaction needs"));
   EXPECT_THAT(db.Rows(), IsEmpty());
   EXPECT_EQ(db.world().memory().used(), 0);
+}
+
+TEST(TransactionMemory, CountsLocksAndLeavesRoomForShortStatements) {
+  TestStore db({}, kMemoryBudgetMin);
+  db.Create(NewSchema({NewColumn("id", Type::kInt), NewColumn("n", Type::kInt)}));
+  std::vector<Value> absent;
+  for (int id = 1; id < 100'000; ++id) absent.push_back(Value::Int(id));
+  const auto greedy = db->Begin();
+  EXPECT_TRUE(Fails(db.Run(*greedy, Deleting(absent)), ErrorCode::kNoRoom, "transaction needs"));
+  EXPECT_GT(db.world().memory().used(), kMemoryBudgetMin - 1000);
+  Must(db.Put({R(0, 0)}));
 }
 
 }  // namespace

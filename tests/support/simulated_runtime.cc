@@ -7,7 +7,7 @@ namespace winnow {
 
 bool SimulatedRuntime::RunOne() {
   std::vector<std::pair<Lane*, std::multimap<Duration, Task>::iterator>> due;
-  for (Lane* lane : {&log_, &foreground_, &background_}) {
+  for (Lane* lane : {&log_, &foreground_, &steady_, &background_}) {
     const auto end = lane->tasks.upper_bound(now_);
     for (auto task = lane->tasks.begin(); task != end && !lane->held; ++task) {
       due.emplace_back(lane, task);
@@ -20,7 +20,7 @@ bool SimulatedRuntime::RunOne() {
 }
 
 void SimulatedRuntime::AdvanceToNextTask(Duration latest) {
-  for (const Lane* lane : {&log_, &foreground_, &background_}) {
+  for (const Lane* lane : {&log_, &foreground_, &steady_, &background_}) {
     if (!lane->held && !lane->tasks.empty()) latest = std::min(latest, lane->tasks.begin()->first);
   }
   now_ = std::max(now_, latest);

@@ -17,7 +17,7 @@ class SimulatedRuntime final : public Clock {
       : random_(seed), memory_(memory_bytes) {}
 
   [[nodiscard]] Runtime get() {
-    return {files_, *this, log_, foreground_, background_, memory_, {}};
+    return {files_, *this, log_, foreground_, steady_, background_, memory_, {}};
   }
   [[nodiscard]] MemoryFileSystem& files() { return files_; }
   [[nodiscard]] const MemoryBudget& memory() const { return memory_; }
@@ -51,6 +51,7 @@ class SimulatedRuntime final : public Clock {
   };
   Lane& log() { return log_; }
   Lane& foreground() { return foreground_; }
+  Lane& steady() { return steady_; }
   Lane& background() { return background_; }
 
  private:
@@ -62,6 +63,7 @@ class SimulatedRuntime final : public Clock {
   MemoryBudget memory_;
   Lane log_{*this};
   Lane foreground_{*this};
+  Lane steady_{*this};
   Lane background_{*this};
 };
 

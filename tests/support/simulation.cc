@@ -276,7 +276,8 @@ class Simulation {
     counts_.flushes += status.flushes;
     counts_.merges += status.merges;
     store_ = nullptr;
-    for (auto* lane : {&world_.log(), &world_.foreground(), &world_.background()}) {
+    for (auto* lane :
+         {&world_.log(), &world_.foreground(), &world_.steady(), &world_.background()}) {
       lane->tasks.clear();
       lane->held = false;
     }

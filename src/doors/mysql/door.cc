@@ -184,7 +184,8 @@ class MysqlDoor::Client final : public Conversation {
   }
 
   Pause RunScript() {
-    Result<ParsedStatement> parsed = Guarded([&] { return ParseStatement(script_, script_at_); });
+    Result<ParsedStatement> parsed =
+        Guarded([&] { return ParseStatement(script_, script_at_, &door_.memory_); });
     if (!parsed) return Refuse(parsed.error());
     script_at_ = parsed->end;
     if (script_at_ == script_.size()) script_ = {};
@@ -256,7 +257,8 @@ class MysqlDoor::Client final : public Conversation {
                     fmt::format("a connection may hold {} prepared statements; close some",
                                 WithCommas(kPreparedStatementsMax)));
     }
-    const Result<ParsedStatement> parsed = Guarded([&] { return ParseStatement(text); });
+    const Result<ParsedStatement> parsed =
+        Guarded([&] { return ParseStatement(text, 0, &door_.memory_); });
     if (!parsed) return Refuse(parsed.error());
     if (parsed->end < text.size()) {
       return Refuse(kBadStatement, "only one statement can be prepared at a time");
