@@ -2,11 +2,13 @@
 file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc expr/*.cc column/*.cc vector/*.cc
      table/*.cc store/*.cc query/*.cc api/*.cc)
 
-# Only these files are compiled for more than the oldest processor. vector/dispatch.cc picks one.
-list(FILTER engine_sources EXCLUDE REGEX "kernels_(avx2|avx512_vnni|neon)\\.cc$")
+# Only these files are compiled for more than the oldest processor. Their callers ask which it is.
+list(FILTER engine_sources EXCLUDE REGEX "_(avx2|avx512_vnni|neon)\\.cc$")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  list(APPEND engine_sources vector/kernels_avx2.cc vector/kernels_avx512_vnni.cc)
-  set_source_files_properties(vector/kernels_avx2.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  list(APPEND engine_sources column/range_kernel_avx2.cc vector/kernels_avx2.cc
+       vector/kernels_avx512_vnni.cc)
+  set_source_files_properties(column/range_kernel_avx2.cc vector/kernels_avx2.cc
+                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
   set_source_files_properties(vector/kernels_avx512_vnni.cc
                               PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mavx512vl;-mavx512vnni")
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")

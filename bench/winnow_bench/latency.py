@@ -83,7 +83,7 @@ def upserts(texts: list[bytes]) -> Iterator[bytes]:
 def _write(
     server: Server, requests: Iterator[bytes], seconds: float, rate: float | None
 ) -> Results:
-    """At `rate` rows a second, catching up after any delay; or else whenever there is no backlog."""
+    """At `rate` rows a second, catching up after any delay; or else whenever no backlog shows."""
     before, samples, rows = server.status(), list[Results](), 0
     start = time.perf_counter()
     while True:

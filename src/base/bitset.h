@@ -57,6 +57,9 @@ void ForEachBit(ConstWords words, Visit visit) {
   }
 }
 
+// Appends first + i for each set bit i, ascending.
+void AppendBits(ConstWords words, std::uint32_t first, std::vector<std::uint32_t>& numbers);
+
 // A set of small numbers, which grows as they are added.
 class Bitset {
  public:

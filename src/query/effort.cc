@@ -25,10 +25,12 @@ Effort::Effort(const SearchOptions& options)
                       : options.k),
       rescores_(options.rescore) {}
 
-// Each further node adds what each of the first k did, up to the two of the default.
+// A beam needs less to spare the more nodes it is to find, so each further one adds less than each
+// of the first k did: 0.6 at the least effort, and 2.5 at the default.
 std::size_t Effort::WidthFor(std::size_t rank) const {
   if (rank <= k()) return width_;
-  return width_ + Times(std::min(static_cast<double>(width_) / options_->k, 2.0), rank - k());
+  const double each = 0.3 + 0.3 * static_cast<double>(width_) / options_->k;
+  return width_ + Times(std::min(each, 2.5), rank - k());
 }
 
 Effort Effort::WithoutRescoring() const {

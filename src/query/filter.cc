@@ -68,7 +68,7 @@ Result<void> Filter::Narrow(Term& term, const Place& place, Words mask) {
     }
   }
   bits_.clear();
-  ForEachBit(mask, [&](std::uint32_t bit) { bits_.push_back(bit); });
+  AppendBits(mask, 0, bits_);
   return Test(term, place, mask);
 }
 

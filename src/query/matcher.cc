@@ -41,7 +41,10 @@ Matcher::Matcher(const TableView& table, std::span<const Expression* const> cond
   if (keys != nullptr) keys_ = *keys;
   std::vector<const Expression*> rest;
   for (const Expression* condition : conditions) {
-    if (!keys_ && (keys_ = KeysIn(*condition, table.schema()))) continue;
+    if (!keys_) {
+      keys_ = KeysIn(*condition, table.schema());
+      if (keys_) continue;
+    }
     rest.push_back(condition);
   }
   if (!rest.empty()) filter_.emplace(table, rest, profile, stop);
@@ -87,7 +90,7 @@ Result<bool> Matcher::NextBlock(std::uint32_t part, std::uint32_t block,
   profile.rows_examined += std::min(kBlockRows, view.rows() - first);
   if (filter_) WINNOW_TRY(filter_->Narrow(part, block, mask));
   const std::size_t before = rows.size();
-  ForEachBit(mask, [&](std::uint32_t bit) { rows.push_back(first + bit); });
+  AppendBits(mask, first, rows);
   profile.rows_matched += rows.size() - before;
   return block + 1 < view.blocks();
 }

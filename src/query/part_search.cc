@@ -7,14 +7,41 @@ namespace winnow {
 namespace {
 
 // Costs are in the time that a scan spends on one node.
-constexpr double kListedNodeCost = 1.5;
-constexpr double kQuickRowCost = 0.03;  // For a filter that works on stored columns.
+constexpr double kWalkedNodeCost = 22;
+constexpr double kKeptNodeCost = 4;
+constexpr double kListedNodeCost = 1.3;
+constexpr double kQuickRowCost = 0.015;  // For a filter that works on stored columns.
 constexpr double kEvaluatedRowCost = 2;
 
-// The second term is for keeping a wide beam sorted.
-double WalkCost(std::size_t width) {
-  const auto units = static_cast<double>(width);
-  return 24 * units + units * units / 64;
+// The second term is for keeping a long beam sorted.
+double WalkCost(std::size_t width, std::size_t capacity) {
+  const auto kept = static_cast<double>(capacity);
+  return kWalkedNodeCost * static_cast<double>(width) + kept * (kKeptNodeCost + kept / 64);
+}
+
+std::size_t Ceil(double value) { return static_cast<std::size_t>(std::ceil(value)); }
+
+// Of a beam that should hold enough candidates, when that share of the nodes match.
+std::size_t CapacityFor(const Effort& effort, double matching, std::size_t width) {
+  const std::size_t count = effort.candidates();
+  const auto few = static_cast<double>(std::max(2 * effort.k(), count * 3 / 4));
+  return std::max({width, count, matching == 1 ? 0 : Ceil(few / matching)});
+}
+
+std::size_t FirstWidth(const Effort& effort, double matching) {
+  return effort.WidthFor(Ceil(static_cast<double>(effort.k()) / matching));
+}
+
+// Matches that lie much farther than their share predicts are off the query's neighbourhood, in
+// every direction, and a walk is likelier to miss some.
+std::size_t NextWidth(const Effort& effort, double matching, std::size_t rank) {
+  const std::size_t usual = Ceil(3 * static_cast<double>(effort.k()) / matching);
+  return effort.WidthFor(rank + (rank > usual ? (rank - usual) / 2 : 0));
+}
+
+double FirstWalkCost(const Effort& effort, double matching) {
+  const std::size_t width = FirstWidth(effort, matching);
+  return WalkCost(width, CapacityFor(effort, matching, width));
 }
 
 double ScanCost(const PartSearch::Request& request, double matching) {
@@ -25,8 +52,6 @@ double ScanCost(const PartSearch::Request& request, double matching) {
   return matching * nodes * kListedNodeCost +
          matcher.table().parts[request.part].rows() * (quick ? kQuickRowCost : kEvaluatedRowCost);
 }
-
-std::size_t Ceil(double value) { return static_cast<std::size_t>(std::ceil(value)); }
 
 }  // namespace
 
@@ -48,48 +73,61 @@ Result<double> PartSearch::EstimateShareMatching(const Request& request) {
 
   // Evenly, but at no fixed step, which a periodic column could fall in with.
   constexpr std::uint32_t kGoldenRatio = 0x9e3779b9;
-  const std::uint32_t count = std::clamp<std::uint32_t>(view.rows() / 1024, 96, 4096);
-  const double step = rows / count;
-  rows_.resize(count);
-  for (std::uint32_t i = 0; i < count; ++i) {
-    rows_[i] = static_cast<std::uint32_t>((i + (i * kGoldenRatio) * 0x1p-32) * step);
+  constexpr std::size_t kMatchesEnough = 16;
+  const std::uint32_t least = std::clamp<std::uint32_t>(view.rows() / 1024, 96, 4096);
+  for (std::uint32_t count = least;; count *= 4) {
+    const double step = rows / count;
+    rows_.resize(count);
+    for (std::uint32_t i = 0; i < count; ++i) {
+      rows_[i] = static_cast<std::uint32_t>((i + (i * kGoldenRatio) * 0x1p-32) * step);
+    }
+    WINNOW_TRY(matcher.Keep(request.part, rows_));
+    const auto found = static_cast<double>(rows_.size());
+    // A few matches say little, which matters only if a walk might be chosen.
+    const double most = (found + std::sqrt(found) + 1) / count;
+    if (count > least || rows_.size() >= kMatchesEnough ||
+        FirstWalkCost(request.effort, most) >= ScanCost(request, most)) {
+      return (found + 0.25) / (count + 0.25);
+    }
   }
-  WINNOW_TRY(matcher.Keep(request.part, rows_));
-  return (static_cast<double>(rows_.size()) + 0.25) / (count + 0.25);
 }
 
 Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Request& request) {
   const auto& [scope, part, query, effort, bound, share] = request;
   const PartVectors& vectors = scope.parts[part];
-  const auto count = static_cast<double>(effort.candidates());
-  if (WalkCost(effort.k()) >= ScanCost(request, 1)) return std::nullopt;
+  if (WalkCost(effort.k(), effort.k()) >= ScanCost(request, 1)) return std::nullopt;
   WINNOW_ASSIGN(const double matching, EstimateShareMatching(request));
   const double scan_cost = ScanCost(request, matching);
-  const bool all = scope.matcher->MatchesAll(part);
 
   // A small part starts with a narrow beam, and is searched in full only if it turns out to matter.
   bool narrow = bound < std::numeric_limits<float>::infinity() && share < 0.5;
-  std::size_t width = effort.WidthFor(Ceil(static_cast<double>(effort.k()) / matching));
+  std::size_t width = FirstWidth(effort, matching);
   if (narrow)
     width = std::max(Ceil(static_cast<double>(width) * std::sqrt(share + 0.03)), effort.k());
   double spent = 0;
+  std::size_t walked = 0;
+  std::size_t capacity = 0;
   for (bool may_be_stuck = scope.metric() != Metric::kInnerProduct;;) {
-    const std::size_t capacity = std::max(width, Ceil(all ? count : 1.25 * count / matching));
-    const double cost = WalkCost(all ? capacity : std::max(width, capacity / 2));
+    const bool goes_on = width <= capacity;
+    if (!goes_on) capacity = CapacityFor(effort, matching, width);
+    const double cost = WalkCost(width, capacity) - (goes_on ? WalkCost(walked, capacity) : 0);
     // A walk that has gone wrong once is not worth much more than it has cost.
-    if (cost + 3 * spent >= scan_cost) return std::nullopt;
+    if (cost + (goes_on ? 0 : spent) >= scan_cost) return std::nullopt;
     WINNOW_TRY(scope.matcher->stop().Check());
     spent += cost;
     scope.matcher->profile(part).plan = Plan::kWalk;
-    const std::span<const ScoredNode> beam = finder_.Walk(
-        *vectors.codes, *vectors.graph, query.scorer(), width, capacity, scope.work(part));
+    walked = width;
+    const std::span<const ScoredNode> beam =
+        goes_on ? finder_.Widen(*vectors.codes, query.scorer(), width, scope.work(part))
+                : finder_.Walk(*vectors.codes, *vectors.graph, query.scorer(), width, capacity,
+                               scope.work(part));
     WINNOW_ASSIGN(const Harvest harvest, Sift(request, beam, matching));
     if (harvest.rank == 0) {
       width = 4 * std::max(width, capacity / 2);
       narrow = false;
       continue;
     }
-    std::size_t wanted = effort.WidthFor(harvest.rank);
+    std::size_t wanted = NextWidth(effort, matching, harvest.rank);
     if (narrow && 4 * harvest.rank <= width + 4) return harvest.nodes;
     // Inner products have no zero by which to judge how near two of them are.
     if (!narrow && 3 * wanted <= 4 * width && std::exchange(may_be_stuck, false)) {
@@ -160,9 +198,8 @@ void PartSearch::ListNodes(const CodeSet& codes, std::span<const std::uint32_t> 
   nodes.resize(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) nodes[i] = codes.node_of_row[rows[i]];
   for (const std::uint32_t node : nodes) SetBit(marks, node);
-  std::size_t count = 0;
-  ForEachBit(marks, [&](std::uint32_t node) { nodes[count++] = node; });
-  nodes.resize(count);
+  nodes.clear();
+  AppendBits(marks, 0, nodes);
 }
 
 Result<std::span<const ScoredNode>> PartSearch::ScanSegment(const Request& request,

@@ -163,6 +163,7 @@ void Maintenance::Plan() {
     if (round.newest.catalog->Find(job->table()) == nullptr) job->Abandon();
   }
   std::vector<std::pair<std::uint64_t, TableId>> queue;
+  queue.reserve(agendas_.size());
   for (const auto& [id, agenda] : agendas_) queue.emplace_back(agenda.turn, id);
   std::sort(queue.begin(), queue.end());
   for (const auto& [turn, id] : queue) {

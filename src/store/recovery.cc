@@ -54,6 +54,19 @@ Result<void> Replay(Bytes batch, Sequence sequence, const Manifest& manifest, co
   return {};
 }
 
+// Closed tails are about to be flushed. Until then it is far quicker to scan their vectors than to
+// have the first query encode them.
+std::shared_ptr<const Catalog> WithoutCodesOfClosedTails(const Catalog& catalog) {
+  auto next = std::make_shared<Catalog>(catalog);
+  for (const auto& [id, table] : catalog.tables()) {
+    auto edited = std::make_shared<LiveTable>(*table);
+    const std::size_t closed = edited->parts.size() - (edited->tail_open ? 1 : 0);
+    for (Part& part : std::span(edited->parts).first(closed)) part.tail_codes.clear();
+    next->Set(std::move(edited));
+  }
+  return next;
+}
+
 }  // namespace
 
 Result<Recovered> Recover(Folder& folder, const TailLimits& limits, bool read_only) {
@@ -78,6 +91,7 @@ Result<Recovered> Recover(Folder& folder, const TailLimits& limits, bool read_on
   WINNOW_ASSIGN(recovered.log, ReadLog(folder, manifest, apply));
   recovered.snapshot = {catalog, recovered.log.last};
   if (read_only) return recovered;
+  recovered.snapshot.catalog = WithoutCodesOfClosedTails(*catalog);
 
   // New records will take the numbers of the stray ones, which must never come back.
   for (const StoredFile& file : recovered.log.stray) {

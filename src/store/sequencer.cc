@@ -43,7 +43,7 @@ Result<Snapshot> Sequencer::Commit(std::span<const Operation> operations, LogRec
   if (!applied) return StopWrites(applied.error());
   ++commits_;
 
-  const Snapshot next{applier.catalog(), sequence};
+  Snapshot next{applier.catalog(), sequence};
   Snapshot replaced;  // Freed after the lock is released.
   const std::scoped_lock lock(mutex_);
   Advance(next);

@@ -92,7 +92,8 @@ Result<Throttle::Wait> Throttle::Admit(std::span<const Operation> operations, st
 
 Result<void> Throttle::CheckDisk(std::size_t bytes) {
   constexpr std::uint64_t kCreditMax = std::uint64_t{1} << 20;
-  if ((disk_credit_ -= static_cast<std::int64_t>(bytes)) >= 0) return {};
+  const std::int64_t credit = disk_credit_ -= static_cast<std::int64_t>(bytes);
+  if (credit >= 0) return {};
   disk_credit_ = 0;
   WINNOW_ASSIGN(const std::uint64_t free, folder_.files().FreeBytes(folder_.path()));
   // Each byte goes to the log, and then to a segment.

@@ -24,6 +24,9 @@ class Beam {
     cursor_ = 0;
   }
 
+  // Up to the capacity.
+  void Widen(std::size_t width) { width_ = width; }
+
   // Only scores below this are kept.
   [[nodiscard]] float threshold() const { return nodes_[capacity_ - 1].score(); }
 

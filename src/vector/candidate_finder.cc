@@ -7,6 +7,12 @@ std::span<const ScoredNode> CandidateFinder::Walk(const CodeSet& codes, const Gr
                                                   std::size_t count, SearchWork& work) {
   walker_.Start(codes, graph, width, std::max(width, count));
   Descend(codes, query, work);
+  return Widen(codes, query, width, work);
+}
+
+std::span<const ScoredNode> CandidateFinder::Widen(const CodeSet& codes, const RecordScorer& query,
+                                                   std::size_t width, SearchWork& work) {
+  walker_.Widen(width);
   const std::byte* records = codes.records.data();
   walker_.Run([&](auto nodes, float* out) { query.ScoreListed(records, nodes, out); }, work);
   return walker_.found();

@@ -17,6 +17,9 @@ class CandidateFinder {
   std::span<const ScoredNode> Walk(const CodeSet& codes, const Graph& graph,
                                    const RecordScorer& query, std::size_t width, std::size_t count,
                                    SearchWork& work);
+  // Takes the last walk further. `width` is at most the number that it could give.
+  std::span<const ScoredNode> Widen(const CodeSet& codes, const RecordScorer& query,
+                                    std::size_t width, SearchWork& work);
 
  private:
   void Descend(const CodeSet& codes, const RecordScorer& query, SearchWork& work);

@@ -22,6 +22,9 @@ class Walker {
   // `codes` and `graph` must outlive the walk. `width` and `capacity` are as in Beam.
   void Start(const CodeSet& codes, const Graph& graph, std::size_t width, std::size_t capacity);
 
+  // For another Run(), which goes on from where the last one ended. Up to the capacity.
+  void Widen(std::size_t width) { beam_.Widen(width); }
+
   // Keeps `node` out of the beam.
   void Exclude(std::uint32_t node) { visits_[node] = epoch_; }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/bitset.h"
 #include "base/buffer.h"
 #include "base/random.h"
 #include "base/sift.h"
@@ -12,6 +13,22 @@ namespace winnow {
 namespace {
 
 using testing::ElementsAre;
+
+TEST(Bits, AreAppendedInOrderAtEveryDensity) {
+  Random random(1);
+  for (const std::size_t one_in : {1, 2, 7, 100, 100'000}) {
+    std::vector<std::uint64_t> words(9);
+    std::vector<std::uint32_t> expected = {5};
+    for (std::uint32_t bit = 0; bit < 64 * words.size(); ++bit) {
+      if (random.Below(one_in) != 0) continue;
+      SetBit(words, bit);
+      expected.push_back(1000 + bit);
+    }
+    std::vector<std::uint32_t> numbers = {5};
+    AppendBits(words, 1000, numbers);
+    EXPECT_EQ(numbers, expected);
+  }
+}
 
 TEST(Bytes, ReaderGivesBackWhatWasWrittenAndNoticesAnyCut) {
   ByteWriter writer;

@@ -95,7 +95,7 @@ TEST_P(Columns, RangesOnCellsAgreeWithTheValues) {
   std::iota(rows.begin(), rows.end(), 0);
   for (std::uint32_t id = 0; HoldingOf(types_[id]) != Holding::kBytes; ++id) {
     const Batch all = Read(id, rows);
-    for (const std::size_t count : {0, 1, 3, 40}) {
+    for (const std::size_t count : {0, 1, 3, 40, 300}) {
       std::set<std::int64_t> ends;
       for (std::size_t i = 0; i < 2 * count; ++i)
         ends.insert(OrdinalAt(all, random.Below(kBlockRows)));

@@ -14,6 +14,7 @@ class Cursors : public testing::TestWithParam<Layout> {
                           NewColumn("x", Type::kDouble), NewColumn("s", Type::kString)},
                          GetParam()));
     std::vector<Row> rows;
+    rows.reserve(kRows);
     Random random(1);
     for (std::int64_t id = 0; id < kRows; ++id) {
       rows.push_back({Value::Int(3 * id), Value::Int(id / 10), Value::Double(random.Uniform()),

@@ -240,9 +240,8 @@ TEST(Keys, AreGeneratedClearOfThoseInUseAcrossARestart) {
 TEST(TransactionMemory, PastTheBudgetIsAnErrorThatLosesNothing) {
   TestStore db({}, kMemoryBudgetMin);
   db.Create(NewSchema({NewColumn("id", Type::kInt), NewColumn("s", Type::kString)}));
-  std::vector<Row> rows;
-  for (int id = 0; id < 20; ++id)
-    rows.push_back({Value::Int(id), Value::String(std::string(1 << 20, 'x'))});
+  std::vector<Row> rows(20, {Value(), Value::String(std::string(1 << 20, 'x'))});
+  for (int id = 0; id < 20; ++id) rows[id][0] = Value::Int(id);
   EXPECT_TRUE(Fails(db.Put(rows), ErrorCode::kNoRoom, "the transaction needs"));
   EXPECT_THAT(db.Rows(), IsEmpty());
   EXPECT_EQ(db.world().memory().used(), 0);

@@ -50,9 +50,11 @@ void Require(bool holds, std::string_view what) {
 Result<void> CompareWithModel(const TableView& table, const ModelTable& model, Random& random) {
   const Schema& schema = table.schema();
   std::vector<std::string> columns;
+  columns.reserve(schema.columns.size());
   for (const Column& column : schema.columns) columns.push_back(column.name);
   Require(columns == model.columns, "the columns differ");
   std::vector<Row> rows;
+  rows.reserve(model.rows.size());
   for (const auto& [key, row] : model.rows) rows.push_back(row);
   WINNOW_ASSIGN(const std::vector<Row> scanned, AllRows(table));
   Require(scanned == rows, "the rows differ");
