@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "expr/expression.h"
 #include "table/schema.h"
+#include "text/text_query.h"
 #include "winnow/options.h"
 
 namespace winnow {
@@ -18,14 +20,51 @@ struct KnnClause {
   SearchOptions options;
   // What DistanceInput() adds to a distance, as a float, for doors that define it otherwise.
   float distance_offset = 0;
+  double fusion_weight = 1;
 };
 
-// Over all the rows that are kept. NULLs are left out, and all but the counts are NULL of nothing.
+// Keeps the rows whose text matches. Its fields are those of TextFields().
+struct TextClause {
+  TextQuery query;
+  Ranker ranker = Ranker::kOkapi;
+  std::vector<double> field_weights;  // Empty: all are 1.
+  double fusion_weight = 1;
+};
+
+// Reciprocal rank fusion. The text clause and each KNN clause are searched apart, each under the
+// filter, and a row that any of them finds is kept. It scores weight / (rank_constant + rank) for
+// each, with ranks from 1.
+struct Fusion {
+  double rank_constant = 60;
+  std::uint32_t text_rows = 0;  // How many of the best the text clause finds.
+};
+
+// The passages of some text fields where a query matches.
+struct Highlight {
+  std::vector<std::size_t> columns;  // Of TextFields().
+  std::optional<TextQuery> query;    // Unset: the text clause's.
+  HighlightOptions options;
+  std::string field_separator;
+  // If no field has a match: the start of the first, or else nothing.
+  bool shows_unmatched = true;
+};
+
+// Over the rows of a group. NULLs are left out, and all but the counts are NULL of nothing.
 struct Aggregate {
-  enum class Kind : std::uint8_t { kCountRows, kCount, kSum, kAverage, kMin, kMax };
+  enum class Kind : std::uint8_t {
+    kCountRows,
+    kCount,
+    kCountDistinct,  // Of a set, it counts the members.
+    kSum,
+    kAverage,
+    kMin,
+    kMax,
+    kConcat,  // Of strings, with commas, in the order of the rows' keys.
+  };
 
   Kind kind;
   Expression argument;  // Sums and averages take numbers. Not used by kCountRows.
+  Collation collation = Collation::kBinary;
 
   // A sum of integers is an integer, and an error if that overflows. Other sums are doubles.
   [[nodiscard]] Type type() const;
@@ -38,23 +77,67 @@ struct SortKey {
   bool nulls_first = true;
 };
 
-// In its expressions, an input is the column at that place in the schema, or DistanceInput(). But
-// where there are aggregates, there is one row, and the inputs of `outputs` are the aggregates.
-struct Query {
-  std::optional<Expression> filter;        // A bool. It may use the distance.
-  std::optional<std::vector<Value>> keys;  // Only rows with these, which are of the key's type.
-  std::optional<KnnClause> knn;
+// A number, a string, JSON (by its text) or a set. A row is in a group for each member of a set,
+// and with an empty one in that of NULL. Of strings that the collation makes equal, the group shows
+// the least by bytes.
+struct GroupKey {
+  Expression value;
+  Collation collation = Collation::kBinary;
+
+  [[nodiscard]] Type type() const { return value.type == Type::kIntSet ? Type::kInt : value.type; }
+};
+
+// With no keys there is just one group, even of no rows.
+struct Grouping {
+  std::vector<GroupKey> keys;
   std::vector<Aggregate> aggregates;
-  // Ties break by key, so with no order rows come by key. With `knn` and no order, nearest first.
+  // A group gives a row for each of its first so many under `within`, with ties by key.
+  std::uint32_t rows_per_group = 1;
+  std::vector<SortKey> within;
+  std::optional<Expression> having;  // A bool.
+};
+
+// In its expressions, an input is the column at that place in the schema, or one of those below.
+// With `grouping`, `having`, `order` and `outputs` may also use GroupInput(), and any other input
+// there is of a row that the group gives, which a grouping with no keys does not allow.
+struct Query {
+  std::optional<Expression> filter;        // A bool. It may use the distance and the weight.
+  std::optional<std::vector<Value>> keys;  // Only rows with these, which are of the key's type.
+  std::optional<TextClause> text;
+  std::vector<KnnClause> knn;  // More than one need `fusion`.
+  std::optional<Fusion> fusion;
+  std::optional<Grouping> grouping;
+  // Ties break by key, so with no order rows come by key. But with no order, a fusion gives its
+  // highest scores first, or else a KNN clause its nearest rows. Ties of groups break by their keys,
+  // ascending and with NULL first, and then by `within`.
   std::vector<SortKey> order;
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> limit;
+  std::vector<Highlight> highlights;
   std::vector<Expression> outputs;
 };
 
-// A float: the row's distance from the vector of the query's KnnClause.
-inline Expression DistanceInput(const Schema& schema) {
-  return Expression::Input(schema.columns.size(), Type::kFloat);
+// The numbers of the inputs that are not columns.
+inline constexpr std::size_t kDistanceInput = kColumnsMax;
+inline constexpr std::size_t kWeightInput = kColumnsMax + 1;
+inline constexpr std::size_t kFusionScoreInput = kColumnsMax + 2;
+inline constexpr std::size_t kFirstHighlightInput = kColumnsMax + 3;
+inline constexpr std::size_t kFirstGroupInput = std::size_t{1} << 20;
+
+// From the vector of the KNN clause. In a fusion it is the least of those that found the row, or
+// the largest float.
+inline Expression DistanceInput() { return Expression::Input(kDistanceInput, Type::kFloat); }
+// The text clause's score, or 0 for a row of a fusion that it does not match.
+inline Expression WeightInput(Ranker ranker) {
+  return Expression::Input(kWeightInput, ranker == Ranker::kOkapi ? Type::kDouble : Type::kInt);
+}
+inline Expression FusionScoreInput() { return Expression::Input(kFusionScoreInput, Type::kDouble); }
+inline Expression HighlightInput(std::size_t place) {
+  return Expression::Input(kFirstHighlightInput + place, Type::kString);
+}
+// The grouping's keys, and then its aggregates.
+inline Expression GroupInput(std::size_t place, Type type) {
+  return Expression::Input(kFirstGroupInput + place, type);
 }
 
 }  // namespace winnow

@@ -12,6 +12,7 @@
 #include "base/result.h"
 #include "expr/value.h"
 #include "table/vector_index.h"
+#include "text/analyzer_options.h"
 
 namespace winnow {
 
@@ -44,6 +45,8 @@ struct Column {
   std::optional<Layout> layout;  // Unset: the table's.
   // A vector column with one has that many values in each row, or NULL, and can be searched.
   std::optional<VectorIndex> index;
+  // A string column with one is a text field: its words are indexed.
+  std::optional<AnalyzerOptions> analyzer;
   Notes notes;
 };
 
@@ -88,6 +91,9 @@ struct TableDefinition {
 };
 
 using Table = std::shared_ptr<const TableDefinition>;
+
+// The places of the columns that have an analyzer.
+std::vector<std::size_t> TextFields(const Schema& schema);
 
 // `what` is "table" or "column".
 Result<void> CheckName(std::string_view what, std::string_view name);
