@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "base/memory_budget.h"
@@ -9,6 +10,7 @@
 #include "query/knn_pool.h"
 #include "query/profile.h"
 #include "query/query.h"
+#include "store/store.h"
 #include "table/table_view.h"
 
 namespace winnow {
@@ -18,12 +20,29 @@ struct QueryContext {
   MemoryBudget memory;
   KnnPool& searchers;
   const StopSignal& stop;
+  SpillFolder* spills = nullptr;  // Without one, groups that outgrow the budget are an error.
+  Executor* helpers = nullptr;    // A query also ends if its tasks never run.
+  std::size_t threads = 1;        // The caller's, and those of `helpers`.
+  std::size_t threads_max = 0;    // That one query may use. 0: all.
+
+  static QueryContext Of(const Store& store, KnnPool& searchers, const StopSignal& stop) {
+    const Runtime& runtime = store.runtime();
+    return {runtime.memory,  searchers,       stop,
+            &store.spills(), runtime.helpers, runtime.helper_threads + 1};
+  }
 };
 
 // How many rows a query keeps before its offset and limit.
 struct MatchCount {
   std::uint64_t rows = 0;
   bool exact = false;  // If not, the query ended early and there may be more.
+};
+
+// A word of a text clause, and how often the table has it.
+struct KeywordCount {
+  std::string word;
+  std::uint64_t rows;
+  std::uint64_t occurrences;
 };
 
 // A running query. One thread at a time may use it, and between calls it holds no lock.
@@ -41,6 +60,7 @@ class Cursor {
   // These two are of the work so far.
   [[nodiscard]] virtual const QueryProfile& profile() const = 0;
   [[nodiscard]] virtual MatchCount matches() const = 0;
+  [[nodiscard]] virtual std::vector<KeywordCount> keywords() const = 0;
 };
 
 }  // namespace winnow

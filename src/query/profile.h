@@ -20,6 +20,9 @@ enum class Plan : std::uint8_t {
   kScanCodes,
   kScanVectors,  // There are no codes, or too few matches to need them.
   kExact,        // The codes gave bounds, and every vector that those left in doubt was read.
+  kTextBest,
+  kTextScan,
+  kIndexCounts,  // Secondary indexes said how many rows have each value.
 };
 
 // "walk", "scan codes", ...
@@ -32,6 +35,7 @@ struct PartProfile {
   std::uint64_t rows_examined = 0;  // By the filter.
   std::uint64_t rows_matched = 0;   // Of those.
   SearchWork search;
+  std::uint64_t postings = 0;
   std::uint64_t bytes_read = 0;  // Of columns, codes, edges and vectors, from memory or disk.
 };
 
@@ -39,5 +43,7 @@ using QueryProfile = std::vector<PartProfile>;
 
 // An entry for each part, with no work yet.
 void StartProfile(const TableView& table, QueryProfile& profile);
+// Adds the work in `from` to `to`, and leaves `from` with none.
+void MoveWork(QueryProfile& from, QueryProfile& to);
 
 }  // namespace winnow

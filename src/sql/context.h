@@ -45,7 +45,7 @@ struct Context {
   [[nodiscard]] Store& store() const { return engine.store; }
   [[nodiscard]] const Clock& clock() const { return store().runtime().clock; }
   [[nodiscard]] QueryContext for_queries() const {
-    return {store().runtime().memory, engine.searchers, handle.stop()};
+    return QueryContext::Of(store(), engine.searchers, handle.stop());
   }
   void Warn(std::string message) const;
 

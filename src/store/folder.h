@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "store/manifest.h"
+#include "store/spill_folder.h"
 #include "table/segment.h"
 
 namespace winnow {
@@ -15,7 +16,8 @@ namespace winnow {
 // thread may use it.
 class Folder {
  public:
-  Folder(FileSystem& files, std::string path) : shelf_{files, std::move(path), codebooks_} {}
+  Folder(FileSystem& files, std::string path)
+      : shelf_{files, std::move(path), codebooks_}, spills_(files, shelf_.folder) {}
 
   // Creates the folder and a first manifest if need be, takes the lock, and reads the manifest.
   Result<Manifest> Open(bool read_only);
@@ -23,6 +25,7 @@ class Folder {
   [[nodiscard]] const Shelf& shelf() const { return shelf_; }
   [[nodiscard]] FileSystem& files() const { return shelf_.files; }
   [[nodiscard]] const std::string& path() const { return shelf_.folder; }
+  [[nodiscard]] SpillFolder& spills() { return spills_; }
 
   std::uint64_t NextNumber() { return next_number_++; }
   // By number.
@@ -40,6 +43,7 @@ class Folder {
 
   CodebookCache codebooks_;
   const Shelf shelf_;
+  SpillFolder spills_;
   std::unique_ptr<FileLock> lock_;
   std::atomic<std::uint64_t> next_number_ = 1;
   mutable std::mutex mutex_;

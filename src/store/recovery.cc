@@ -100,6 +100,7 @@ Result<Recovered> Recover(Folder& folder, const TailLimits& limits, bool read_on
   if (!recovered.log.stray.empty()) WINNOW_TRY(folder.files().SyncFolder(folder.path()));
   WINNOW_ASSIGN(const std::vector<StoredFile> candidates, folder.ListUnclaimed());
   folder.RemoveUnneeded(candidates, needed);
+  WINNOW_TRY(folder.spills().RemoveAll());
   return recovered;
 }
 

@@ -1,5 +1,7 @@
 #include "store/runtime.h"
 
+#include "base/thread_pool.h"
+
 namespace winnow {
 namespace {
 
@@ -16,6 +18,8 @@ SystemRuntime::SystemRuntime(std::size_t memory_bytes)
       log_(1, ThreadExecutor::Priority::kNormal),
       foreground_(kForegroundThreads, ThreadExecutor::Priority::kNormal),
       steady_(kSteadyThreads, ThreadExecutor::Priority::kSteady),
-      background_(kBackgroundThreads, ThreadExecutor::Priority::kLow) {}
+      background_(kBackgroundThreads, ThreadExecutor::Priority::kLow),
+      helper_threads_(*ResolveThreads(0) - 1),
+      helpers_(helper_threads_, ThreadExecutor::Priority::kNormal) {}
 
 }  // namespace winnow

@@ -23,6 +23,9 @@ struct Runtime {
   // Told, in one line and on any thread, what background work did or why it could not. May be
   // empty.
   std::function<void(bool is_failure, std::string_view message)> report;
+  // Threads that join a query which scans many rows. With none, each query runs on one.
+  Executor* helpers = nullptr;
+  std::size_t helper_threads = 0;
 };
 
 // The operating system's.
@@ -31,7 +34,8 @@ class SystemRuntime {
   explicit SystemRuntime(std::size_t memory_bytes = DefaultMemoryBudget());
 
   [[nodiscard]] Runtime get() {
-    return {*files_, clock_, log_, foreground_, steady_, background_, memory_, {}};
+    return {*files_,     clock_,  log_, foreground_, steady_,
+            background_, memory_, {},   &helpers_,   helper_threads_};
   }
 
  private:
@@ -42,6 +46,8 @@ class SystemRuntime {
   ThreadExecutor foreground_;
   ThreadExecutor steady_;
   ThreadExecutor background_;
+  std::size_t helper_threads_;
+  ThreadExecutor helpers_;
 };
 
 }  // namespace winnow

@@ -118,5 +118,6 @@ StoreStatus Store::Status() const {
 
 const Runtime& Store::runtime() const { return core_->runtime; }
 const StoreOptions& Store::options() const { return core_->options; }
+SpillFolder& Store::spills() const { return core_->folder->spills(); }
 
 }  // namespace winnow

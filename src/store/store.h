@@ -5,6 +5,7 @@
 
 #include "base/thread_pool.h"
 #include "store/runtime.h"
+#include "store/spill_folder.h"
 #include "store/status.h"
 #include "store/store_options.h"
 #include "store/transaction.h"
@@ -47,6 +48,7 @@ class Store {
   [[nodiscard]] StoreStatus Status() const;
   [[nodiscard]] const Runtime& runtime() const;
   [[nodiscard]] const StoreOptions& options() const;
+  [[nodiscard]] SpillFolder& spills() const;
 
  private:
   explicit Store(std::unique_ptr<Core> core);

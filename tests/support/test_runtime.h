@@ -10,7 +10,9 @@ class TestRuntime {
  public:
   explicit TestRuntime(std::size_t memory_bytes = std::size_t{1} << 30) : memory_(memory_bytes) {}
 
-  [[nodiscard]] Runtime get() { return {files_, clock_, log_, work_, work_, work_, memory_, {}}; }
+  [[nodiscard]] Runtime get() {
+    return {files_, clock_, log_, work_, work_, work_, memory_, {}, &work_, 2};
+  }
   [[nodiscard]] MemoryFileSystem& files() { return files_; }
 
  private:
