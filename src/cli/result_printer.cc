@@ -49,6 +49,13 @@ ResultPrinter::Shown ResultPrinter::Show(const Cell& cell) {
 }
 
 Result<void> ResultPrinter::Start(std::vector<Column> columns) {
+  if (started()) {
+    WINNOW_TRY(Finish());
+    out_ += '\n';
+    names_.clear();
+    widths_.clear();
+    earlier_rows_ += std::exchange(rows_, 0);
+  }
   columns_ = std::move(columns);
   std::vector<Cell> names;
   for (const Column& column : columns_) {

@@ -14,7 +14,7 @@ enum class ResultStyle : std::uint8_t {
   kVertical,  // A line for each value.
 };
 
-// Writes one result to standard output as it comes, in bounded memory. LC_CTYPE must be UTF-8.
+// Writes a statement's results to standard output as they come, in bounded memory. LC_CTYPE must be UTF-8.
 class ResultPrinter final : public TextRows {
  public:
   explicit ResultPrinter(ResultStyle style) : style_(style) {}
@@ -25,7 +25,7 @@ class ResultPrinter final : public TextRows {
   Result<void> Finish();
 
   [[nodiscard]] bool started() const { return !columns_.empty(); }
-  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+  [[nodiscard]] std::uint64_t rows() const { return earlier_rows_ + rows_; }
 
  private:
   struct Shown {
@@ -44,6 +44,7 @@ class ResultPrinter final : public TextRows {
   const ResultStyle style_;
   std::vector<Column> columns_;
   std::vector<Shown> names_;
+  std::uint64_t earlier_rows_ = 0;  // Of the results before this one.
   std::uint64_t rows_ = 0;
   std::string out_;
 

@@ -55,7 +55,11 @@ class OwnLink final : public SqlLink {
     session_->Execute(parsed.statement, {},
                       [promise](Result<Outcome> done) { promise->set_value(std::move(done)); });
     WINNOW_ASSIGN(Outcome outcome, future.get());
-    if (outcome.rows != nullptr) WINNOW_TRY(Drain(*outcome.rows, rows));
+    while (outcome.rows != nullptr) {
+      WINNOW_TRY(Drain(*outcome.rows, rows));
+      if (!outcome.rows->has_next_set()) break;
+      WINNOW_TRY(outcome.rows->NextSet());
+    }
     outcome.rows.reset();
     return Completion{outcome.affected_rows, session_->warning_count(), session_->in_transaction()};
   }

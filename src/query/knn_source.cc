@@ -10,6 +10,7 @@ namespace {
 bool IsUpperBound(const Expression* condition) {
   return condition->kind == Expression::Kind::kCompare &&
          condition->arguments[0].kind == Expression::Kind::kInput &&
+         condition->arguments[0].input == kDistanceInput &&
          condition->arguments[1].kind == Expression::Kind::kConstant &&
          (condition->comparison == Comparison::kLess ||
           condition->comparison == Comparison::kLessEqual);
@@ -18,11 +19,12 @@ bool IsUpperBound(const Expression* condition) {
 class Search final : public RowSource {
  public:
   Search(Matcher& matcher, const KnnClause& knn, std::vector<const Expression*> conditions,
-         RowInputs& inputs, const QueryContext& context)
+         RowInputs& inputs, RowScores& distances, const QueryContext& context)
       : matcher_(matcher),
         knn_(knn),
         conditions_(std::move(conditions)),
         inputs_(inputs),
+        distances_(distances),
         searchers_(context.searchers),
         memory_(context.memory, MemoryUse::kQueries),
         options_(knn.options) {
@@ -35,15 +37,12 @@ class Search final : public RowSource {
       if (!complete_) return true;
     }
     const std::size_t end = std::min(found_.size(), given_ + wanted);
-    for (; given_ < end; ++given_) {
-      rows.addresses.push_back(found_.addresses[given_]);
-      rows.distances.push_back(found_.distances[given_]);
-    }
+    for (; given_ < end; ++given_) rows.addresses.push_back(found_.addresses[given_]);
     return given_ < found_.size();
   }
 
-  [[nodiscard]] std::optional<std::uint64_t> total() const override {
-    return complete_ ? std::optional(found_.size()) : std::nullopt;
+  [[nodiscard]] std::optional<MatchCount> total() const override {
+    return complete_ ? std::optional(MatchCount{found_.size(), true}) : std::nullopt;
   }
 
  private:
@@ -54,7 +53,8 @@ class Search final : public RowSource {
     bool exhausted = found_.size() < options_.k;
     for (const Expression* condition : conditions_) {
       const std::size_t before = found_.size();
-      WINNOW_TRY(KeepPassing(*condition));
+      Evaluator evaluator(*condition);
+      WINNOW_TRY(KeepWhere(evaluator, inputs_, found_));
       exhausted |= found_.size() < before && IsUpperBound(condition);
     }
     complete_ = exhausted || found_.size() >= knn_.options.k;
@@ -87,29 +87,15 @@ class Search final : public RowSource {
     WINNOW_ASSIGN(const auto nearest, knn->Search(matcher_, column, knn_.vector, options_));
     found_.Clear();
     found_.addresses.reserve(nearest.size());
-    found_.distances.reserve(nearest.size());
+    std::vector<RowScores::Entry> distances;
+    distances.reserve(nearest.size());
     for (const NearRow& row : nearest) {
       found_.addresses.push_back(row.address);
-      found_.distances.push_back(knn_.distance_offset + row.distance);
+      distances.push_back({row.address, knn_.distance_offset + row.distance});
     }
+    distances_.Assign(std::move(distances));
     if (memory_.bytes() <= kPooledBytesMax) searchers_.Return(std::move(knn));
-    memory_.Set(found_.size() * sizeof(NearRow));
-    return {};
-  }
-
-  Result<void> KeepPassing(const Expression& condition) {
-    if (found_.size() == 0) return {};
-    Evaluator evaluator(condition);
-    inputs_.Set(found_);
-    WINNOW_ASSIGN(const Batch* truth, evaluator.Evaluate(inputs_));
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < found_.size(); ++i) {
-      if (truth->nulls[i] != 0 || truth->integers[i] == 0) continue;
-      found_.addresses[kept] = found_.addresses[i];
-      found_.distances[kept++] = found_.distances[i];
-    }
-    found_.addresses.resize(kept);
-    found_.distances.resize(kept);
+    memory_.Set(found_.size() * (sizeof(RowAddress) + sizeof(RowScores::Entry)));
     return {};
   }
 
@@ -117,6 +103,7 @@ class Search final : public RowSource {
   const KnnClause& knn_;
   std::vector<const Expression*> conditions_;
   RowInputs& inputs_;
+  RowScores& distances_;
   KnnPool& searchers_;
   Reservation memory_;
   SearchOptions options_;
@@ -129,8 +116,8 @@ class Search final : public RowSource {
 
 std::unique_ptr<RowSource> SearchRows(Matcher& matcher, const KnnClause& knn,
                                       std::vector<const Expression*> conditions, RowInputs& inputs,
-                                      const QueryContext& context) {
-  return std::make_unique<Search>(matcher, knn, std::move(conditions), inputs, context);
+                                      RowScores& distances, const QueryContext& context) {
+  return std::make_unique<Search>(matcher, knn, std::move(conditions), inputs, distances, context);
 }
 
 }  // namespace winnow

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "query/table_text.h"
+
 namespace winnow {
 namespace {
 
@@ -36,8 +38,9 @@ std::vector<const Expression*> Conjuncts(const Expression& filter) {
 }
 
 Matcher::Matcher(const TableView& table, std::span<const Expression* const> conditions,
-                 const std::vector<Value>* keys, QueryProfile& profile, const StopSignal& stop)
-    : table_(table), profile_(profile), stop_(stop) {
+                 const std::vector<Value>* keys, QueryProfile& profile, const StopSignal& stop,
+ TableText* text)
+    : table_(table), profile_(profile), stop_(stop), text_(text) {
   if (keys != nullptr) keys_ = *keys;
   std::vector<const Expression*> rest;
   for (const Expression* condition : conditions) {
@@ -65,37 +68,79 @@ Result<void> Matcher::FindKeys() {
   return {};
 }
 
+void Matcher::NotePlan(std::uint32_t part) {
+  Plan& plan = profile_[part].plan;
+  if (plan != Plan::kSkip) return;
+  plan = keys_ ? Plan::kKeyLookup : (text_ != nullptr ? Plan::kTextScan : Plan::kScanRows);
+}
+
 Result<bool> Matcher::NextBlock(std::uint32_t part, std::uint32_t block,
                                 std::vector<std::uint32_t>& rows) {
-  WINNOW_TRY(stop_.Check());
-  PartProfile& profile = profile_[part];
-  if (profile.plan == Plan::kSkip) profile.plan = keys_ ? Plan::kKeyLookup : Plan::kScanRows;
-  if (keys_) {
-    WINNOW_TRY(FindKeys());
-    const std::span<const std::uint32_t> left =
-        std::span(keyed_rows_[part]).subspan(std::size_t{block} * kBlockRows);
-    const std::span<const std::uint32_t> now =
-        left.first(std::min<std::size_t>(left.size(), kBlockRows));
-    listed_.assign(now.begin(), now.end());
-    profile.rows_examined += listed_.size();
-    WINNOW_TRY(KeepPassing(part, listed_));
-    rows.insert(rows.end(), listed_.begin(), listed_.end());
-    return left.size() > now.size();
+  if (!keys_) {
+    const PartView& view = table_.parts[part];
+    if (view.rows() == 0) return false;
+    std::array<std::uint64_t, kBlockWords> room;  // Filled as far as it is used.
+    WINNOW_ASSIGN(const Words mask, MatchBlock(part, block, room));
+    AppendBits(mask, block * kBlockRows, rows);
+    return block + 1 < view.blocks();
   }
+  WINNOW_TRY(stop_.Check());
+  NotePlan(part);
+  WINNOW_TRY(FindKeys());
+  const std::span<const std::uint32_t> left =
+      std::span(keyed_rows_[part]).subspan(std::size_t{block} * kBlockRows);
+  const std::span<const std::uint32_t> now =
+      left.first(std::min<std::size_t>(left.size(), kBlockRows));
+  listed_.assign(now.begin(), now.end());
+  WINNOW_TRY(KeepKeyed(part, listed_));
+  rows.insert(rows.end(), listed_.begin(), listed_.end());
+  return left.size() > now.size();
+}
+
+Result<Words> Matcher::MatchBlock(std::uint32_t part, std::uint32_t block,
+                                  std::span<std::uint64_t, kBlockWords> room) {
+  WINNOW_TRY(stop_.Check());
+  NotePlan(part);
   const PartView& view = table_.parts[part];
-  if (view.rows() == 0) return false;
-  std::array<std::uint64_t, kBlockWords> room;  // Filled as far as it is used.
   const Words mask = view.LiveMask(block, room);
   const std::uint32_t first = block * kBlockRows;
-  profile.rows_examined += std::min(kBlockRows, view.rows() - first);
+  if (keys_) {
+    WINNOW_TRY(FindKeys());
+    const std::vector<std::uint32_t>& keyed = keyed_rows_[part];
+    listed_.assign(std::ranges::lower_bound(keyed, first),
+                   std::ranges::upper_bound(keyed, first + (kBlockRows - 1)));
+    WINNOW_TRY(KeepKeyed(part, listed_));
+    std::ranges::fill(mask, 0);
+    for (const std::uint32_t row : listed_) SetBit(mask, row - first);
+    return mask;
+  }
+  profile_[part].rows_examined += std::min(kBlockRows, view.rows() - first);
+  if (text_ != nullptr) {
+    WINNOW_TRY(text_->Narrow(part, first, mask));
+    if (!AnyBit(mask)) return mask;
+  }
   if (filter_) WINNOW_TRY(filter_->Narrow(part, block, mask));
-  const std::size_t before = rows.size();
-  AppendBits(mask, first, rows);
-  profile.rows_matched += rows.size() - before;
-  return block + 1 < view.blocks();
+  profile_[part].rows_matched += CountBits(mask);
+  return mask;
+}
+
+// For live rows that have one of the keys.
+Result<void> Matcher::KeepKeyed(std::uint32_t part, std::vector<std::uint32_t>& rows) {
+  profile_[part].rows_examined += rows.size();
+  if (text_ != nullptr && !rows.empty()) WINNOW_TRY(text_->Keep(part, rows));
+  return KeepPassing(part, rows);
 }
 
 Result<void> Matcher::Keep(std::uint32_t part, std::vector<std::uint32_t>& rows) {
+  if (text_ != nullptr) {
+    const std::size_t before = rows.size();
+    WINNOW_TRY(text_->Keep(part, rows));
+    profile_[part].rows_examined += before - rows.size();
+  }
+  return KeepButForText(part, rows);
+}
+
+Result<void> Matcher::KeepButForText(std::uint32_t part, std::vector<std::uint32_t>& rows) {
   profile_[part].rows_examined += rows.size();
   table_.parts[part].KeepLive(rows);
   if (keys_) {

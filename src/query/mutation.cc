@@ -41,7 +41,7 @@ Result<void> LockRows(Transaction& transaction, const Table& table, Query& selec
   for (std::vector<Value> last_keys;;) {
     WINNOW_ASSIGN(Query locked, LockOnce(transaction, table, selection, context));
     std::size_t lost = 0;
-    if (selection.limit || selection.knn) {
+    if (selection.limit || !selection.knn.empty()) {
       lost = locked.keys->size();
       WINNOW_TRY(ForEachRow(transaction, table, locked, context, [&](const RowBatch&, std::size_t) {
         --lost;

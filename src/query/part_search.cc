@@ -69,7 +69,7 @@ Result<double> PartSearch::EstimateShareMatching(const Request& request) {
   Matcher& matcher = *request.scope.matcher;
   const PartView& view = matcher.table().parts[request.part];
   const double rows = view.rows();
-  if (matcher.filter() == nullptr) return view.live_rows() / rows;
+  if (matcher.keeps_all()) return view.live_rows() / rows;
 
   // Evenly, but at no fixed step, which a periodic column could fall in with.
   constexpr std::uint32_t kGoldenRatio = 0x9e3779b9;

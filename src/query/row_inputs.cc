@@ -1,5 +1,7 @@
 #include "query/row_inputs.h"
 
+#include "query/derived_inputs.h"
+
 namespace winnow {
 
 void RowInputs::Set(const Rows& rows) {
@@ -28,13 +30,13 @@ Result<const Batch*> RowInputs::Get(std::size_t input) {
 
 Result<void> RowInputs::Fill(std::size_t input, Batch& batch) {
   const std::vector<Column>& columns = table_.schema().columns;
-  if (input == columns.size()) {
-    if (mixed_ == nullptr || mixed_->distances.size() != mixed_->size()) {
-      return Fail(ErrorCode::kInvalidInput, "there is no distance without a KNN search");
-    }
-    batch.Reset(Type::kFloat, mixed_->size());
-    std::copy(mixed_->distances.begin(), mixed_->distances.end(), batch.reals.begin());
-    return {};
+  if (input >= columns.size()) {
+    if (derived_ == nullptr) return Fail(ErrorCode::kInvalidInput, "only columns can be read here");
+    if (mixed_ != nullptr) return derived_->Fill(input, mixed_->addresses, batch);
+    std::vector<RowAddress> addresses;
+    addresses.reserve(rows_.size());
+    for (const std::uint32_t row : rows_) addresses.push_back({part_, row});
+    return derived_->Fill(input, addresses, batch);
   }
   if (mixed_ == nullptr) {
     return table_.parts[part_].Read(columns[input], rows_, batch, profile_[part_].bytes_read);

@@ -10,16 +10,14 @@
 
 namespace winnow {
 
+class DerivedInputs;
+
 // Rows on their way through a query.
 struct Rows {
   std::vector<RowAddress> addresses;
-  std::vector<float> distances;  // For each, if the query has a KnnClause.
 
   [[nodiscard]] std::size_t size() const { return addresses.size(); }
-  void Clear() {
-    addresses.clear();
-    distances.clear();
-  }
+  void Clear() { addresses.clear(); }
 };
 
 // The inputs that query.h describes, for some rows of a table. A column is read only if an
@@ -27,8 +25,10 @@ struct Rows {
 class RowInputs final : public Inputs {
  public:
   // All must outlive this object, as must the rows that it is set to while it is used.
-  RowInputs(const TableView& table, QueryProfile& profile, const StopSignal& stop)
-      : table_(table), profile_(profile), stop_(stop) {}
+  // Without `derived`, it gives only columns.
+  RowInputs(const TableView& table, QueryProfile& profile, const StopSignal& stop,
+            DerivedInputs* derived = nullptr)
+      : table_(table), profile_(profile), stop_(stop), derived_(derived) {}
 
   void Set(const Rows& rows);
   void Set(std::uint32_t part, std::span<const std::uint32_t> rows);
@@ -50,6 +50,7 @@ class RowInputs final : public Inputs {
   const TableView& table_;
   QueryProfile& profile_;
   const StopSignal& stop_;
+  DerivedInputs* derived_;
   const Rows* mixed_ = nullptr;  // If not, rows_ of part_.
   std::uint32_t part_ = 0;
   std::span<const std::uint32_t> rows_;

@@ -47,9 +47,9 @@ class ScanByKey final : public RowSource {
     return more;
   }
 
-  [[nodiscard]] std::optional<std::uint64_t> total() const override {
-    if (matcher_.has_keys() || matcher_.filter() != nullptr) return std::nullopt;
-    return matcher_.table().live_rows();
+  [[nodiscard]] std::optional<MatchCount> total() const override {
+    if (!matcher_.keeps_all()) return std::nullopt;
+    return MatchCount{matcher_.table().live_rows(), true};
   }
 
  private:
@@ -58,7 +58,48 @@ class ScanByKey final : public RowSource {
   KeyMerge merge_;
 };
 
+class Passing final : public RowSource {
+ public:
+  Passing(std::unique_ptr<RowSource> source, std::span<const Expression* const> conditions,
+          RowInputs& inputs)
+      : source_(std::move(source)), inputs_(inputs) {
+    for (const Expression* condition : conditions) conditions_.emplace_back(*condition);
+  }
+
+  Result<bool> Next(std::size_t wanted, Rows& rows) override {
+    batch_.Clear();
+    WINNOW_ASSIGN(const bool more, source_->Next(wanted, batch_));
+    for (Evaluator& condition : conditions_) WINNOW_TRY(KeepWhere(condition, inputs_, batch_));
+    rows.addresses.insert(rows.addresses.end(), batch_.addresses.begin(), batch_.addresses.end());
+    return more;
+  }
+
+ private:
+  std::unique_ptr<RowSource> source_;
+  std::vector<Evaluator> conditions_;
+  RowInputs& inputs_;
+  Rows batch_;
+};
+
 }  // namespace
+
+Result<void> KeepWhere(Evaluator& condition, RowInputs& inputs, Rows& rows) {
+  if (rows.size() == 0) return {};
+  inputs.Set(rows);
+  WINNOW_ASSIGN(const Batch* truth, condition.Evaluate(inputs));
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (truth->nulls[i] == 0 && truth->integers[i] != 0) rows.addresses[kept++] = rows.addresses[i];
+  }
+  rows.addresses.resize(kept);
+  return {};
+}
+
+std::unique_ptr<RowSource> FilterRows(std::unique_ptr<RowSource> source,
+                                      std::span<const Expression* const> conditions,
+                                      RowInputs& inputs) {
+  return std::make_unique<Passing>(std::move(source), conditions, inputs);
+}
 
 std::unique_ptr<RowSource> ScanRows(Matcher& matcher) { return std::make_unique<Scan>(matcher); }
 

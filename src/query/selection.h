@@ -12,12 +12,12 @@ namespace winnow {
 // One thread at a time may use it.
 class Selection {
  public:
-  // All three must outlive it, and it must outlive what it makes.
+  // The table and the query must outlive it, and it must outlive what it makes.
   static Result<std::unique_ptr<Selection>> Open(const TableView& table, const Query& query,
                                                  const QueryContext& context);
   virtual ~Selection() = default;
 
-  // Whether KNN or a fusion picks the rows. If not, they are just those of matcher().
+  // Whether KNN, a fusion or a condition on a score picks the rows. If not, they are just those of matcher().
   [[nodiscard]] virtual bool is_searched() const = 0;
   // Whether they are all the live rows.
   [[nodiscard]] virtual bool keeps_all() const = 0;

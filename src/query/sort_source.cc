@@ -3,33 +3,12 @@
 #include <algorithm>
 
 #include "query/row_source.h"
+#include "query/sort_keys.h"
 
 namespace winnow {
 namespace {
 
 constexpr std::size_t kRunRows = 16384;
-
-void Pack(const Batch& values, std::size_t i, const SortKey& key, std::string& out) {
-  const bool is_null = values.nulls[i] != 0;
-  out += is_null == key.nulls_first ? '\0' : '\1';
-  if (is_null) return;
-  const char flip = key.descending ? '\xff' : '\0';
-  if (HoldingOf(values.type) == Holding::kBytes) {
-    // A zero gets a one after it, so that two zeros can end the string.
-    for (const char byte : values.bytes[i]) {
-      out += static_cast<char>(byte ^ flip);
-      if (byte == 0) out += static_cast<char>(1 ^ flip);
-    }
-    out.append(2, flip);
-    return;
-  }
-  const std::int64_t ordinal = HoldingOf(values.type) == Holding::kInteger
-                                   ? values.integers[i]
-                                   : OrdinalOfReal(Type::kDouble, values.reals[i] + 0.0);
-  const std::uint64_t bits = static_cast<std::uint64_t>(ordinal) ^ (std::uint64_t{1} << 63);
-  const std::array big_endian = {__builtin_bswap64(key.descending ? ~bits : bits)};
-  out += AsText(AsBytes(big_endian));
-}
 
 class Sort final : public RowSource {
  public:
@@ -55,7 +34,6 @@ class Sort final : public RowSource {
       std::pop_heap(runs_.begin(), runs_.end(), later);
       const Entry& entry = entries_[runs_.back().next++];
       rows.addresses.push_back(entry.address);
-      if (has_distances_) rows.distances.push_back(entry.distance);
       if (runs_.back().next == runs_.back().end) {
         runs_.pop_back();
       } else {
@@ -65,9 +43,7 @@ class Sort final : public RowSource {
     return !runs_.empty() && given_ < limit_;
   }
 
-  [[nodiscard]] std::optional<std::uint64_t> total() const override {
-    return source_ == nullptr ? std::optional(taken_) : std::nullopt;
-  }
+  [[nodiscard]] std::optional<MatchCount> total() const override { return total_; }
 
  private:
   struct Key {
@@ -78,7 +54,6 @@ class Sort final : public RowSource {
   struct Entry {
     std::string_view packed;
     RowAddress address;
-    float distance;
 
     bool operator<(const Entry& other) const { return packed < other.packed; }
   };
@@ -100,13 +75,12 @@ class Sort final : public RowSource {
       std::sort(entries_.data() + sorted, entries_.data() + end);
       runs_.push_back({std::exchange(sorted, end), end});
     }
-    if (!more) source_ = nullptr;
+    if (!more) total_ = std::exchange(source_, nullptr)->total().value_or(MatchCount{taken_, true});
     return memory_.Resize(arena_.bytes() + entries_.capacity() * sizeof(Entry), "the sort");
   }
 
   Result<void> AddBatch() {
     taken_ += batch_.size();
-    has_distances_ = !batch_.distances.empty();
     inputs_.Set(batch_);
     for (Key& key : keys_) {
       WINNOW_ASSIGN(key.values, key.evaluator.Evaluate(inputs_));
@@ -115,12 +89,11 @@ class Sort final : public RowSource {
       packed_.clear();
       bool loses = false;
       for (std::size_t k = 0; k < keys_.size() && !loses; ++k) {
-        Pack(*keys_[k].values, i, *keys_[k].key, packed_);
+        PackSortValue(*keys_[k].values, i, *keys_[k].key, packed_);
         loses = !cutoff_.empty() && packed_ > cutoff_;
       }
       if (loses) continue;
-      entries_.push_back(
-          {arena_.Copy(packed_), batch_.addresses[i], has_distances_ ? batch_.distances[i] : 0});
+      entries_.push_back({arena_.Copy(packed_), batch_.addresses[i]});
     }
     return {};
   }
@@ -147,7 +120,7 @@ class Sort final : public RowSource {
   Arena arena_;
   std::vector<Entry> entries_;
   std::vector<Run> runs_;
-  bool has_distances_ = false;
+  std::optional<MatchCount> total_;
   std::uint64_t taken_ = 0;
   std::uint64_t given_ = 0;
 };

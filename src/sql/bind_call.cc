@@ -2,6 +2,8 @@
 #include "base/random.h"
 #include "expr/build.h"
 #include "expr/format.h"
+#include "sql/bind_groups.h"
+#include "sql/bind_text.h"
 #include "sql/binder.h"
 #include "sql/words.h"
 
@@ -25,6 +27,8 @@ Aggregate::Kind KindOfAggregate(const Node& call) {
   if (call.name() == "count") {
     return call.arguments[0].kind == Node::Kind::kStar ? kCountRows : kCount;
   }
+  if (call.name() == "count distinct") return kCountDistinct;
+  if (call.name() == "group_concat") return kConcat;
   if (call.name() == "sum") return kSum;
   if (call.name() == "avg") return kAverage;
   return call.name() == "min" ? kMin : kMax;
@@ -32,6 +36,11 @@ Aggregate::Kind KindOfAggregate(const Node& call) {
 
 Result<Expression> AsArgumentOf(Aggregate::Kind kind, Expression value) {
   if (kind == Aggregate::Kind::kCount) return value;
+  if (kind == Aggregate::Kind::kConcat) return build::Cast(std::move(value), Type::kString);
+  if (kind == Aggregate::Kind::kCountDistinct && value.type != Type::kNull &&
+      value.type != Type::kVector) {
+    return value;
+  }
   const bool orders = kind == Aggregate::Kind::kMin || kind == Aggregate::Kind::kMax;
   if (value.type == Type::kJson) return build::Cast(std::move(value), Type::kDouble);
   if (value.type == Type::kNull || (value.type == Type::kBool && !orders)) {
@@ -48,26 +57,30 @@ Result<Expression> AsArgumentOf(Aggregate::Kind kind, Expression value) {
 
 bool IsAggregate(const Node& node) {
   return node.kind == Node::Kind::kCall && node.arguments.size() == 1 &&
-         IsOneOf(node.name(), {"count", "sum", "avg", "min", "max"});
+         IsOneOf(node.name(), {"count", "count distinct", "sum", "avg", "min", "max", "group_concat"});
 }
 
 Result<Expression> Binder::BindCall(const Node& node) {
   const std::string_view name = node.name();
-  if (name == "knn_dist" && node.arguments.empty()) {
-    if (!scope_.has_distance) return FailAt(node, "it needs knn() in WHERE");
-    if (scope_.aggregates != nullptr) {
-      return FailAt(node, "it must be within an aggregate, as others are");
-    }
-    return DistanceInput(*scope_.schema);
+  if (IsOneOf(name, {"knn_dist", "weight", "hybrid_score", "highlight"})) return BindOfRow(node);
+  if (IsAggregate(node)) {
+    if (scope_.grouping == nullptr) return FailAt(node, "an aggregate cannot stand here");
+    return BindAggregate(KindOfAggregate(node), node.arguments.data());
   }
-  if (IsAggregate(node)) return BindAggregate(node);
+  if ((name == "groupby" || name == "facet") && node.arguments.empty()) {
+    if (scope_.grouping == nullptr || scope_.grouping->keys.size() != 1) {
+      return FailAt(node, "it needs groups by one key");
+    }
+    return GroupInput(0, scope_.grouping->keys[0].type());
+  }
   if (name == "rand") return BindRandom(node);
-  if (name == "knn") return FailAt(node, "knn() may be in WHERE once, joined to the rest by AND");
+  if (name == "knn") return FailAt(node, "knn() may be in WHERE, joined to the rest by AND");
+  if (name == "match") return FailAt(node, "MATCH() may be in WHERE once, joined to the rest by AND");
   if (name == "any" || name == "all") {
     return FailAt(node, "it must be to the left of a comparison, IN or BETWEEN");
   }
-  if (IsOneOf(name, {"group_concat", "groupby", "highlight", "snippet", "hybrid_score"})) {
-    return Fail(ErrorCode::kUnsupported, "{}() is not supported", Upper(name));
+  if (name == "snippet") {
+    return Fail(ErrorCode::kUnsupported, "SNIPPET() is not supported; there is HIGHLIGHT()");
   }
   if (node.arguments.empty()) {
     if (std::optional<Value> value = SessionFunction(name)) return BindValue(std::move(*value));
@@ -96,24 +109,51 @@ std::optional<Value> Binder::SessionFunction(std::string_view name) const {
   if (name == "version") return Value::String(context_.engine.options.version);
   if (name == "connection_id") return Value::Int(context_.handle.id());
   if (name == "last_insert_id") return Value::String(context_.session.last_insert_ids);
-  if (name == "weight") return Value::Int(1);  // Of every row, where there is no MATCH.
   return std::nullopt;
 }
 
-Result<Expression> Binder::BindAggregate(const Node& node) {
-  std::vector<Aggregate>* const aggregates = scope_.aggregates;
-  if (aggregates == nullptr) return FailAt(node, "an aggregate cannot stand here");
-  Aggregate aggregate{KindOfAggregate(node), {}};
-  if (aggregate.kind != Aggregate::Kind::kCountRows) {
-    scope_.aggregates = nullptr;
-    Result<Expression> argument = Bind(node.arguments[0]);
-    scope_.aggregates = aggregates;
-    if (!argument) return argument;
-    WINNOW_ASSIGN(aggregate.argument,
-                  Within(node, AsArgumentOf(aggregate.kind, std::move(*argument))));
+// What a search says of a row.
+Result<Expression> Binder::BindOfRow(const Node& node) {
+  const std::string_view name = node.name();
+  if (name != "highlight" && !node.arguments.empty()) return FailAt(node, "it takes no arguments");
+  if (name == "weight" && !scope_.has_text) {
+    return BindValue(scope_.ranker == Ranker::kOkapi ? Value::Double(1) : Value::Int(1));
   }
-  aggregates->push_back(std::move(aggregate));
-  return Expression::Input(aggregates->size() - 1, aggregates->back().type());
+  if (name == "knn_dist" && !scope_.has_distance) return FailAt(node, "it needs knn() in WHERE");
+  if (name == "hybrid_score" && !scope_.has_fusion) {
+    return FailAt(node, "it needs OPTION fusion_method='rrf'");
+  }
+  if (name == "highlight" && scope_.highlights == nullptr) {
+    return FailAt(node, "it can stand only in a SELECT of a stored table");
+  }
+  if (!scope_.has_row()) return FailAt(node, "it must be within an aggregate, as others are");
+  if (name == "weight") return WeightInput(scope_.ranker);
+  if (name == "knn_dist") return DistanceInput();
+  if (name == "hybrid_score") return FusionScoreInput();
+  WINNOW_ASSIGN(Highlight highlight, BindHighlight(*this, node));
+  scope_.highlights->push_back(std::move(highlight));
+  return HighlightInput(scope_.highlights->size() - 1);
+}
+
+Result<Expression> Binder::BindAggregate(Aggregate::Kind kind, const Node* argument) {
+  Grouping* const grouping = scope_.grouping;
+  Aggregate aggregate{kind, {}};
+  if (kind != Aggregate::Kind::kCountRows) {
+    scope_.grouping = nullptr;
+    Result<Expression> value = Bind(*argument);
+    scope_.grouping = grouping;
+    if (!value) return value;
+    if (kind == Aggregate::Kind::kCountDistinct) aggregate.collation = CollationFor(*value);
+    WINNOW_ASSIGN(aggregate.argument, Within(*argument, AsArgumentOf(kind, std::move(*value))));
+  }
+  std::vector<Aggregate>& all = grouping->aggregates;
+  const std::size_t place = std::ranges::find_if(all, [&](const Aggregate& other) {
+                              return other.kind == kind &&
+                                     SameExpression(other.argument, aggregate.argument);
+                            }) -
+                            all.begin();
+  if (place == all.size()) all.push_back(std::move(aggregate));
+  return GroupInput(grouping->keys.size() + place, all[place].type());
 }
 
 // It depends on its place in the text, so an alias of it has one value wherever that is used.
@@ -124,7 +164,7 @@ Result<Expression> Binder::BindRandom(const Node& node) {
     WINNOW_ASSIGN(seed, Count(node.arguments[0], "the seed of RAND()"));
   }
   Random random(seed);
-  if (scope_.schema == nullptr || scope_.aggregates != nullptr) {
+  if (!scope_.has_row()) {
     return BindValue(Value::Double(random.Uniform()));
   }
   WINNOW_ASSIGN(Expression key, BindColumn(scope_.schema->key));

@@ -12,8 +12,10 @@ struct BoundSelect {
   // A whole JSON column is a string here, and JSON in the query. As JSON, "a" would show as a.
   std::vector<ResultColumn> columns;
   std::uint64_t time_ms_max = 0;  // 0: no limit.
+  std::size_t threads_max = 0;
   bool wants_total = false;       // The matches are to be counted, even past the limit.
   bool k_is_lowered = false;      // To what the limit needs, so more rows may be among the k.
+  std::vector<BoundSelect> facets;
 };
 
 // `table` is null if there is no FROM.

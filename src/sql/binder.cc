@@ -88,6 +88,8 @@ Result<Expression> Binder::BindNode(const Node& node) {
       return BindPath(node);
     case kCall:
       return BindCall(node);
+    case kNamed:
+      return Bind(node.arguments[0]);
     case kOperator:
       return BindOperator(node);
     case kIn:
@@ -167,6 +169,15 @@ Result<std::uint64_t> Binder::Count(const Node& node, std::string_view what) {
   return Fail(ErrorCode::kInvalidInput, "{} must be a whole number, and not negative", what);
 }
 
+Result<std::string> Binder::Text(const Node& node) {
+  if (node.kind == kParameter && context_.parameters.empty()) return "";
+  WINNOW_ASSIGN(const Value value, Constant(node));
+  if (value.is_null() || value.type() > Type::kString) return FailAt(node, "it must be text");
+  std::string text = ToText(value);
+  if (!IsValidUtf8(text)) return Fail(ErrorCode::kInvalidInput, "a string is not valid UTF-8");
+  return text;
+}
+
 Result<Value> Binder::SettingValue(const Node& node) {
   return node.kind == kName ? node.value : Constant(node);
 }
@@ -203,7 +214,7 @@ Result<Expression> Binder::BindItem(std::size_t item) {
 
 Result<Expression> Binder::BindColumn(std::size_t place) {
   const Column& column = scope_.schema->columns[place];
-  if (scope_.aggregates != nullptr) {
+  if (!scope_.has_row()) {
     return Fail(ErrorCode::kInvalidInput, "column '{}' must be within an aggregate, as others are",
                 column.name);
   }
@@ -268,8 +279,7 @@ Result<Expression> Binder::BindVariable(const Node& node) {
 }
 
 Collation Binder::CollationFor(const Expression& value) const {
-  const bool is_key = value.kind == Expression::Kind::kInput && scope_.aggregates == nullptr &&
-                      scope_.has_key && value.input == scope_.schema->key;
+  const bool is_key = value.kind == Expression::Kind::kInput && scope_.has_key && value.input == scope_.schema->key;
   return is_key ? Collation::kBinary : context_.session.variables.collation;
 }
 
@@ -285,9 +295,9 @@ Collation Binder::CollationFor(std::span<const Expression> values) const {
 
 // Text that is compared with a timestamp column is a date.
 Result<void> Binder::ConvertDate(const Expression& subject, Expression& other) const {
+  const Column* column = scope_.ColumnOf(subject);
   if (other.kind != Expression::Kind::kConstant || other.constant.type() != Type::kString ||
-      subject.kind != Expression::Kind::kInput || subject.type != Type::kInt ||
-      scope_.aggregates != nullptr || !IsTimestamp(scope_.schema->columns[subject.input])) {
+      column == nullptr || !IsTimestamp(*column)) {
     return {};
   }
   WINNOW_ASSIGN(Value seconds, ToTimestamp(std::move(other.constant)));

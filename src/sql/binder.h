@@ -16,8 +16,22 @@ struct Scope {
   std::string_view table;          // What may stand before a column's name.
   std::span<const SelectItem> aliases;
   bool has_distance = false;
-  // If set, the expression is about all the rows at once, and its aggregates are added here.
-  std::vector<Aggregate>* aggregates = nullptr;
+  bool has_text = false;
+  bool has_fusion = false;
+  Ranker ranker = Ranker::kProximityBm25;
+  // If set, the expression is about groups, whose keys are bound. Its aggregates are added here.
+  Grouping* grouping = nullptr;
+  std::vector<Highlight>* highlights = nullptr;  // Null where there may be none.
+
+  // With no keys, a group may have no row.
+  [[nodiscard]] bool has_row() const {
+    return schema != nullptr && (grouping == nullptr || !grouping->keys.empty());
+  }
+  // Null unless `value` is just a column.
+  [[nodiscard]] const Column* ColumnOf(const Expression& value) const {
+    const bool is_column = value.kind == Expression::Kind::kInput && value.input < kColumnsMax;
+    return is_column ? &schema->columns[value.input] : nullptr;
+  }
 };
 
 bool IsAggregate(const Node& node);
@@ -36,12 +50,16 @@ class Binder {
   Result<Expression> BindItem(std::size_t item);
   Result<Expression> BindColumn(std::size_t place);
   Result<Expression> BindCondition(const Node& node);
+  // Adds it to scope().grouping, unless that has it. `argument` is null for kCountRows.
+  Result<Expression> BindAggregate(Aggregate::Kind kind, const Node* argument);
   // The key's strings compare by their bytes, and others as the session says.
   [[nodiscard]] Collation CollationFor(const Expression& value) const;
 
   // These see no names. `what` is for errors.
   Result<Value> Constant(const Node& node);
   Result<std::uint64_t> Count(const Node& node, std::string_view what);
+  // Valid UTF-8. While a statement is only described, a parameter is empty.
+  Result<std::string> Text(const Node& node);
   // A list in parentheses becomes a vector if `type` is that, and otherwise a set.
   Result<Value> ConstantFor(Type type, const Node& node);
   // A bare word counts as a string.
@@ -77,7 +95,7 @@ class Binder {
 
   // bind_call.cc
   Result<Expression> BindCall(const Node& node);
-  Result<Expression> BindAggregate(const Node& node);
+  Result<Expression> BindOfRow(const Node& node);
   Result<Expression> BindRandom(const Node& node);
   Result<void> BindNamedOptions(const Node& call, std::vector<Expression>& arguments);
   [[nodiscard]] std::optional<Value> SessionFunction(std::string_view name) const;

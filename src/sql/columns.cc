@@ -86,7 +86,9 @@ std::string_view FlagsOf(const Column& column) {
   return column.is_text ? "indexed stored" : "attribute";
 }
 
-bool IsField(const Column& column) { return column.is_text || HasFlag(column, "indexed"); }
+bool IsIndexed(const Column& column) { return HasFlag(column, "indexed"); }
+
+bool IsField(const Column& column) { return column.is_text || IsIndexed(column); }
 
 bool IsInStar(const Column& column) { return !column.is_text || HasFlag(column, "stored"); }
 

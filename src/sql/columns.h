@@ -22,7 +22,9 @@ bool IsTimestamp(const Column& column);
 bool FitsUint32(const Column& column);
 // Some of "indexed stored attribute", in that order. Empty unless it is a string.
 std::string_view FlagsOf(const Column& column);
-// Whether it is a full-text field, which comes before the attributes.
+// Whether its words are.
+bool IsIndexed(const Column& column);
+// Whether it is text or indexed, and so comes before the attributes.
 bool IsField(const Column& column);
 bool IsInStar(const Column& column);
 

@@ -21,6 +21,8 @@ struct Meta {
   std::uint64_t rows_sent = 0;
   MatchCount found{0, true};
   Duration time{};
+  std::size_t facets = 0;
+  std::vector<KeywordCount> keywords = {};
 };
 
 // What a session remembers from one statement to the next, but for its transaction.

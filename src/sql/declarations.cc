@@ -6,6 +6,7 @@
 #include "expr/format.h"
 #include "expr/parse.h"
 #include "sql/columns.h"
+#include "sql/text_options.h"
 #include "sql/words.h"
 
 namespace winnow::sql {
@@ -108,12 +109,6 @@ Result<void> CheckNoted(const Property& property) {
     WINNOW_TRY(Positive(property));
   } else if (name == "preopen") {
     WINNOW_TRY(Choice(property, {"0", "1"}));
-  } else if (IsOneOf(name, {"morphology", "stopwords", "charset_table", "min_word_len",
-                            "min_prefix_len", "min_infix_len", "index_exact_words", "wordforms",
-                            "exceptions", "html_strip", "blend_chars", "ignore_chars", "ngram_len",
-                            "ngram_chars", "expand_keywords", "index_field_lengths", "dict"})) {
-    return Fail(ErrorCode::kUnsupported, "the option {} is not supported, as it is for MATCH",
-                name);
   } else {
     return Fail(ErrorCode::kUnsupported, "the table option {} is not supported", Excerpt(name));
   }
@@ -156,6 +151,12 @@ Result<void> ApplyToColumn(std::span<const Property> properties, Column& column)
       WINNOW_ASSIGN(column.layout, LayoutOf(property));
     } else if (IsOneOf(property.name, {"fast_fetch", "secondary_index", "hash"})) {
       WINNOW_TRY(Choice(property, {"0", "1"}));
+      column.notes[property.name] = property.value;
+    } else if (IsTextOption(property.name)) {
+      if (!IsIndexed(column)) {
+        return Fail(ErrorCode::kInvalidInput, "only indexed text takes the option {}", property.name);
+      }
+      WINNOW_TRY(CheckTextOption(property));
       column.notes[property.name] = property.value;
     } else {
       return Fail(ErrorCode::kUnsupported, "the option {} is not supported",
@@ -312,6 +313,9 @@ Result<void> ApplyProperties(std::span<const Property> properties, Schema& schem
         return Fail(ErrorCode::kUnsupported, "type={} is not supported",
                     QuotedExcerpt(property.value));
       }
+    } else if (IsTextOption(property.name)) {
+      WINNOW_TRY(CheckTextOption(property));
+      schema.notes[property.name] = property.value;
     } else {
       WINNOW_TRY(CheckNoted(property));
       schema.notes[property.name] = Lower(property.value);

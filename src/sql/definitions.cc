@@ -4,6 +4,7 @@
 #include "sql/binder.h"
 #include "sql/columns.h"
 #include "sql/declarations.h"
+#include "sql/text_options.h"
 #include "sql/words.h"
 
 namespace winnow::sql {
@@ -52,6 +53,7 @@ Result<Schema> SchemaOf(const Context& context, const CreateTable& create) {
   }
   Arrange(schema);
   WINNOW_TRY(ApplyProperties(create.properties, schema));
+  WINNOW_TRY(ResolveAnalyzers(schema, false));
   return schema;
 }
 
@@ -93,7 +95,8 @@ Result<void> Alter(const Alteration& change, TableDefinition& table) {
     case Alteration::Kind::kAdd:
       return AddColumn(change.column, table.schema);
     case Alteration::Kind::kProperties:
-      return ApplyProperties(change.properties, table.schema);
+      WINNOW_TRY(ApplyProperties(change.properties, table.schema));
+      return ResolveAnalyzers(table.schema, std::ranges::any_of(change.properties, IsTextOption, &Property::name));
     case Alteration::Kind::kRenameTable:
       table.name = change.new_name;
       return {};
@@ -112,7 +115,7 @@ Result<void> Define(const Context& context, const AlterTable& alter) {
   return context.transaction->AlterTable(name, [&](TableDefinition& table) -> Result<void> {
     for (const Alteration& change : alter.alterations) WINNOW_TRY(Alter(change, table));
     Arrange(table.schema);
-    return {};
+    return ResolveAnalyzers(table.schema, false);
   });
 }
 

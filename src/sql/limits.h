@@ -15,6 +15,8 @@ inline constexpr std::size_t kValuesMax = std::size_t{1} << 22;
 inline constexpr std::size_t kListNumbersMax = std::size_t{1} << 20;
 // Result columns, sort keys, assignments, options: the members of any other list.
 inline constexpr std::size_t kItemsMax = 4096;
+inline constexpr std::size_t kFacetsMax = 64;
+inline constexpr std::size_t kRowsPerGroupMax = 10'000;
 inline constexpr std::size_t kParametersMax = 65'535;
 inline constexpr std::size_t kStatementBytesMax = std::size_t{1} << 30;
 // Of the constants in a statement's expressions, aliases expanded.

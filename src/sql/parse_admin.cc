@@ -32,6 +32,7 @@ Body Parser::ParseAdministration() {
   }
   if (Accept("use")) return Use{TakeName("a database's name")};
   if (Accept("kill")) return ParseKill();
+  if (Accept("call", "keywords")) return ParseKeywords();
   if (Accept("flush")) {
     if (!Accept("ramchunk") && !Accept("table") && !Accept("rtindex")) {
       Refuse("this form of FLUSH (there is FLUSH RAMCHUNK name)");
@@ -45,12 +46,20 @@ Body Parser::ParseAdministration() {
   // No session can hold such a lock.
   if (Accept("unlock", "tables")) return Nothing{};
   if (Accept("lock", "tables")) return ParseLock();
+  if (At("call")) Refuse("CALL of other than KEYWORDS");
   if (IsOneOf(token().text,
-              {"call", "with", "backup", "grant", "revoke", "prepare", "load", "xa"})) {
+              {"with", "backup", "grant", "revoke", "prepare", "load", "xa"})) {
     Refuse(Upper(token().text));
   }
   Expected("a statement");
   return Nothing{};
+}
+
+CallKeywords Parser::ParseKeywords() {
+  Expect("(");
+  CallKeywords call{ParseList("arguments", [&] { return ParseItem(); })};
+  Expect(")");
+  return call;
 }
 
 Begin Parser::ParseBegin() {

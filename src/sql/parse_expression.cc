@@ -203,6 +203,8 @@ Node Parser::ParsePrimary() {
   if (At("@@")) return ParseVariable();
   if (Accept("?")) return ParseParameter(begin);
   if (Accept("@", "knn_dist")) return Make(kCall, begin, Value::String("knn_dist"));
+  if (Accept("@", "count")) return Make(kCall, begin, "count", Make(kStar, begin));
+  if (Accept("@", "groupby")) return Make(kCall, begin, Value::String("groupby"));
   if (At("@")) Refuse("a user variable");
   Expected("an expression");
   return {};
@@ -216,7 +218,7 @@ Node Parser::ParseWord() {
   if (Accept("default")) return Make(kDefault, begin);
   if (At("case")) return ParseCase();
   if (At("select")) Refuse("a subquery");
-  if (At("distinct")) Refuse("DISTINCT");
+  if (At("distinct")) Refuse("DISTINCT, other than after SELECT and in COUNT(),");
   const Token next = Peek();
   if (Is(next, "(") && (AtName() || At("if") || At("in"))) return ParseCall();
   if (next.kind == Token::Kind::kString && (At("_binary") || At("_utf8") || At("_utf8mb4"))) {
@@ -308,10 +310,11 @@ Node Parser::ParseParentheses() {
 }
 
 Node Parser::ParseCall() {
-  if (At("match")) Refuse("MATCH");
   const Token name = Take();
   Expect("(");
   if (Is(name, "cast")) return ParseCast(name.begin);
+  std::string function = Lower(name.text);
+  if (function == "count" && Accept("distinct")) function = "count distinct";
   std::vector<Node> arguments;
   if (const std::size_t begin = token().begin; Accept("*")) {
     arguments.push_back(Make(kStar, begin));
@@ -320,7 +323,11 @@ Node Parser::ParseCall() {
   }
   if (At("for")) Refuse("FOR over a JSON array");
   Expect(")");
-  return Make(kCall, name.begin, Value::String(Lower(name.text)), std::move(arguments));
+  Node call = Make(kCall, name.begin, Value::String(std::move(function)), std::move(arguments));
+  if (call.IsCall("match") && At("against")) Refuse("AGAINST (write MATCH('words'))");
+  if ((!call.IsCall("match") && !call.IsCall("knn")) || !Accept("as")) return call;
+  const std::string alias = TakeName("a name");
+  return Make(kNamed, name.begin, alias, std::move(call));
 }
 
 // As the function that does the same.

@@ -20,12 +20,8 @@ Select Parser::ParseSelect() {
   select.has_default_limit =
       !HasNoCacheHint(text().substr(taken_end(), token().begin - taken_end())) &&
       !Accept("sql_no_cache");
-  select.items = ParseList("result columns", [&] {
-    const std::size_t begin = token().begin;
-    SelectItem item{Accept("*") ? Make(Node::Kind::kStar, begin) : ParseExpression(), {}};
-    if (item.value.kind != Node::Kind::kStar) item.alias = ParseAlias();
-    return item;
-  });
+  select.distinct = Accept("distinct");
+  select.items = ParseList("result columns", [&] { return ParseItem(); });
   if (Accept("from") && !Accept("dual")) {
     if (At("(")) Refuse("a subquery");
     select.is_of_catalog = Accept("information_schema", ".");
@@ -33,8 +29,48 @@ Select Parser::ParseSelect() {
     select.from.alias = ParseAlias();
     if (At(",")) Refuse("JOIN");
   }
-  ParseClauses(select.from);
+  if (Accept("where")) select.from.where = ParseExpression();
+  ParseGroups(select);
+  select.from.page = ParsePage(false);
+  select.from.options = ParseOptions();
+  while (Accept("facet")) {
+    CheckLimit(select.facets.size() + 1, kFacetsMax, "facets");
+    select.facets.push_back(ParseFacet());
+  }
+  RefuseLaterClauses();
   return select;
+}
+
+SelectItem Parser::ParseItem() {
+  const std::size_t begin = token().begin;
+  SelectItem item{Accept("*") ? Make(Node::Kind::kStar, begin) : ParseExpression(), {}};
+  if (item.value.kind != Node::Kind::kStar) item.alias = ParseAlias();
+  return item;
+}
+
+void Parser::ParseGroups(Select& select) {
+  GroupBy& groups = select.groups;
+  if (Accept("group")) {
+    if (At(Token::Kind::kInteger) || At("?")) groups.rows_per_group = ParsePrimary();
+    Expect("by");
+    groups.keys = ParseList("group keys", [&] { return ParseExpression(); });
+    if (Accept("within")) {
+      Expect("group");
+      groups.within = ParseOrder(false);
+    }
+  }
+  if (Accept("having")) select.having = ParseExpression();
+}
+
+Facet Parser::ParseFacet() {
+  Facet facet;
+  facet.items = ParseList("result columns", [&] {
+    return SelectItem{ParseExpression(), At("by") ? "" : ParseAlias()};
+  });
+  if (Accept("by")) facet.keys = ParseList("group keys", [&] { return ParseExpression(); });
+  if (Accept("distinct")) facet.distinct = ParseExpression();
+  facet.page = ParsePage(true);
+  return facet;
 }
 
 Select Parser::ParseExplain() {
@@ -68,42 +104,55 @@ std::string Parser::ParseTableName() {
 void Parser::RefuseLaterClauses() {
   if (!At(Token::Kind::kWord)) return;
   if (IsOneOf(token().text, {"join", "inner", "left", "right", "cross", "natural"})) Refuse("JOIN");
-  if (At("group") || At("within")) Refuse("GROUP BY");
   if (At("for") || At("lock")) Refuse("a locking read");
-  if (IsOneOf(token().text, {"having", "facet", "union", "into"})) Refuse(Upper(token().text));
+  if (IsOneOf(token().text, {"union", "into"})) Refuse(Upper(token().text));
 }
 
 void Parser::ParseClauses(Selection& rows) {
   if (Accept("where")) rows.where = ParseExpression();
-  if (Accept("order")) {
-    Expect("by");
-    rows.order = ParseList("sort keys", [&] { return ParseOrderItem(); });
-  }
-  if (Accept("limit")) {
-    rows.limit = ParseExpression();
-    if (Accept(",")) {
-      rows.offset = std::exchange(rows.limit, ParseExpression());
-    } else if (Accept("offset")) {
-      rows.offset = ParseExpression();
-    }
-  }
+  rows.page = ParsePage(false);
   rows.options = ParseOptions();
   RefuseLaterClauses();
 }
 
-OrderItem Parser::ParseOrderItem() {
-  OrderItem item{ParseExpression(), false, {}};
-  item.descending = !Accept("asc") && Accept("desc");
-  if (Accept("nulls")) {
-    item.nulls_first = !Accept("last");
-    if (*item.nulls_first) Expect("first");
+// `descends` is for the sort keys that name no direction.
+Page Parser::ParsePage(bool descends) {
+  Page page;
+  if (At("order")) page.order = ParseOrder(descends);
+  if (!Accept("limit")) return page;
+  page.limit = ParseExpression();
+  if (Accept(",")) {
+    page.offset = std::exchange(page.limit, ParseExpression());
+  } else if (Accept("offset")) {
+    page.offset = ParseExpression();
   }
-  return item;
+  return page;
+}
+
+std::vector<OrderItem> Parser::ParseOrder(bool descends) {
+  Expect("order");
+  Expect("by");
+  return ParseList("sort keys", [&] {
+    OrderItem item{ParseExpression(), false, {}};
+    item.descending = !Accept("asc") && (Accept("desc") || descends);
+    if (Accept("nulls")) {
+      item.nulls_first = !Accept("last");
+      if (*item.nulls_first) Expect("first");
+    }
+    return item;
+  });
 }
 
 std::vector<Setting> Parser::ParseOptions() {
   if (!Accept("option")) return {};
-  return ParseAssignments({});
+  return ParseList("options", [&] {
+    std::string name = Lower(TakeName("a name"));
+    Expect("=");
+    if (!At("and") && !At("or")) return Setting{std::move(name), ParseExpression()};
+    const Token word = Take();
+    return Setting{std::move(name),
+                   Make(Node::Kind::kLiteral, word.begin, Value::String(std::string(word.text)))};
+  });
 }
 
 std::vector<Setting> Parser::ParseAssignments(std::string_view table) {

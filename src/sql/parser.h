@@ -54,9 +54,13 @@ class Parser : public TokenReader {
   Select ParseSelect();
   Select ParseExplain();
   std::string ParseAlias();
+  SelectItem ParseItem();
+  void ParseGroups(Select& select);
+  Facet ParseFacet();
   void ParseClauses(Selection& rows);
+  Page ParsePage(bool descends);
+  std::vector<OrderItem> ParseOrder(bool descends);
   void RefuseLaterClauses();
-  OrderItem ParseOrderItem();
   std::vector<Setting> ParseOptions();
   std::vector<Setting> ParseAssignments(std::string_view table);
   Body ParseInsert(IfKeyExists if_exists);
@@ -88,6 +92,7 @@ class Parser : public TokenReader {
   void ParseShowSubject(Show& show);
   LockTables ParseLock();
   Kill ParseKill();
+  CallKeywords ParseKeywords();
 
   // Calls parse() for each member of a list with commas, and gives the results.
   template <class Parse>

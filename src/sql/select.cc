@@ -10,7 +10,7 @@ namespace {
 std::vector<ResultColumn> ProfileColumns() {
   std::vector<ResultColumn> columns = {{"part", Type::kString}, {"plan", Type::kString}};
   for (const char* name :
-       {"rows", "examined", "matched", "nodes_expanded", "codes_scored", "vectors_read", "bytes"}) {
+       {"rows", "examined", "matched", "nodes_expanded", "codes_scored", "vectors_read", "postings", "bytes"}) {
     columns.push_back({name, Type::kInt});
   }
   columns.push_back({"time_ms", Type::kDouble});
@@ -21,7 +21,7 @@ Row ProfileRow(std::string part, Value plan, const PartProfile& work, Value time
   Row row = {Value::String(std::move(part)), std::move(plan)};
   for (const std::uint64_t count :
        {work.rows, work.rows_examined, work.rows_matched, work.search.nodes_expanded,
-        work.search.codes_scored, work.search.vectors_read, work.bytes_read}) {
+        work.search.codes_scored, work.search.vectors_read, work.postings, work.bytes_read}) {
     row.push_back(Value::Int(static_cast<std::int64_t>(count)));
   }
   row.push_back(std::move(time));
@@ -39,6 +39,7 @@ Listing ListProfile(const QueryProfile& profile, Duration time) {
     total.rows_examined += part.rows_examined;
     total.rows_matched += part.rows_matched;
     total.search += part.search;
+    total.postings += part.postings;
     total.bytes_read += part.bytes_read;
   }
   const auto microseconds = std::chrono::round<std::chrono::microseconds>(time).count();
@@ -51,9 +52,12 @@ Listing ListProfile(const QueryProfile& profile, Duration time) {
 Query CountOf(const Query& query) {
   Query count;
   count.filter = query.filter;
+  count.text = query.text;
   count.knn = query.knn;
-  count.aggregates.push_back({Aggregate::Kind::kCountRows, {}});
-  count.outputs.push_back(Expression::Input(0, Type::kInt));
+  count.fusion = query.fusion;
+  count.highlights = query.highlights;
+  count.grouping.emplace().aggregates.push_back({Aggregate::Kind::kCountRows, {}});
+  count.outputs.push_back(GroupInput(0, Type::kInt));
   return count;
 }
 
@@ -74,13 +78,28 @@ class QueryStream final : public RowStream {
   Result<void> Open(TableView table, BoundSelect bound, bool explain) {
     explain_ = explain;
     columns_ = explain ? ProfileColumns() : std::move(bound.columns);
-    if (bound.k_is_lowered) lowered_k_ = bound.query.knn->options.k;
-    if (bound.wants_total) {
-      WINNOW_ASSIGN(counter_, Cursor::Open(table, CountOf(bound.query), shared_));
-    }
+    if (bound.k_is_lowered) lowered_k_ = bound.query.knn[0].options.k;
+    if (bound.wants_total) count_ = CountOf(bound.query);
+    facets_ = std::move(bound.facets);
+    shared_.threads_max = bound.threads_max;
+    if (count_ || !facets_.empty()) table_ = table;
     WINNOW_ASSIGN(cursor_, Cursor::Open(std::move(table), std::move(bound.query), shared_));
-    meta_ = {.found = {0, false}};
+    meta_ = {.found = {0, false}, .facets = facets_.size(), .keywords = cursor_->keywords()};
     return {};
+  }
+
+  [[nodiscard]] bool has_next_set() const override { return facets_begun_ < facets_.size(); }
+
+  Result<void> NextSet() override {
+    if (!has_next_set()) return RowStream::NextSet();
+    return Guarded([&]() -> Result<void> {
+      BoundSelect& facet = facets_[facets_begun_++];
+      if (!explain_) columns_ = std::move(facet.columns);
+      cursor_.reset();
+      WINNOW_ASSIGN(cursor_, Cursor::Open(table_, std::move(facet.query), shared_));
+      has_rows_left_ = true;
+      return {};
+    });
   }
 
   [[nodiscard]] const std::vector<ResultColumn>& columns() const override { return columns_; }
@@ -102,16 +121,17 @@ class QueryStream final : public RowStream {
   Result<bool> NextRows(RowBatch& rows) {
     WINNOW_ASSIGN(has_rows_left_, cursor_->Next(rows));
     if (rows.rows != 0 && !explain_) ShowJsonAsStored(rows);
+    if (facets_begun_ != 0) return has_rows_left_;
     meta_.rows_sent += rows.rows;
     meta_.found = cursor_->matches();
     if (meta_.found.rows == lowered_k_) meta_.found.exact = false;
-    return has_rows_left_ || (counter_ && !meta_.found.exact);
+    return has_rows_left_ || (count_ && !meta_.found.exact);
   }
 
   void ShowJsonAsStored(RowBatch& rows) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Batch& json = *rows.columns[i];
-      if (json.type != Type::kJson || columns_[i].type != Type::kString) continue;
+      if (json.type != Type::kJson || !columns_[i].is_json) continue;
       Batch& text = json_texts_[i];
       text.type = Type::kString;
       text.nulls = json.nulls;
@@ -121,6 +141,9 @@ class QueryStream final : public RowStream {
   }
 
   Result<bool> NextCount(RowBatch& rows) {
+    if (counter_ == nullptr) {
+      WINNOW_ASSIGN(counter_, Cursor::Open(table_, std::move(*count_), shared_));
+    }
     WINNOW_ASSIGN(const bool more, counter_->Next(rows));
     if (rows.rows != 0)
       meta_.found = {static_cast<std::uint64_t>(rows.columns[0]->integers[0]), true};
@@ -131,14 +154,18 @@ class QueryStream final : public RowStream {
   SessionHandle& handle_;
   Meta& meta_;
   const Clock& clock_;
-  const QueryContext shared_;
+  QueryContext shared_;
   const Duration start_;
   std::vector<ResultColumn> columns_;
   bool explain_ = false;
   bool has_rows_left_ = true;
   std::optional<std::uint64_t> lowered_k_;
   std::unique_ptr<Cursor> cursor_;
-  std::unique_ptr<Cursor> counter_;  // For a total that the rows' query may stop short of.
+  TableView table_;             // For the queries that follow the first.
+  std::optional<Query> count_;  // For a total that the rows' query may stop short of.
+  std::unique_ptr<Cursor> counter_;
+  std::vector<BoundSelect> facets_;
+  std::size_t facets_begun_ = 0;
   std::unique_ptr<RowStream> profile_;
   std::map<std::size_t, Batch> json_texts_;  // By result column.
 };
@@ -160,7 +187,7 @@ Result<std::unique_ptr<RowStream>> SelectInMemory(const Context& context, const 
   WINNOW_ASSIGN(BoundSelect bound,
                 BindSelect(context, select, select.is_of_catalog ? &view : nullptr));
   const Query& query = bound.query;
-  if (!query.aggregates.empty()) {
+  if (query.grouping || !bound.facets.empty()) {
     return Fail(ErrorCode::kUnsupported, "aggregates need a stored table");
   }
   if (query.filter) WINNOW_TRY(Filter(source, *query.filter));

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "expr/format.h"
+#include "sql/bind_text.h"
 #include "sql/binder.h"
 #include "sql/definitions.h"
 #include "sql/limits.h"
@@ -252,6 +253,13 @@ class SqlSession final : public Session {
   void Start(const Show& show) {
     Finish(Guarded([&]() -> Result<Outcome> {
       WINNOW_ASSIGN(Listing listing, RunShow(context(), show));
+      return Outcome{StreamOf(std::move(listing))};
+    }));
+  }
+
+  void Start(const CallKeywords& call) {
+    Finish(Guarded([&]() -> Result<Outcome> {
+      WINNOW_ASSIGN(Listing listing, RunKeywords(context(), call));
       return Outcome{StreamOf(std::move(listing))};
     }));
   }

@@ -20,6 +20,7 @@ struct ResultColumn {
   std::string name;
   Type type = Type::kNull;
   bool is_uint32 = false;  // An integer column that is declared to fit 32 unsigned bits.
+  bool is_json = false;    // A string that is a whole JSON column, as it is stored.
 };
 
 // The rows of a result. It must be destroyed before its session is, or runs another statement.
@@ -29,6 +30,11 @@ class RowStream {
   [[nodiscard]] virtual const std::vector<ResultColumn>& columns() const = 0;
   // As Cursor::Next: it may give no rows, and returns whether to call again.
   virtual Result<bool> Next(RowBatch& rows) = 0;
+
+  // Whether another result follows, as one does for each FACET.
+  [[nodiscard]] virtual bool has_next_set() const { return false; }
+  // Moves on to it, once Next() has returned false.
+  virtual Result<void> NextSet() { return Fail(ErrorCode::kInvalidInput, "there is no next result"); }
 };
 
 struct Outcome {

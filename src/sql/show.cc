@@ -103,12 +103,20 @@ Result<Rows> ShowTableStatus(const Context& context, const Show& show) {
 }
 
 Rows ShowMeta(const Meta& meta) {
-  return {
+  Rows rows = {
       Pair("total", meta.rows_sent),
       Pair("total_found", meta.found.rows),
       Pair("total_relation", meta.found.exact ? "eq" : "gte"),
       Pair("time", fmt::format("{:.3f}", std::chrono::duration<double>(meta.time).count())),
   };
+  if (meta.facets != 0) rows.push_back(Pair("multiplier", meta.facets + 1));
+  for (std::size_t i = 0; i < meta.keywords.size(); ++i) {
+    const KeywordCount& keyword = meta.keywords[i];
+    rows.insert(rows.end(), {Pair(fmt::format("keyword[{}]", i), keyword.word),
+                             Pair(fmt::format("docs[{}]", i), keyword.rows),
+                             Pair(fmt::format("hits[{}]", i), keyword.occurrences)});
+  }
+  return rows;
 }
 
 Rows ShowVariables(const Context& context, const Show& show) {

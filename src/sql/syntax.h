@@ -25,7 +25,7 @@ struct Node {
     kVariable,  // @@name, or with an argument @@global.name.
     kMember,    // argument.name
     kIndex,     // argument[argument]
-    kCall,      // name(arguments), in lower case.
+    kCall,      // name(arguments), in lower case. COUNT(DISTINCT x) is "count distinct".
     kOperator,  // The name is a symbol or a word in lower case. One or two arguments.
     kAnd,
     kOr,
@@ -35,6 +35,7 @@ struct Node {
     kBetween,  // The value, the least and the most.
     kCase,     // Conditions and values by turns, and then the value of ELSE.
     kCaseOf,   // Likewise, after a first argument that each "condition" is compared with.
+    kNamed,    // argument AS name, where the argument is MATCH() or knn().
     kOptions,  // {name=argument, ...}: each argument is a kName with one argument.
   };
 
@@ -76,20 +77,43 @@ struct OrderItem {
   std::optional<bool> nulls_first;
 };
 
+// ORDER BY and LIMIT.
+struct Page {
+  std::vector<OrderItem> order;
+  std::optional<Node> limit;
+  std::optional<Node> offset;
+};
+
 // The rows that a SELECT, UPDATE or DELETE is about.
 struct Selection {
   std::string table;  // Empty if there is no FROM.
   std::string alias;
   std::optional<Node> where;
-  std::vector<OrderItem> order;
-  std::optional<Node> limit;
-  std::optional<Node> offset;
+  Page page;
   std::vector<Setting> options;
+};
+
+struct GroupBy {
+  std::vector<Node> keys;
+  std::optional<Node> rows_per_group;
+  std::vector<OrderItem> within;
+};
+
+// A further result: how many of the statement's rows have each value.
+struct Facet {
+  std::vector<SelectItem> items;
+  std::vector<Node> keys;  // Empty: the items.
+  std::optional<Node> distinct;
+  Page page;
 };
 
 struct Select {
   std::vector<SelectItem> items;
   Selection from;
+  GroupBy groups;
+  std::optional<Node> having;
+  std::vector<Facet> facets;
+  bool distinct = false;
   bool has_default_limit = true;
   bool explain = false;
   bool is_of_catalog = false;  // The table is one of information_schema.
@@ -205,6 +229,10 @@ struct Show {
   std::optional<Node> where;
 };
 
+struct CallKeywords {
+  std::vector<SelectItem> arguments;
+};
+
 struct Kill {
   Node session;
   bool query_only = false;
@@ -225,7 +253,7 @@ struct Nothing {};
 
 using Body =
     std::variant<Nothing, Select, Insert, Update, Delete, Definition, Begin, EndTransaction,
-                 Savepoint, Set, Use, Show, Kill, Flush, Optimize, LockTables>;
+                 Savepoint, Set, Use, Show, CallKeywords, Kill, Flush, Optimize, LockTables>;
 
 }  // namespace winnow::sql
 

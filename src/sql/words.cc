@@ -29,6 +29,19 @@ std::string Excerpt(std::string_view text) {
   return Printable(start) + (start.size() < text.size() ? "..." : "");
 }
 
+std::vector<std::string> SplitList(std::string_view text, std::string_view separators) {
+  std::vector<std::string> items;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
+    std::string_view item = text.substr(at, end - at);
+    while (!item.empty() && IsSpace(item.front())) item.remove_prefix(1);
+    while (!item.empty() && IsSpace(item.back())) item.remove_suffix(1);
+    if (!item.empty()) items.emplace_back(item);
+    at = end + 1;
+  }
+  return items;
+}
+
 std::string QuoteString(std::string_view text) {
   std::string quoted = "'";
   for (const char c : text) {

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "expr/collation.h"
 
@@ -27,6 +28,9 @@ constexpr bool IsOneOf(std::string_view word, std::initializer_list<std::string_
 
 std::string Lower(std::string_view text);
 std::string Upper(std::string_view text);
+
+// The parts between any of `separators`, without the spaces at their ends, and none empty.
+std::vector<std::string> SplitList(std::string_view text, std::string_view separators = ",; \t\r\n");
 
 // At most `bytes` from its start, and no part of a character.
 std::string_view Shortened(std::string_view text, std::size_t bytes);

@@ -155,7 +155,8 @@ Result<bool> LiveTransaction::Update(const Table& table, const Value& key,
                   column.name);
     }
     WINNOW_TRY(CheckValue(column, value));
-    is_patch &= !column.index && !column.is_text && value.bytes().size() <= kPatchBytesMax;
+    is_patch &= !column.index && !column.is_text && !column.analyzer &&
+                value.bytes().size() <= kPatchBytesMax;
   }
   WINNOW_ASSIGN(const bool found, LockAndFind(table, key));
   if (!found) return false;

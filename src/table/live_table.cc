@@ -101,6 +101,7 @@ void LiveTable::RefreshTailCodes(const MemoryBudget& memory) {
 void LiveTable::EncodeTail() const {
   for (const Part& part : parts) {
     for (const std::shared_ptr<const TailCodes>& codes : part.tail_codes) codes->CatchUp();
+    if (part.tail_text != nullptr) part.tail_text->CatchUp();
   }
 }
 
@@ -142,6 +143,9 @@ Result<void> TableWriter::Put(const Row& row) {
     Part& part = next->parts.emplace_back();
     part.tail = std::make_shared<Tail>(next->definition, limits_->memory);
     part.changes = std::make_shared<Changes>(limits_->memory);
+    if (!TextFields(next->definition->schema).empty()) {
+      part.tail_text = std::make_shared<const TailText>(part.tail, limits_->memory);
+    }
     next->tail_open = true;
     next->RefreshTailCodes(limits_->memory);
     table_ = std::move(next);

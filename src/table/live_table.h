@@ -52,7 +52,7 @@ struct LiveTable {
   [[nodiscard]] std::vector<SharedCodebook> Codebooks(ColumnId column) const;
   // Gives the open tail codes under the newest codebooks, unless it has those.
   void RefreshTailCodes(const MemoryBudget& memory);
-  // Brings those up to date, unless another thread is at it.
+  // Brings those and the tails' words up to date, unless another thread is at it.
   void EncodeTail() const;
 
   // The memory of the tails, and of changes that are in no generation.

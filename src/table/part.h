@@ -8,6 +8,7 @@
 #include "table/segment.h"
 #include "table/tail.h"
 #include "table/tail_codes.h"
+#include "table/tail_text.h"
 
 namespace winnow {
 
@@ -18,6 +19,7 @@ struct Part {
   std::shared_ptr<Changes> changes;
   std::optional<StoredFile> changes_file;  // Of changes->base(), unless that is empty.
   std::vector<std::shared_ptr<const TailCodes>> tail_codes;
+  std::shared_ptr<const TailText> tail_text;  // Null unless a tail has text fields.
 
   // The same for as long as the part's rows keep their numbers.
   [[nodiscard]] const void* identity() const {
@@ -29,6 +31,11 @@ struct Part {
       if (codes->column() == column) return codes.get();
     }
     return nullptr;
+  }
+  // Of a text field, in all of a segment or the first `rows` of a tail. Null if it has no such field.
+  Result<std::shared_ptr<const FieldIndex>> FindWords(ColumnId column, std::uint32_t rows) const {
+    if (tail_text != nullptr) return tail_text->Find(column, rows);
+    return segment != nullptr && segment->words != nullptr ? segment->words->Find(column) : nullptr;
   }
 };
 

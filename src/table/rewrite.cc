@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "table/key_merge.h"
+#include "text/index_writer.h"
 
 namespace winnow {
 namespace {
@@ -32,6 +33,7 @@ class Rewriter {
     WINNOW_ASSIGN(result_.segment, WriteRows(workshop_, view_.schema(),
                                              static_cast<std::uint32_t>(order_.size()), supply));
     result_.segment->vectors = std::move(vectors);
+    WINNOW_TRY(WriteWords());
     return std::move(result_);
   }
 
@@ -57,6 +59,29 @@ class Rewriter {
       result_.new_rows[order_[row].part][order_[row].row] = row;
     }
     return {};
+  }
+
+  // Postings are merged, so no text is analysed twice.
+  Result<void> WriteWords() {
+    std::vector<std::shared_ptr<const FieldIndex>> pins;
+    std::vector<FieldSources> fields;
+    for (const Column& column : view_.schema().columns) {
+      if (!column.analyzer) continue;
+      FieldSources& field = fields.emplace_back(FieldSources{column.id, {}});
+      for (std::size_t part = 0; part < inputs_.parts.size(); ++part) {
+        WINNOW_ASSIGN(pins.emplace_back(),
+                      inputs_.parts[part].FindWords(column.id, view_.parts[part].rows()));
+        if (pins.back()) field.sources.push_back({pins.back().get(), result_.new_rows[part]});
+      }
+    }
+    if (fields.empty()) return {};
+    WINNOW_ASSIGN(NewFile file, NewFile::Create(workshop_.shelf,
+                                                workshop_.name_file(FileRole::kWords),
+                                                kIndexFileFormat));
+    WINNOW_TRY(WriteIndexFile(file.writer, result_.segment->rows, fields, workshop_.pool));
+    WINNOW_TRY(file.Finish());
+    WINNOW_TRY(file.writer.Sync());
+    return result_.segment->OpenWords(workshop_.shelf, file.stored);
   }
 
   Result<void> CopyVectors(const Column& column, VectorWriter& writer) {
@@ -180,7 +205,9 @@ Result<Rewritten> Rewrite(const Workshop& workshop, const FrozenParts& inputs) {
 std::size_t RewriteBytesPerRow(const LiveTable& table) {
   constexpr std::size_t kMapsAndKeys = 20;
   constexpr std::size_t kBoundsAndScratch = 96;
+  constexpr std::size_t kPostingsOfATerm = 24;
   std::size_t bytes = kMapsAndKeys;
+  if (!TextFields(table.definition->schema).empty()) bytes += kPostingsOfATerm;
   for (const Column& column : table.definition->schema.columns) {
     if (!column.index) continue;
     const std::vector<SharedCodebook> known = table.Codebooks(column.id);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "text/text_query.h"
 #include "vector/distance.h"
 
 namespace winnow {
@@ -44,6 +45,7 @@ void Write(const Column& column, ByteWriter& out) {
     out.Put(column.index->m);
     out.Put(column.index->ef_construction);
   }
+  if (out.PutFlag(column.analyzer.has_value())) column.analyzer->Write(out);
   Write(column.notes, out);
 }
 
@@ -67,6 +69,7 @@ Column ReadColumn(ByteReader& in) {
           .fill = Value::Read(in),
           .layout = in.GetFlag() ? std::optional(in.Get<Layout>()) : std::nullopt,
           .index = in.GetFlag() ? std::optional(ReadIndex(in)) : std::nullopt,
+          .analyzer = in.GetFlag() ? std::optional(AnalyzerOptions::Read(in)) : std::nullopt,
           .notes = ReadNotes(in)};
 }
 
@@ -110,6 +113,11 @@ Result<void> CheckColumn(const Column& column) {
     if (!column.fill.is_null()) return Invalid("an indexed vector cannot have a default");
     WINNOW_TRY(CheckVectorIndex(*column.index));
   }
+  if (column.analyzer) {
+    if (column.type != Type::kString) return Invalid("only a string can be a text field");
+    if (!column.fill.bytes().empty()) return Invalid("a text field cannot have a default");
+    WINNOW_TRY(column.analyzer->Check());
+  }
   return column.fill.is_null() ? Result<void>() : CheckContents(column, column.fill);
 }
 
@@ -123,6 +131,9 @@ Result<void> CheckWidened(const Column& before, const Column& after) {
   }
   if (before.index != after.index)
     return Invalid("a KNN index cannot be added, removed or changed; add a new column");
+  if (before.analyzer != after.analyzer) {
+    return Invalid("how its words are indexed cannot change; add a new column");
+  }
   if (before.fill != after.fill) return Invalid("the value of its older rows cannot change");
   return {};
 }
@@ -187,6 +198,14 @@ Table TableDefinition::Read(ByteReader& in) {
       TableDefinition{.id = in.Get<TableId>(), .name = in.GetString(), .schema = Schema::Read(in)});
 }
 
+std::vector<std::size_t> TextFields(const Schema& schema) {
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < schema.columns.size(); ++i) {
+    if (schema.columns[i].analyzer) places.push_back(i);
+  }
+  return places;
+}
+
 Result<void> CheckName(std::string_view what, std::string_view name) {
   if (name.empty() || name.size() > kNameBytesMax) {
     return Invalid("a {}'s name has 1 to {} bytes, and this one has {}", what, kNameBytesMax,
@@ -208,6 +227,9 @@ Result<void> CheckSchema(const Schema& schema) {
     WINNOW_TRY(CheckName("column", column.name));
     if (!names.insert(column.name).second) return Invalid("column '{}' appears twice", column.name);
     WINNOW_TRY(InColumn(column, CheckColumn(column)));
+  }
+  if (const std::size_t fields = TextFields(schema).size(); fields > kTextFieldsMax) {
+    return Invalid("the table has {} text fields, and the limit is {}", fields, kTextFieldsMax);
   }
   if (schema.key >= schema.columns.size()) return Invalid("the table has no key");
   const Column& key = schema.key_column();

@@ -63,11 +63,20 @@ Result<Segment> Segment::Open(const Shelf& shelf, const SegmentFiles& stored) {
   for (const VectorFiles& files : stored.vectors) {
     WINNOW_ASSIGN(segment.vectors.emplace_back(), OpenVectors(shelf, files, stored.row_count));
   }
+  if (stored.words) WINNOW_TRY(segment.OpenWords(shelf, *stored.words));
   return segment;
 }
 
+Result<void> Segment::OpenWords(const Shelf& shelf, const StoredFile& stored) {
+  WINNOW_ASSIGN(IndexFile file,
+                IndexFile::Open(shelf.files, stored.PathIn(shelf.folder), stored.seal, rows));
+  words = std::make_shared<const IndexFile>(std::move(file));
+  words_file = stored;
+  return {};
+}
+
 SegmentFiles Segment::files() const {
-  SegmentFiles stored{.row_count = rows, .rows = rows_file, .vectors = {}};
+  SegmentFiles stored{.row_count = rows, .rows = rows_file, .vectors = {}, .words = words_file};
   for (const SegmentVectors& column : vectors) stored.vectors.push_back(column.files);
   return stored;
 }

@@ -7,6 +7,7 @@
 #include "base/lazy.h"
 #include "column/column_file.h"
 #include "table/segment_files.h"
+#include "text/index_file.h"
 #include "vector/code_set.h"
 #include "vector/graph.h"
 
@@ -39,6 +40,8 @@ struct Segment {
   // Null if no row has a vector in that column.
   [[nodiscard]] const SegmentVectors* FindVectors(ColumnId column) const;
 
+  Result<void> OpenWords(const Shelf& shelf, const StoredFile& stored);
+
   // `into` has been Reset() for these rows. Adds to `bytes_read`.
   Result<void> Read(const Column& column, std::span<const std::uint32_t> wanted, Batch& into,
                     std::uint64_t& bytes_read) const;
@@ -47,6 +50,8 @@ struct Segment {
   StoredFile rows_file;
   std::shared_ptr<const ColumnFile> columns;
   std::vector<SegmentVectors> vectors;
+  std::optional<StoredFile> words_file = {};
+  std::shared_ptr<const IndexFile> words = {};  // Null if it has no text fields.
 };
 
 }  // namespace winnow

@@ -7,8 +7,8 @@
 namespace winnow {
 namespace {
 
-constexpr std::array<std::string_view, 6> kSuffixes = {".vectors", ".codes",   ".graph",
-                                                       ".rows",    ".changes", ".wal"};
+constexpr std::array<std::string_view, 7> kSuffixes = {".vectors", ".codes",   ".graph",
+                                                       ".rows", ".words", ".changes", ".wal"};
 
 }  // namespace
 
@@ -35,6 +35,7 @@ StoredFile StoredFile::Read(FileRole role, ByteReader& in) {
 
 std::vector<StoredFile> SegmentFiles::All() const {
   std::vector<StoredFile> all = {rows};
+  if (words) all.push_back(*words);
   for (const VectorFiles& column : vectors) {
     all.insert(all.end(), {column.vectors, column.codes});
     if (column.graph) all.push_back(*column.graph);
@@ -53,6 +54,7 @@ std::uint64_t SegmentFiles::index_bytes() const {
 void SegmentFiles::Write(ByteWriter& out) const {
   out.Put(row_count);
   rows.Write(out);
+  if (out.PutFlag(words.has_value())) words->Write(out);
   out.Put<std::uint64_t>(vectors.size());
   for (const VectorFiles& column : vectors) {
     out.Put(column.column);
@@ -69,6 +71,7 @@ SegmentFiles SegmentFiles::Read(ByteReader& in) {
   SegmentFiles segment{.row_count = in.Get<std::uint32_t>(),
                        .rows = StoredFile::Read(FileRole::kRows, in),
                        .vectors = {}};
+  if (in.GetFlag()) segment.words = StoredFile::Read(FileRole::kWords, in);
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
     segment.vectors.push_back({.column = in.Get<ColumnId>(),
                                .nodes = in.Get<std::uint32_t>(),

@@ -11,7 +11,7 @@
 
 namespace winnow {
 
-enum class FileRole : std::uint8_t { kVectors, kCodes, kGraph, kRows, kChanges, kLog };
+enum class FileRole : std::uint8_t { kVectors, kCodes, kGraph, kRows, kWords, kChanges, kLog };
 
 // A file's name comes from its number, and so never from anything that a user typed.
 struct StoredFile {
@@ -44,12 +44,13 @@ struct VectorFiles {
   std::optional<StoredFile> graph;  // Without one, searches scan the codes.
 };
 
-// Stored as: u32 rows | file of rows | u64 count | and for each column of vectors
+// Stored as: u32 rows | file of rows | u8 has words | [their file] | u64 count | and for each column of vectors
 //   u32 column | u32 nodes | f32 wear | file of vectors | file of codes | u8 has graph | [its file]
 struct SegmentFiles {
   std::uint32_t row_count = 0;
   StoredFile rows;
   std::vector<VectorFiles> vectors;
+  std::optional<StoredFile> words = {};  // Of its text fields, if it has any.
 
   [[nodiscard]] std::vector<StoredFile> All() const;
   // Of the files of codes and graphs.

@@ -96,8 +96,8 @@ TEST_P(Cursors, CountTheirExpressionsAgainstTheBudget) {
 
 TEST_P(Cursors, YieldBetweenStepsAndStopWhenAsked) {
   Query query = Select("x");
-  query.aggregates = {{Aggregate::Kind::kSum, query.outputs[0]}};
-  query.outputs = {Expression::Input(0, Type::kDouble)};
+  query.grouping.emplace().aggregates = {{Aggregate::Kind::kSum, query.outputs[0]}};
+  query.outputs = {GroupInput(0, Type::kDouble)};
   const auto cursor = Must(Cursor::Open(table_, query, {db_.world().memory(), searchers_, stop_}));
   RowBatch rows;
   EXPECT_TRUE(Must(cursor->Next(rows)));

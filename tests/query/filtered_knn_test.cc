@@ -42,8 +42,8 @@ class FilteredKnn : public testing::Test {
                 const SearchOptions& options) {
     Query query;
     query.filter = filter;
-    query.knn = {kV, {vector.begin(), vector.end()}, options};
-    query.outputs = {InputOf(table_.schema(), "id"), DistanceInput(table_.schema())};
+    query.knn = {{kV, {vector.begin(), vector.end()}, options}};
+    query.outputs = {InputOf(table_.schema(), "id"), DistanceInput()};
     return Must(RunQuery(table_, query));
   }
 
@@ -130,7 +130,7 @@ TEST_F(FilteredKnn, GivesKRowsWheneverKMatchAndHonoursConditionsOnTheDistance) {
     EXPECT_EQ(Search(query, half, least).rows.size(), std::min<std::size_t>(k, truth.size()));
   }
   const auto distance_is = [&](Comparison comparison, std::size_t rank) {
-    const Expression bound = Must(build::Compare(comparison, DistanceInput(table_.schema()),
+    const Expression bound = Must(build::Compare(comparison, DistanceInput(),
                                                  Expression::Constant(truth[rank][1])));
     return Search(query, Must(build::And(build::List(half, bound))), Exactly(10)).rows;
   };
@@ -158,7 +158,7 @@ TEST(FilteredCopies, OnlyTheMatchingRowsOfAVectorAreGivenInTheOrderOfTheirKeys) 
   const TableView table = db.View();
   Query query;
   query.filter = Where(table.schema(), "n", Comparison::kGreater, Value::Int(800));
-  query.knn = {2, {0, 0}, {.k = 4}};
+  query.knn = {{2, {0, 0}, {.k = 4}}};
   query.outputs = {InputOf(table.schema(), "n")};
   const std::vector<Row> expected = {
       {Value::Int(801)}, {Value::Int(802)}, {Value::Int(803)}, {Value::Int(804)}};

@@ -46,6 +46,13 @@ Result<Reply> ReadReply(Result<Outcome> outcome) {
     for (std::size_t row = 0; row < batch.rows; ++row) {
       reply.rows.push_back(LineOf(batch, row, reply.columns));
     }
+    if (more || !rows->has_next_set()) continue;
+    WINNOW_TRY(rows->NextSet());
+    reply.columns = rows->columns();
+    std::string heading = "facet:";
+    for (const ResultColumn& column : reply.columns) heading += " " + column.name;
+    reply.rows.push_back(std::move(heading));
+    more = true;
   }
   return reply;
 }

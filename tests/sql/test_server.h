@@ -16,7 +16,7 @@ using Lines = std::vector<std::string>;
 
 struct Reply {
   std::vector<ResultColumn> columns;
-  Lines rows;  // With " | " between the values.
+  Lines rows;  // With " | " between the values. Each later result follows a "facet:" line.
   std::uint64_t affected_rows = 0;
   std::uint64_t last_insert_id = 0;
 };

@@ -37,7 +37,7 @@ Result<void> Write(Store& store, const TestStore::Statement& statement) {
 
 void ExpectWhole(const TableView& table) {
   Query query = SelectAll(table.schema());
-  query.knn = {2, std::vector<float>(kDimension), {.k = 2 * kAccounts}};
+  query.knn = {{2, std::vector<float>(kDimension), {.k = 2 * kAccounts}}};
   std::int64_t total = 0;
   std::set<std::int64_t> ids;
   const Answer answer = Must(RunQuery(table, query));

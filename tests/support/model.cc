@@ -27,8 +27,8 @@ Result<void> CompareSearch(const TableView& table, Query query, std::vector<Row>
   }
   std::stable_sort(matches.begin(), matches.end(),
                    [](const Row& a, const Row& b) { return a.back().real() < b.back().real(); });
-  query.knn = knn;
-  query.outputs.push_back(DistanceInput(schema));
+  query.knn = {knn};
+  query.outputs.push_back(DistanceInput());
   WINNOW_ASSIGN(const Answer found, RunQuery(table, query));
   Require(found.rows.size() == std::min<std::size_t>(knn.options.k, matches.size()),
           "a search gave the wrong number of rows");

@@ -48,9 +48,13 @@ Result<Completion> Client::Query(std::string_view statement, TextRows& rows) {
   MessageWriter request(out, sequence_);
   request.Byte(static_cast<std::uint8_t>(Command::kQuery)).Text(statement).Finish();
   WINNOW_TRY(socket_.Send(out));
-  WINNOW_ASSIGN(const std::string_view first, Receive());
-  if (StartsWith(first, kOkMark)) return Complete(first);
-  return ReceiveRows(FieldReader(first).PackedNumber(), rows);
+  for (;;) {
+    WINNOW_ASSIGN(const std::string_view first, Receive());
+    Result<Completion> completion = StartsWith(first, kOkMark)
+                                        ? Complete(first)
+                                        : ReceiveRows(FieldReader(first).PackedNumber(), rows);
+    if (!completion || usable_) return completion;
+  }
 }
 
 Result<std::string_view> Client::Receive() {
@@ -107,10 +111,11 @@ Result<Completion> Client::Complete(std::string_view ok) {
   fields.Byte();
   completion.affected_rows = fields.PackedNumber();
   fields.PackedNumber();  // The last id.
-  completion.in_transaction = (fields.Number(2) & kInTransaction) != 0;
+  const std::uint64_t status = fields.Number(2);
+  completion.in_transaction = (status & kInTransaction) != 0;
   completion.warnings = fields.Number(2);
   if (!fields.ok()) return Malformed();
-  usable_ = true;
+  usable_ = (status & kMoreResults) == 0;
   return completion;
 }
 

@@ -71,10 +71,13 @@ class MysqlDoor::Client final : public Conversation {
 
   Replies replies() { return {turn_->output, sequence_, login_.capabilities()}; }
 
+  [[nodiscard]] bool HasMoreResults() const {
+    return !script_.empty() || (stream_ && stream_->source->has_next_set());
+  }
   [[nodiscard]] Status status() const {
     return {static_cast<std::uint16_t>((session_->in_transaction() ? kInTransaction : 0) |
                                        (session_->autocommit() ? kAutocommit : 0) |
-                                       (script_.empty() ? 0 : kMoreResults))};
+                                       (HasMoreResults() ? kMoreResults : 0))};
   }
   [[nodiscard]] Status StatementStatus() const {
     return {status().flags, session_->warning_count()};
@@ -246,6 +249,13 @@ class MysqlDoor::Client final : public Conversation {
       out.Row(format_, columns, stream.batch, stream.next_row);
     }
     if (stream.has_more) return turn_->over() ? Pause(Step::kYield) : Pause();
+    if (stream.source->has_next_set()) {
+      out.End(StatementStatus());
+      const Result<void> moved = stream.source->NextSet();
+      if (!moved) return Refuse(moved.error());
+      stream_ = Stream{std::move(stream.source)};
+      return {};
+    }
     stream_.reset();
     out.End(StatementStatus());
     return AfterStatement();

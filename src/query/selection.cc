@@ -1,0 +1,172 @@
+#include "query/selection.h"
+
+#include <algorithm>
+
+#include "query/knn.h"
+
+namespace winnow {
+namespace {
+
+// Past this, pruning saves little, and a sort works in shorter steps.
+constexpr std::uint64_t kBestTextRowsMax = 100'000;
+
+bool UsesDerivedInput(const Expression& expression) {
+  return (expression.kind == Expression::Kind::kInput && expression.input >= kColumnsMax) ||
+         std::ranges::any_of(expression.arguments, UsesDerivedInput);
+}
+
+bool SortsBy(const SortKey& key, std::size_t input, bool descending) {
+  return key.value.kind == Expression::Kind::kInput && key.value.input == input &&
+         key.descending == descending;
+}
+
+class PlannedSelection final : public Selection {
+ public:
+  PlannedSelection(const TableView& table, const Query& query, QueryContext context,
+                   std::shared_ptr<const TextSearch> search)
+      : table_(table), query_(query), context_(std::move(context)), search_(std::move(search)) {
+    StartProfile(table, profile_);
+    if (search_ != nullptr) text_.emplace(search_, profile_, context_.stop);
+    TableText* const text = text_ ? &*text_ : nullptr;
+    derived_.emplace(table, query, text);
+    inputs_.emplace(table, profile_, context_.stop, &*derived_);
+    std::vector<const Expression*> plain;
+    if (query.filter) {
+      for (const Expression* condition : Conjuncts(*query.filter)) {
+        (UsesDerivedInput(*condition) ? late_ : plain).push_back(condition);
+      }
+    }
+    matcher_.emplace(table, plain, query.keys ? &*query.keys : nullptr, profile_, context_.stop,
+                     query.fusion ? nullptr : text);
+  }
+
+  [[nodiscard]] bool is_searched() const override {
+    return !query_.knn.empty() || query_.fusion || !late_.empty();
+  }
+  [[nodiscard]] bool keeps_all() const override { return !is_searched() && matcher_->keeps_all(); }
+  [[nodiscard]] std::unique_ptr<Selection> Fork() const override {
+    return std::make_unique<PlannedSelection>(table_, query_, context_, search_);
+  }
+
+  Matcher& matcher() override { return *matcher_; }
+  RowInputs& inputs() override { return *inputs_; }
+  QueryProfile& profile() override { return profile_; }
+
+  [[nodiscard]] std::vector<KeywordCount> keywords() const override {
+    std::vector<KeywordCount> all;
+    if (search_ == nullptr) return all;
+    for (const Keyword& word : search_->keywords()) {
+      all.push_back({word.word, word.rows, word.occurrences});
+    }
+    return all;
+  }
+
+  std::unique_ptr<RowSource> Unordered() override {
+    if (query_.fusion) return Late(Fuse());
+    if (query_.knn.empty()) return Late(ScanRows(*matcher_));
+    return SearchRows(*matcher_, query_.knn[0], late_, *inputs_, derived_->distances, context_);
+  }
+
+  std::unique_ptr<RowSource> Ordered(std::span<const SortKey> order,
+                                     std::uint64_t needed) override {
+    // Ties break by key anyway, and no later sort key matters.
+    const std::size_t key = table_.schema().key;
+    order = {order.begin(), std::ranges::find_if(order, [&](const SortKey& by) {
+               return SortsBy(by, key, false) && (&by != order.data() || query_.knn.empty());
+             })};
+    if (query_.fusion) {
+      by_score_ = {FusionScoreInput(), true};
+      const bool is_default = query_.order.empty();
+      return Sorted(Unordered(), is_default ? std::span(&by_score_, 1) : order, needed);
+    }
+    if (!query_.knn.empty()) {
+      const bool is_nearest_first =
+          order.empty() || (order.size() == 1 && SortsBy(order[0], kDistanceInput, false));
+      return is_nearest_first ? Unordered() : Sorted(Unordered(), order, needed);
+    }
+    if (order.empty()) return Late(ScanRowsByKey(*matcher_));
+    // Under kNone all rows tie, and with a second sort key the best would be all of them.
+    if (text_ && late_.empty() && !matcher_->has_keys() && needed <= kBestTextRowsMax &&
+        SortsBy(order[0], kWeightInput, true) &&
+        (order.size() == 1 || query_.text->ranker != Ranker::kNone)) {
+      return BestOfText(order, needed);
+    }
+    return Sorted(Unordered(), order, needed);
+  }
+
+ private:
+  std::unique_ptr<RowSource> Late(std::unique_ptr<RowSource> source) {
+    if (late_.empty()) return source;
+    return FilterRows(std::move(source), late_, *inputs_);
+  }
+
+  std::unique_ptr<RowSource> Sorted(std::unique_ptr<RowSource> source,
+                                    std::span<const SortKey> order, std::uint64_t needed) {
+    return SortRows(std::move(source), table_.schema(), order, needed, *inputs_, context_.memory);
+  }
+
+  std::unique_ptr<RowSource> BestOfText(std::span<const SortKey> order, std::uint64_t needed) {
+    const BestRows wanted{std::max<std::size_t>(needed, 1), order.size() > 1};
+    return Sorted(BestTextRows(*matcher_, *text_, wanted, derived_->weights, context_.memory),
+                  order, needed);
+  }
+
+  std::unique_ptr<RowSource> Fuse() {
+    std::vector<FusionLeg> legs;
+    if (text_) {
+      by_weight_ = {WeightInput(query_.text->ranker), true};
+      legs.push_back(
+          {BestOfText({&by_weight_, 1}, query_.fusion->text_rows), query_.text->fusion_weight});
+    }
+    for (const KnnClause& knn : query_.knn) {
+      legs.push_back({SearchRows(*matcher_, knn, {}, *inputs_, derived_->distances, context_),
+                      knn.fusion_weight});
+    }
+    return FuseRows(std::move(legs), query_.fusion->rank_constant, *derived_, context_.memory);
+  }
+
+  const TableView& table_;
+  const Query& query_;
+  const QueryContext context_;
+  const std::shared_ptr<const TextSearch> search_;
+  QueryProfile profile_;
+  std::optional<TableText> text_;
+  std::optional<DerivedInputs> derived_;
+  std::optional<RowInputs> inputs_;
+  std::optional<Matcher> matcher_;
+  std::vector<const Expression*> late_;  // Conditions on what only a search can tell.
+  SortKey by_score_;
+  SortKey by_weight_;
+};
+
+Result<void> CheckSearches(const Schema& schema, const Query& query) {
+  for (const KnnClause& knn : query.knn) {
+    WINNOW_TRY(CheckSearchOptions(knn.options));
+    WINNOW_TRY(CheckQueryVector(schema.columns[knn.column], knn.vector));
+  }
+  if (!query.fusion) {
+    if (query.knn.size() <= 1) return {};
+    return Fail(ErrorCode::kInvalidInput, "several KNN searches need a fusion");
+  }
+  if (!query.text && query.knn.empty()) {
+    return Fail(ErrorCode::kInvalidInput, "a fusion needs a text or a KNN search");
+  }
+  if (query.text && (query.fusion->text_rows == 0 || query.fusion->text_rows > kKMax)) {
+    return Fail(ErrorCode::kInvalidInput, "a fusion takes 1 to {} rows of its text search", kKMax);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Selection>> Selection::Open(const TableView& table, const Query& query,
+                                                   const QueryContext& context) {
+  WINNOW_TRY(CheckSearches(table.schema(), query));
+  std::shared_ptr<const TextSearch> search;
+  if (query.text) {
+    WINNOW_ASSIGN(search, OpenTextSearch(table, *query.text, context.memory, context.stop));
+  }
+  return std::make_unique<PlannedSelection>(table, query, context, std::move(search));
+}
+
+}  // namespace winnow
