@@ -23,11 +23,10 @@ struct Request {
 
 class Probe {
  public:
-  Probe(Database database, std::string table, std::unique_ptr<NeighborSearch> plain,
-        Queries queries)
+  Probe(Database database, std::string table, TableView view, Queries queries)
       : database_(std::move(database)),
         table_(std::move(table)),
-        plain_(std::move(plain)),
+        view_(std::move(view)),
         queries_(std::move(queries)) {}
 
   Result<void> Describe() {
@@ -41,6 +40,7 @@ class Probe {
     while (searchers_.size() < request.threads) {
       WINNOW_ASSIGN(Searcher searcher, database_.NewSearcher(table_));
       searchers_.push_back(std::move(searcher));
+      WINNOW_ASSIGN(plain_.emplace_back(), NeighborSearch::Open(view_));
     }
     const std::size_t k = request.options.k;
     std::vector<std::int64_t> ids(request.queries * k, -1);
@@ -50,7 +50,7 @@ class Probe {
     for (std::size_t pass = 0; pass < request.passes; ++pass) {
       WINNOW_TRY(pool.TryEach(request.queries, 4, [&](ThreadPool::Chunk chunk) -> Result<void> {
         for (std::size_t q = chunk.begin; q < chunk.end; ++q) {
-          WINNOW_ASSIGN(works[q], Search(request, q, searchers_[chunk.thread], &ids[q * k]));
+          WINNOW_ASSIGN(works[q], Search(request, q, chunk.thread, &ids[q * k]));
         }
         return {};
       }));
@@ -65,23 +65,24 @@ class Probe {
   }
 
  private:
-  Result<SearchWork> Search(const Request& request, std::size_t q, Searcher& searcher,
-                            std::int64_t* ids) const {
+  Result<SearchWork> Search(const Request& request, std::size_t q, std::size_t thread,
+                            std::int64_t* ids) {
     if (request.mode == "scan") {
-      WINNOW_ASSIGN(const auto answer, plain_->Scan(queries_[q], request.options.k));
+      WINNOW_ASSIGN(const auto answer, plain_[thread]->Scan(queries_[q], request.options.k));
       for (const Neighbor& found : answer) *ids++ = found.id;
-      return plain_->work();
+      return plain_[thread]->work();
     }
-    WINNOW_ASSIGN(const auto answer, searcher.Search(queries_[q], request.options));
+    WINNOW_ASSIGN(const auto answer, searchers_[thread].Search(queries_[q], request.options));
     for (const Neighbor& found : answer) *ids++ = found.id;
-    return searcher.work();
+    return searchers_[thread].work();
   }
 
   Database database_;
   std::string table_;
-  std::unique_ptr<NeighborSearch> plain_;  // The same table, for `scan` on one thread.
+  TableView view_;  // The same table, for `scan`.
   Queries queries_;
-  std::vector<Searcher> searchers_;
+  std::vector<Searcher> searchers_;  // These two are for each thread.
+  std::vector<std::unique_ptr<NeighborSearch>> plain_;
 };
 
 }  // namespace
@@ -90,12 +91,11 @@ Result<void> ProbeApi(const std::string& folder, const std::string& table, const
   SystemRuntime runtime;
   WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
   WINNOW_ASSIGN(TableView view, store->Read(table));
-  WINNOW_ASSIGN(auto plain, NeighborSearch::Open(std::move(view)));
   WINNOW_ASSIGN(Database database, Database::Open(folder, {.read_only = true}));
   WINNOW_ASSIGN(const auto source, file.Open());
   WINNOW_ASSIGN(Queries queries, Queries::Read(*source));
   const std::size_t count = queries.count();
-  Probe probe(std::move(database), table, std::move(plain), std::move(queries));
+  Probe probe(std::move(database), table, std::move(view), std::move(queries));
   WINNOW_TRY(probe.Describe());
 
   Request request;
