@@ -64,8 +64,8 @@ lint-tools:
 	@scripts/python-env $(LINT_ENV) scripts/lint-requirements.txt
 
 lint: lint-tools
-	@cmake --preset test --log-level=WARNING >/dev/null
-	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint $(TIDY)
+	@cmake --preset lint --log-level=WARNING >/dev/null
+	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint
 
 format: lint-tools
 	@$(LINT_ENV)/bin/python scripts/lint.py --cache $(CACHE)/lint --fix

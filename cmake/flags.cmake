@@ -9,6 +9,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)  # It fires falsely inside std::string.
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND WINNOW_JOIN)
+  add_compile_options(-Wno-subobject-linkage)  # It takes the included sources for headers.
+endif()
+
 if(WINNOW_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,6 +1,6 @@
 """Checks formats, Python's types, and C++ with clang-tidy. `make lint` runs it.
 
-clang-tidy takes seconds a file, so a pass is remembered under a hash of everything that it read.
+clang-tidy is slow, so a pass is remembered under a hash of everything that it read.
 """
 
 import argparse
@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-RECENT_FILES_MAX = 250
+BUILD = ROOT / "build" / "lint"
 TOOLS = Path(sys.executable).parent
-TIDY = ["clang-tidy-19", "--quiet", "-p", "build", "--extra-arg=-w"]  # g++ gives the warnings.
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w"]  # g++ gives the warnings.
 
 
 def output_of(*command: str, folder: Path = ROOT) -> str:
@@ -30,10 +30,9 @@ def passes(*command: str | Path) -> bool:
 
 @dataclass(frozen=True)
 class Unit:
-    """A source file, with the project's files that it reads."""
+    """What is compiled at once, and a hash of the project's files that it reads."""
 
     source: Path
-    inputs: frozenset[Path]
     key: str
 
     @staticmethod
@@ -42,37 +41,15 @@ class Unit:
         flags = [word for word in words[: words.index("-o")] if word != "-Werror"]
         rule = output_of(*flags, "-MM", entry["file"], folder=Path(entry["directory"]))
         names = shlex.split(rule.partition(":")[2].replace("\\\n", " "))
-        inputs = frozenset(Path(entry["directory"], name).resolve() for name in names)
+        inputs = {Path(entry["directory"], name).resolve() for name in names}
         digest = hashlib.sha256((settings + " ".join(flags).replace(str(ROOT), "")).encode())
         for path in sorted(inputs):
             digest.update(os.path.relpath(path, ROOT).encode() + path.read_bytes())
-        return Unit(Path(entry["file"]), inputs, digest.hexdigest())
-
-
-def recently_changed(units: list[Unit], days: int) -> list[Unit]:
-    """Units that cover each file changed within `days` of the last commit, or not committed.
-
-    A header needs only one unit that reads it.
-    """
-    since = int(output_of("git", "log", "-1", "--format=%ct")) - days * 24 * 3600
-    names = output_of("git", "diff", "--name-only", "HEAD")
-    names += output_of("git", "ls-files", "--others", "--exclude-standard")
-    names += output_of("git", "log", f"--since=@{since}", "--name-only", "--format=")
-    code = [ROOT / name for name in dict.fromkeys(names.split()) if name.endswith((".cc", ".h"))]
-    if len(code) > RECENT_FILES_MAX:
-        print(f"clang-tidy: only the latest {RECENT_FILES_MAX} of {len(code)} changed files")
-    changed = set(code[:RECENT_FILES_MAX])
-    chosen = [unit for unit in units if unit.source in changed]
-    changed.difference_update(*(unit.inputs for unit in chosen))
-    for unit in sorted(units, key=lambda unit: len(unit.inputs)):
-        if changed & unit.inputs:
-            chosen.append(unit)
-            changed -= unit.inputs
-    return chosen
+        return Unit(Path(entry["file"]), digest.hexdigest())
 
 
 def tidy(unit: Unit, cache: Path) -> bool:
-    done = subprocess.run([*TIDY, unit.source], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run([*TIDY, f"-p={BUILD}", unit.source], capture_output=True, text=True)
     if done.returncode == 0:
         (cache / unit.key).touch()
     else:
@@ -80,15 +57,14 @@ def tidy(unit: Unit, cache: Path) -> bool:
     return done.returncode == 0
 
 
-def tidy_all(cache: Path, days: int | None) -> bool:
+def tidy_all(cache: Path) -> bool:
     cache.mkdir(parents=True, exist_ok=True)
     settings = str(TIDY) + output_of(TIDY[0], "--version") + (ROOT / ".clang-tidy").read_text()
-    entries = json.loads((ROOT / "build" / "compile_commands.json").read_text())
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         units = list(pool.map(lambda entry: Unit.of(entry, settings), entries))
-        wanted = units if days is None else recently_changed(units, days)
-        due = [unit for unit in wanted if not (cache / unit.key).exists()]
-        print(f"clang-tidy: {len(due)} of {len(units)} files need checking", flush=True)
+        due = [unit for unit in units if not (cache / unit.key).exists()]
+        print(f"clang-tidy: {len(due)} of {len(units)} units need checking", flush=True)
         return all(list(pool.map(lambda unit: tidy(unit, cache), due)))
 
 
@@ -96,7 +72,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--fix", action="store_true", help="format the files instead")
-    parser.add_argument("--days", type=int, help="run clang-tidy only on files changed so lately")
     arguments = parser.parse_args()
     folders = ("src", "include", "tests", "bench", "examples")
     cxx = [p for name in folders for p in (ROOT / name).rglob("*") if p.suffix in (".cc", ".h")]
@@ -113,7 +88,7 @@ def main() -> int:
             passes(ruff, "format", "--no-cache", "--check"),
             passes(ruff, "check", "--no-cache"),
             passes(TOOLS / "mypy", "--cache-dir", arguments.cache / "mypy"),
-            tidy_all(arguments.cache / "tidy", arguments.days),
+            tidy_all(arguments.cache / "tidy"),
         ]
     return 0 if all(results) else 1
 

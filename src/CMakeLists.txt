@@ -4,6 +4,7 @@ file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc expr/*.cc column/*.
 
 # Only these files are compiled for more than the oldest processor. Their callers ask which it is.
 list(FILTER engine_sources EXCLUDE REGEX "_(avx2|avx512_vnni|neon)\\.cc$")
+winnow_join(engine_sources)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   list(APPEND engine_sources column/range_kernel_avx2.cc vector/kernels_avx2.cc
        vector/kernels_avx512_vnni.cc)
@@ -22,10 +23,12 @@ target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Thread
                       PRIVATE simdjson::simdjson PkgConfig::RE2)
 
 file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc)
+winnow_join(sql_sources)
 add_library(winnow_sql STATIC ${sql_sources})
 target_link_libraries(winnow_sql PUBLIC winnow_engine)
 
 file(GLOB server_sources CONFIGURE_DEPENDS net/*.cc doors/*/*.cc server/*.cc)
+winnow_join(server_sources)
 add_library(winnow_server STATIC ${server_sources})
 target_compile_definitions(winnow_server PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(winnow_server PUBLIC winnow_sql PRIVATE Boost::headers spdlog::spdlog)
@@ -33,6 +36,7 @@ target_link_libraries(winnow_server PUBLIC winnow_sql PRIVATE Boost::headers spd
 # The command line without its main(), so that tests and benchmarks can use its readers.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cc$")
+winnow_join(cli_sources)
 add_library(winnow_cli STATIC ${cli_sources})
 target_link_libraries(winnow_cli PUBLIC winnow_server PRIVATE ZLIB::ZLIB PkgConfig::EDIT)
 

@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
 find_package(SQLite3 REQUIRED)
 
-add_compile_options(-O1)  # They compile twice as fast; the engine keeps its own level.
+add_compile_options(${WINNOW_TEST_FLAGS})
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+winnow_join(support_sources)
 add_library(winnow_test_support STATIC ${support_sources})
 target_include_directories(winnow_test_support PUBLIC .)
 target_compile_definitions(winnow_test_support PUBLIC WINNOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -27,6 +28,7 @@ list(REMOVE_ITEM folders long support)
 foreach(folder IN LISTS folders)
   set(sources ${test_sources})
   list(FILTER sources INCLUDE REGEX "^${folder}/")
+  winnow_join(sources)
   add_library(${folder}_tests OBJECT ${sources})
   target_link_libraries(${folder}_tests PUBLIC ${library_for_${folder}} winnow_test_support)
   add_executable(winnow_tests_${folder} EXCLUDE_FROM_ALL)
@@ -36,6 +38,7 @@ endforeach()
 
 # For `make test-long`.
 file(GLOB long_sources CONFIGURE_DEPENDS long/*.cc)
+winnow_join(long_sources)
 add_executable(winnow_long_tests EXCLUDE_FROM_ALL ${long_sources})
 target_link_libraries(winnow_long_tests PRIVATE winnow_cli winnow_test_support)
 

@@ -8,8 +8,6 @@
 namespace winnow {
 namespace {
 
-using Kind = sql::Token::Kind;
-
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 }  // namespace
@@ -38,7 +36,8 @@ std::optional<ScriptStatement> StatementSplitter::Next() {
   std::size_t last = scanned_;
   for (std::size_t at = scanned_;;) {
     const sql::Token token = sql::NextToken(text_, at);
-    if (token.kind == Kind::kEnd) return ended_ ? Cut(text_.size(), 0, false) : std::nullopt;
+    if (token.kind == sql::Token::Kind::kEnd)
+      return ended_ ? Cut(text_.size(), 0, false) : std::nullopt;
     const std::string_view ahead = std::string_view(text_).substr(token.begin);
     // Between statements, a comment needs no space after its dashes, as in the mysql client.
     if (ahead.starts_with("--") && sql::NextToken(text_, start_).begin == token.begin) {
@@ -59,14 +58,14 @@ std::optional<ScriptStatement> StatementSplitter::Next() {
 }
 
 bool StatementSplitter::has_begun() const {
-  return sql::NextToken(text_, start_).kind != Kind::kEnd;
+  return sql::NextToken(text_, start_).kind != sql::Token::Kind::kEnd;
 }
 
 std::optional<ScriptStatement> StatementSplitter::Cut(std::size_t end, std::size_t terminator_bytes,
                                                       bool vertical) {
   const sql::Token first = sql::NextToken(std::string_view(text_).substr(0, end), start_);
   std::optional<ScriptStatement> statement;
-  if (first.kind != Kind::kEnd) {
+  if (first.kind != sql::Token::Kind::kEnd) {
     MoveStart(first.begin);
     statement = {text_.substr(start_, end - start_), line_, column_, vertical};
   }

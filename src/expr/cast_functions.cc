@@ -120,7 +120,7 @@ std::unique_ptr<Kernel> MakeUnsigned(const Expression& /*call*/) {
   });
 }
 
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kCastFunctions = std::to_array<Function>({
     {"bigint", 1, 1, {Parameter::kAny}, Type::kInt, BindCast},
     {"integer", 1, 1, {Parameter::kAny}, Type::kInt, BindCast},
     {"float", 1, 1, {Parameter::kAny}, Type::kFloat, BindCast},
@@ -132,7 +132,7 @@ constexpr std::array kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> CastFunctions() { return kFunctions; }
+std::span<const Function> CastFunctions() { return kCastFunctions; }
 
 Result<Expression> Cast(Expression value, Type type) {
   const Type from = value.type;

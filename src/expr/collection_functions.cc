@@ -120,18 +120,28 @@ std::unique_ptr<Kernel> MakeExtreme(const Expression& call) {
   });
 }
 
-constexpr std::size_t kMany = Function::kUnbounded;
-
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kCollectionFunctions = std::to_array<Function>({
     {"length", 1, 1, {Parameter::kAny}, Type::kInt, BindLength, MakeLength},
-    {"least", 1, kMany, {Parameter::kAny}, Type::kNull, BindExtreme, MakeExtreme<false>},
-    {"greatest", 1, kMany, {Parameter::kAny}, Type::kNull, BindExtreme, MakeExtreme<true>},
+    {"least",
+     1,
+     Function::kUnbounded,
+     {Parameter::kAny},
+     Type::kNull,
+     BindExtreme,
+     MakeExtreme<false>},
+    {"greatest",
+     1,
+     Function::kUnbounded,
+     {Parameter::kAny},
+     Type::kNull,
+     BindExtreme,
+     MakeExtreme<true>},
     {"min", 2, 2, {Parameter::kAny}, Type::kNull, BindExtreme, MakeExtreme<false>},
     {"max", 2, 2, {Parameter::kAny}, Type::kNull, BindExtreme, MakeExtreme<true>},
 });
 
 }  // namespace
 
-std::span<const Function> CollectionFunctions() { return kFunctions; }
+std::span<const Function> CollectionFunctions() { return kCollectionFunctions; }
 
 }  // namespace winnow::build

@@ -67,22 +67,34 @@ std::unique_ptr<Kernel> MakeInterval(const Expression& /*call*/) {
 }
 
 using enum Function::Form;
-constexpr std::size_t kMany = Function::kUnbounded;
 
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kConditionalFunctions = std::to_array<Function>({
     {"if", 3, 3, {Parameter::kAny}, Type::kNull, BindCase, nullptr, kCase},
-    {"case", 2, kMany, {Parameter::kAny}, Type::kNull, BindCase, nullptr, kCase},
-    {"coalesce", 1, kMany, {Parameter::kAny}, Type::kNull, BindCoalesce, nullptr, kCoalesce},
+    {"case", 2, Function::kUnbounded, {Parameter::kAny}, Type::kNull, BindCase, nullptr, kCase},
+    {"coalesce",
+     1,
+     Function::kUnbounded,
+     {Parameter::kAny},
+     Type::kNull,
+     BindCoalesce,
+     nullptr,
+     kCoalesce},
     {"ifnull", 2, 2, {Parameter::kAny}, Type::kNull, BindCoalesce, nullptr, kCoalesce},
     {"nullif", 2, 2, {Parameter::kAny}, Type::kNull, BindNullIf},
     {"is null", 1, 1, {Parameter::kAny}, Type::kBool, nullptr, nullptr, kIsNull},
-    {"in", 2, kMany, {Parameter::kAny}, Type::kBool, BindIn},
-    {"interval", 2, kMany, {Parameter::kNumber}, Type::kInt, BindInterval, MakeInterval},
+    {"in", 2, Function::kUnbounded, {Parameter::kAny}, Type::kBool, BindIn},
+    {"interval",
+     2,
+     Function::kUnbounded,
+     {Parameter::kNumber},
+     Type::kInt,
+     BindInterval,
+     MakeInterval},
 });
 
 }  // namespace
 
-std::span<const Function> ConditionalFunctions() { return kFunctions; }
+std::span<const Function> ConditionalFunctions() { return kConditionalFunctions; }
 
 Result<Expression> Case(std::optional<Expression> subject, std::vector<Expression> arms,
                         Collation collation) {

@@ -80,7 +80,7 @@ std::unique_ptr<Kernel> MakeDistance(const Expression& /*call*/) {
 
 using enum Parameter;
 
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kGeoFunctions = std::to_array<Function>({
     {"geodist",
      4,
      6,
@@ -92,6 +92,6 @@ constexpr std::array kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> GeoFunctions() { return kFunctions; }
+std::span<const Function> GeoFunctions() { return kGeoFunctions; }
 
 }  // namespace winnow::build

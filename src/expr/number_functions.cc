@@ -322,7 +322,7 @@ constexpr Function Bits(std::string_view name, std::size_t count = 2) {
   return {name, count, count, {Parameter::kInteger}, Type::kInt, nullptr, OfIntegers<Operation>};
 }
 
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kNumberFunctions = std::to_array<Function>({
     Arithmetic<Add>("+", 2),
     {"-", 1, 2, {Parameter::kAny}, Type::kNull, BindArithmetic, MakeMinus},
     Arithmetic<Multiply>("*", 2),
@@ -355,6 +355,6 @@ constexpr std::array kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> NumberFunctions() { return kFunctions; }
+std::span<const Function> NumberFunctions() { return kNumberFunctions; }
 
 }  // namespace winnow::build

@@ -79,13 +79,13 @@ std::unique_ptr<Kernel> MakeMatch(const Expression& call) {
   });
 }
 
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kPatternFunctions = std::to_array<Function>({
     {"regex", 2, 2, {Parameter::kText}, Type::kBool, BindRegex, MakeMatch},
     {"like", 2, 3, {Parameter::kText}, Type::kBool, BindLike, MakeMatch},
 });
 
 }  // namespace
 
-std::span<const Function> PatternFunctions() { return kFunctions; }
+std::span<const Function> PatternFunctions() { return kPatternFunctions; }
 
 }  // namespace winnow::build

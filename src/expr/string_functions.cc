@@ -65,7 +65,7 @@ std::unique_ptr<Kernel> MakeSubstringIndex(const Expression& /*call*/) {
 
 using enum Parameter;
 
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kStringFunctions = std::to_array<Function>({
     {"concat", 1, Function::kUnbounded, {kText}, Type::kString, nullptr, MakeConcat},
     {"lower", 1, 1, {kText}, Type::kString, nullptr, MakeLower},
     {"upper", 1, 1, {kText}, Type::kString, nullptr, MakeUpper},
@@ -74,6 +74,6 @@ constexpr std::array kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> StringFunctions() { return kFunctions; }
+std::span<const Function> StringFunctions() { return kStringFunctions; }
 
 }  // namespace winnow::build

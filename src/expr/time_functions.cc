@@ -126,7 +126,7 @@ constexpr Function Part(std::string_view name) {
 
 using enum Parameter;
 
-constexpr std::array kFunctions = std::to_array<Function>({
+constexpr std::array kTimeFunctions = std::to_array<Function>({
     Part<Year>("year"),
     Part<Quarter>("quarter"),
     Part<Month>("month"),
@@ -144,6 +144,6 @@ constexpr std::array kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> TimeFunctions() { return kFunctions; }
+std::span<const Function> TimeFunctions() { return kTimeFunctions; }
 
 }  // namespace winnow::build

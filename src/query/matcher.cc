@@ -7,18 +7,18 @@
 namespace winnow {
 namespace {
 
-using Kind = Expression::Kind;
-
 std::optional<std::vector<Value>> KeysIn(const Expression& condition, const Schema& schema) {
-  const bool lists = condition.kind == Kind::kIn || (condition.kind == Kind::kCompare &&
-                                                     condition.comparison == Comparison::kEqual);
-  if (!lists || condition.arguments[0].kind != Kind::kInput ||
+  const bool lists =
+      condition.kind == Expression::Kind::kIn ||
+      (condition.kind == Expression::Kind::kCompare && condition.comparison == Comparison::kEqual);
+  if (!lists || condition.arguments[0].kind != Expression::Kind::kInput ||
       condition.arguments[0].input != schema.key) {
     return std::nullopt;
   }
   std::vector<Value> keys;
   for (const Expression& key : std::span(condition.arguments).subspan(1)) {
-    if (key.kind != Kind::kConstant || key.constant.type() != schema.key_column().type) {
+    if (key.kind != Expression::Kind::kConstant ||
+        key.constant.type() != schema.key_column().type) {
       return std::nullopt;
     }
     keys.push_back(key.constant);
@@ -29,7 +29,7 @@ std::optional<std::vector<Value>> KeysIn(const Expression& condition, const Sche
 }  // namespace
 
 std::vector<const Expression*> Conjuncts(const Expression& filter) {
-  if (filter.kind != Kind::kAnd) return {&filter};
+  if (filter.kind != Expression::Kind::kAnd) return {&filter};
   std::vector<const Expression*> all;
   for (const Expression& term : filter.arguments) {
     for (const Expression* condition : Conjuncts(term)) all.push_back(condition);

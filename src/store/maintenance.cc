@@ -8,8 +8,6 @@ namespace winnow {
 namespace {
 
 using std::chrono::milliseconds;
-using Kind = Job::Kind;
-
 constexpr milliseconds kTick(500);
 constexpr milliseconds kIdleAfter(2000);
 constexpr milliseconds kPatienceMin(500);
@@ -70,7 +68,7 @@ Result<void> Maintenance::FlushClosedTails() {
     }
     for (bool due = log.files > kLogFilesMax;
          due || HasClosedTail(*sequencer_.Newest().catalog->Find(id)); due = false) {
-      Job job(tools_, Kind::kFlush, sequencer_.Newest(), id, {});
+      Job job(tools_, Job::Kind::kFlush, sequencer_.Newest(), id, {});
       WINNOW_TRY(job.Build());
       WINNOW_TRY(job.Install());
     }
@@ -215,7 +213,7 @@ void Maintenance::PlanFlush(const Round& round, const LiveTable& table, Agenda& 
   } else if (!HasClosedTail(table)) {
     return;
   }
-  Launch(Kind::kFlush, Lane::kFlush, id, {});
+  Launch(Job::Kind::kFlush, Lane::kFlush, id, {});
 }
 
 void Maintenance::PlanOrders(const Round& round, const LiveTable& table, Agenda& agenda) {
@@ -227,10 +225,10 @@ void Maintenance::PlanOrders(const Round& round, const LiveTable& table, Agenda&
       order->merging = true;
       const MergePolicy policy(table, round.newest.at, tools_.options, limits_);
       for (SegmentNumbers& group : policy.ChooseAll(*order->segments)) {
-        Launch(Kind::kMerge, Lane::kOrdered, id, std::move(group), order);
+        Launch(Job::Kind::kMerge, Lane::kOrdered, id, std::move(group), order);
       }
       while (const std::optional<std::uint64_t> segment = FindUnlinked(table, agenda.busy)) {
-        if (!Launch(Kind::kGraph, Lane::kOrdered, id, {*segment}, order)) break;
+        if (!Launch(Job::Kind::kGraph, Lane::kOrdered, id, {*segment}, order)) break;
       }
     }
     if (order->jobs_left == 0) Answer(*order, {});
@@ -276,12 +274,12 @@ void Maintenance::PlanMerge(const Round& round, const LiveTable& table, Agenda& 
     const bool thorough = idle && agenda.jobs == 0;
     const MergePolicy policy(table, round.newest.at, tools_.options, limits_);
     if (SegmentNumbers chosen = policy.Choose(taken, thorough); !chosen.empty()) {
-      Launch(Kind::kMerge, *lane, id, std::move(chosen));
+      Launch(Job::Kind::kMerge, *lane, id, std::move(chosen));
       return;
     }
   }
   const std::optional<std::uint64_t> segment = FindUnlinked(table, taken);
-  if (segment && lane == Lane::kBackground) Launch(Kind::kGraph, *lane, id, {*segment});
+  if (segment && lane == Lane::kBackground) Launch(Job::Kind::kGraph, *lane, id, {*segment});
 }
 
 // A checkpoint for no table's sake: to free the files of those that were dropped, or the log.
@@ -305,7 +303,7 @@ void Maintenance::PlanCleanUp(const Round& round) {
   }));
 }
 
-bool Maintenance::Launch(Kind kind, Lane lane, TableId table, SegmentNumbers segments,
+bool Maintenance::Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumbers segments,
                          const SharedOrder& order) {
   const Snapshot newest = sequencer_.Newest();
   const SharedTable live = newest.catalog->Find(table);
@@ -319,7 +317,7 @@ bool Maintenance::Launch(Kind kind, Lane lane, TableId table, SegmentNumbers seg
   agenda.turn = ++turns_;
   ++running_[lane];
   if (order) ++order->jobs_left;
-  if (kind == Kind::kFlush) {
+  if (kind == Job::Kind::kFlush) {
     agenda.flushing = live->activity->flushing = true;
     // The file can then go as soon as the flush is done.
     if (log_.extent().bytes >= tools_.options.log_file_bytes / 8) log_.EndFile();
@@ -344,7 +342,7 @@ void Maintenance::Work(Job& job, Lane lane, const SharedOrder& order) {
 
 void Maintenance::PutOff(const Job& job, Agenda& agenda) const {
   const Duration now = tools_.runtime.clock.Elapsed();
-  if (job.kind() == Kind::kFlush) {
+  if (job.kind() == Job::Kind::kFlush) {
     agenda.flush_at = now + kPatienceMin;  // Writers wait for flushes, so never for long.
     return;
   }
@@ -373,7 +371,7 @@ void Maintenance::Finish(const Job& job, Lane lane, const SharedOrder& order,
     --agenda.jobs;
     --running_[lane];
     if (order) --order->jobs_left;
-    const bool is_flush = job.kind() == Kind::kFlush;
+    const bool is_flush = job.kind() == Job::Kind::kFlush;
     if (is_flush) agenda.flushing = false;
     if (const SharedTable table = sequencer_.Newest().catalog->Find(job.table());
         table && is_flush) {
@@ -409,9 +407,9 @@ void Maintenance::Describe(const LiveTable& table, Sequence at, TableStatus& sta
 
 void Maintenance::Describe(StoreStatus& status) {
   const std::scoped_lock lock(mutex_);
-  status.flushes = completed_[static_cast<std::size_t>(Kind::kFlush)];
-  status.merges = completed_[static_cast<std::size_t>(Kind::kMerge)];
-  status.graphs = completed_[static_cast<std::size_t>(Kind::kGraph)];
+  status.flushes = completed_[static_cast<std::size_t>(Job::Kind::kFlush)];
+  status.merges = completed_[static_cast<std::size_t>(Job::Kind::kMerge)];
+  status.graphs = completed_[static_cast<std::size_t>(Job::Kind::kGraph)];
 }
 
 }  // namespace winnow

@@ -11,7 +11,7 @@ namespace winnow::expressions {
 namespace {
 
 using build::Call;
-constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
 // An expression of integers, and its plain twin, which works row by row and throws on overflow.
 using Cell = std::optional<std::int64_t>;
@@ -25,7 +25,7 @@ Value ValueOf(Cell cell) { return cell ? Value::Int(*cell) : Value(); }
 Cell RandomCell(Random& random) {
   const std::uint64_t pick = random.Below(40);
   if (pick < 5) return std::nullopt;
-  return pick == 5 ? kMost : pick == 6 ? -kMost - 1 : static_cast<std::int64_t>(pick % 7) - 2;
+  return pick == 5 ? kLargest : pick == 6 ? -kLargest - 1 : static_cast<std::int64_t>(pick % 7) - 2;
 }
 
 Cell Arithmetic(std::string_view name, Cell a, Cell b) {
@@ -138,8 +138,8 @@ TEST(Evaluator, AgreesWithItsPlainTwinOnRandomTrees) {
 TEST(Evaluator, OnlyABranchThatIsTakenCanFail) {
   Rows rows;
   const Expression n = rows.Add(Type::kInt, {Value::Int(0), Value::Int(1)});
-  const Expression risky = Must(Call("+", {n, Int(kMost)}));
-  const Expression doomed = Must(Call("+", {Int(1), Int(kMost)}));
+  const Expression risky = Must(Call("+", {n, Int(kLargest)}));
+  const Expression doomed = Must(Call("+", {Int(1), Int(kLargest)}));
   const Expression never = Must(Call("is null", {n}));
   EXPECT_EQ(rows.Show(risky), "integer overflow in operator +");
   EXPECT_EQ(rows.Show(Call("if", {n, Int(5), risky})), "9223372036854775807 5");
@@ -202,8 +202,8 @@ TEST(Evaluator, EveryFunctionCopesWithEveryType) {
                           Value::Bool(true),
                           Value::Int(0),
                           Value::Int(-1),
-                          Value::Int(kMost),
-                          Value::Int(-kMost - 1),
+                          Value::Int(kLargest),
+                          Value::Int(-kLargest - 1),
                           Value::Float(3e38F),
                           Value::Float(-0.5F),
                           Value::Double(-1.7e308),

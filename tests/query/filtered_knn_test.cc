@@ -7,7 +7,7 @@
 namespace winnow {
 namespace {
 
-constexpr std::size_t kRows = 24'000;
+constexpr std::size_t kVectorRows = 24'000;
 constexpr std::size_t kDimension = 48;
 constexpr std::size_t kV = 3;
 
@@ -22,7 +22,7 @@ class FilteredKnn : public testing::Test {
     Random random(1);
     std::vector<Row> rows;
     std::vector<Value> deleted;
-    for (std::size_t id = 0; id < kRows; ++id) {
+    for (std::size_t id = 0; id < kVectorRows; ++id) {
       rows.push_back({Value::Int(static_cast<std::int64_t>(id)),
                       Value::Int(static_cast<std::int64_t>(random.Below(1000))),
                       Value::Float(vectors_[id][0]),
@@ -93,7 +93,7 @@ class FilteredKnn : public testing::Test {
     return Where(table_.schema(), column, Comparison::kLess, std::move(value));
   }
 
-  Vectors vectors_ = LowRank(kRows + 15, kDimension, 6, 1);
+  Vectors vectors_ = LowRank(kVectorRows + 15, kDimension, 6, 1);
   Vectors queries_ = vectors_.HoldOut(15);
   TestStore db_{{.merges = false}};
   TableView table_;
@@ -124,7 +124,7 @@ TEST_F(FilteredKnn, PlansByHowManyRowsMatchAndWhere) {
 TEST_F(FilteredKnn, GivesKRowsWheneverKMatchAndHonoursConditionsOnTheDistance) {
   const std::span<const float> query = queries_[0];
   const Expression half = Below("n", Value::Int(500));
-  const std::vector<Row> truth = Truth(query, half, kRows);
+  const std::vector<Row> truth = Truth(query, half, kVectorRows);
   for (const std::uint32_t k : {1, 300, 5000, 1'000'000}) {
     const SearchOptions least{.k = k, .ef = 1, .oversampling = 1};
     EXPECT_EQ(Search(query, half, least).rows.size(), std::min<std::size_t>(k, truth.size()));
