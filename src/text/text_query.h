@@ -38,7 +38,8 @@ struct TextQuery {
   std::string text;
   std::vector<std::uint32_t> fields;  // Places among the search's fields, ascending. Empty: all.
   std::uint32_t position_max = 0;     // Only among that many first words of a field. 0: anywhere.
-  // In `text`, * is any characters, ? is one, and % is one or none. A backslash makes the next plain.
+  // In `text`, * is any characters, ? is one, and % is one or none. A backslash makes the next
+  // plain.
   bool has_wildcards = false;
   std::uint8_t edits = 0;  // Also the words within that Levenshtein distance, up to 3.
   bool is_exact = false;   // Not stemmed. In a field that is, it needs keeps_exact_words.
