@@ -1,11 +1,14 @@
+#include <cctype>
 #include <cerrno>
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/demo_shop.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "cli/query_batch.h"
@@ -90,7 +93,9 @@ VectorFile Photos(const DemoCommand& demo, std::string_view part) {
   return {fmt::format("{}/{}-images-idx3-ubyte.gz", demo.photos_dir, part), std::nullopt};
 }
 
-Result<QueryRunner> Load(const DemoCommand& demo, const std::string& folder, ThreadPool& pool) {
+Result<QueryRunner> Load(const DemoCommand& demo, const Queries& held_out,
+ const std::string& folder, ThreadPool& pool) {
+  WINNOW_TRY(TourShop(folder, held_out, demo.photos_dir + "/t10k-labels-idx1-ubyte.gz"));
   WINNOW_TRY(ImportOnce({.data_dir = folder,
                          .table = std::string(kTable),
                          .file = Photos(demo, "train"),
@@ -101,7 +106,7 @@ Result<QueryRunner> Load(const DemoCommand& demo, const std::string& folder, Thr
 }
 
 // An open table outlives its files, so the folder is gone before anything can interrupt the demo.
-Result<QueryRunner> LoadWithoutTrace(const DemoCommand& demo, ThreadPool& pool) {
+Result<QueryRunner> LoadWithoutTrace(const DemoCommand& demo, const Queries& held_out, ThreadPool& pool) {
   const Uninterrupted uninterrupted;
   std::error_code error;
   std::string folder = std::filesystem::temp_directory_path(error) / "winnow-demo-XXXXXX";
@@ -110,9 +115,32 @@ Result<QueryRunner> LoadWithoutTrace(const DemoCommand& demo, ThreadPool& pool) 
     return Fail(ErrorCode::kSystem, "cannot make a temporary folder: {}; name one with --data-dir",
                 error.message());
   }
-  Result<QueryRunner> runner = Load(demo, folder, pool);
+  Result<QueryRunner> runner = Load(demo, held_out, folder, pool);
   std::filesystem::remove_all(folder, error);
   return runner;
+}
+
+Result<void> ExplainConnecting(const std::optional<std::string>& data_dir) {
+  std::error_code error;
+  const std::string program = std::filesystem::proximate("/proc/self/exe", error);
+  const auto for_shell = [](std::string_view word) {
+    const auto is_plain = [](char c) {
+      return std::isalnum(static_cast<unsigned char>(c)) != 0 || std::strchr("/._-", c) != nullptr;
+    };
+    if (std::ranges::all_of(word, is_plain)) return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string_view("'\\''") : std::string_view(&c, 1);
+    return quoted + "'";
+  };
+  const std::string winnow = for_shell(program.find('/') == std::string::npos ? "./" + program : program);
+  const std::string folder = for_shell(data_dir.value_or("db"));
+  return PrintLine(
+      "\nTo query these tables yourself:\n\n{}"
+      "  {} serve --data-dir {} &\n"
+      "  mariadb -h 127.0.0.1 -P 9306\n"
+      "  curl 127.0.0.1:9308/search -d '{}'",
+      data_dir ? "" : fmt::format("  {} demo --data-dir db\n", winnow), winnow, folder,
+      R"({"table": "products", "query": {"match": {"title": "boots"}}, "_source": ["title"]})");
 }
 
 }  // namespace
@@ -122,12 +150,14 @@ Result<void> DemoCommand::Run() const {
   if (!held_out) {
     return FailWithin(held_out.error(), "the demo needs Debian's dataset-fashion-mnist");
   }
-  WINNOW_ASSIGN(const Queries queries, Queries::Read(**held_out, kQueries));
+  WINNOW_ASSIGN(Queries queries, Queries::Read(**held_out));
   WINNOW_TRY(PrintLine("Fashion-MNIST (Zalando Research): product photos of 28 x 28 pixels"));
   ThreadPool one_thread(1);
-  WINNOW_ASSIGN(QueryRunner runner, data_dir ? Load(*this, *data_dir, one_thread)
-                                             : LoadWithoutTrace(*this, one_thread));
-  return Search(runner, queries);
+  WINNOW_ASSIGN(QueryRunner runner, data_dir ? Load(*this, queries, *data_dir, one_thread)
+                                             : LoadWithoutTrace(*this, queries, one_thread));
+  queries.values.resize(std::min(kQueries, queries.count()) * queries.dimension);
+  WINNOW_TRY(Search(runner, queries));
+  return ExplainConnecting(data_dir);
 }
 
 }  // namespace winnow

@@ -192,13 +192,10 @@ TEST(Parser, BoundsItsLists) {
 
 TEST(Parser, RefusesByNameWhatItLacks) {
   for (const auto& [sql, name] : std::vector<std::pair<const char*, const char*>>{
-           {"SELECT a FROM t GROUP BY a", "GROUP BY"},
-           {"SELECT a FROM t LIMIT 1 FACET a", "FACET"},
-           {"SELECT a FROM t WHERE MATCH('x')", "MATCH"},
+           {"SELECT a FROM t WHERE MATCH(a) AGAINST ('x')", "AGAINST (write MATCH('words'))"},
            {"SELECT a FROM t LEFT JOIN u ON a", "JOIN"},
            {"SELECT a FROM t, u", "JOIN"},
-           {"SELECT DISTINCT a FROM t", "DISTINCT"},
-           {"SELECT COUNT(DISTINCT a) FROM t", "DISTINCT"},
+           {"SELECT SUM(DISTINCT a) FROM t", "DISTINCT, other than after SELECT and in COUNT(),"},
            {"SELECT a FROM t WHERE a IN (SELECT 1)", "a subquery"},
            {"SELECT a FROM t FOR UPDATE", "a locking read"},
            {"INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE a=1", "ON DUPLICATE KEY UPDATE"},

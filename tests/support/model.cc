@@ -9,6 +9,21 @@
 namespace winnow {
 namespace {
 
+Result<void> CompareText(const TableView& table, std::vector<Row> rows, Random& random) {
+  const std::vector<std::size_t> fields = TextFields(table.schema());
+  if (fields.empty()) return {};
+  Query query = SelectAll(table.schema());
+  TextQuery& word = query.text.emplace().query;
+  word.kind = TextQuery::Kind::kWords;
+  word.text = RandomWord(random);
+  std::erase_if(rows, [&](const Row& row) {
+    return row[fields[0]].bytes().find(word.text) == std::string_view::npos;
+  });
+  WINNOW_ASSIGN(const Answer found, RunQuery(table, query));
+  Require(found.rows == rows, "a text search differs");
+  return {};
+}
+
 Result<void> CompareSearch(const TableView& table, Query query, std::vector<Row> matches,
                            Random& random) {
   const Schema& schema = table.schema();
@@ -47,6 +62,10 @@ void Require(bool holds, std::string_view what) {
   if (!holds) throw std::logic_error(std::string(what));
 }
 
+std::string RandomWord(Random& random) {
+  return std::string(6, static_cast<char>('a' + random.Below(26)));
+}
+
 Result<void> CompareWithModel(const TableView& table, const ModelTable& model, Random& random) {
   const Schema& schema = table.schema();
   std::vector<std::string> columns;
@@ -59,6 +78,7 @@ Result<void> CompareWithModel(const TableView& table, const ModelTable& model, R
   WINNOW_ASSIGN(const std::vector<Row> scanned, AllRows(table));
   Require(scanned == rows, "the rows differ");
   Require(table.live_rows() == rows.size(), "the count differs");
+  WINNOW_TRY(CompareText(table, rows, random));
   const std::optional<std::size_t> n = schema.Find("n");
   if (!n || !schema.Find("v")) return {};
 

@@ -28,4 +28,7 @@ void Require(bool holds, std::string_view what);
 // that are drawn from `random`. A difference throws, and a query's own failure is returned.
 Result<void> CompareWithModel(const TableView& table, const ModelTable& model, Random& random);
 
+// One of the few that a text field of the model holds.
+std::string RandomWord(Random& random);
+
 }  // namespace winnow

@@ -14,7 +14,9 @@ Value RandomValue(const Column& column, Random& random) {
   if (random.Below(8) == 0) return {};
   if (column.type == Type::kInt) return Value::Int(static_cast<std::int64_t>(random.Below(100)));
   if (column.type == Type::kString) {
-    return Value::String(std::string(random.Below(90), static_cast<char>('a' + random.Below(26))));
+    std::string words;
+    for (auto left = random.Below(12); left > 0; --left) words += RandomWord(random) + ' ';
+    return Value::String(std::move(words));
   }
   std::vector<float> vector(column.index->dimension);
   for (float& value : vector) value = static_cast<float>(random.Below(3));
@@ -36,6 +38,7 @@ Schema RandomSchema(Random& random) {
                                  coded ? Quantization::k8Bit : Quantization::kAuto)},
                 static_cast<Layout>(random.Below(2)));
   schema.columns[2].is_text = random.Below(3) == 0;
+  if (random.Below(2) == 0) schema.columns[2].analyzer.emplace();
   schema.columns[3].index->m = 3;
   return schema;
 }
