@@ -3,7 +3,7 @@ project(winnow VERSION 0.1.0 LANGUAGES CXX)
 
 option(WINNOW_TESTS "Build the tests" OFF)
 option(WINNOW_WERROR "Treat warnings as errors" OFF)
-option(WINNOW_JOIN "Compile each folder as one unit" OFF)
+option(WINNOW_JOIN "Compile each folder as one unit" ON)
 set(WINNOW_TEST_FLAGS -O1 CACHE STRING "For the tests' own code, which then compiles twice as fast")
 set(WINNOW_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 

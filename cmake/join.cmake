@@ -1,6 +1,6 @@
 # With WINNOW_JOIN, replaces the sources in the list named `list` by one unit for each folder. The
-# sanitized builds and clang-tidy spend most of their time on headers, which are then read once. So a
-# name in an anonymous namespace must be unique in its folder.
+# compiler and clang-tidy spend most of their time on headers, which are then read once. So a name in
+# an anonymous namespace must be unique in its folder. Turn it off to rebuild one file quickly.
 #
 # CMake's own unity files hold absolute paths, which would miss the caches in every new clone.
 function(winnow_join list)

@@ -4,7 +4,10 @@ file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc expr/*.cc column/*.
 
 # Only these files are compiled for more than the oldest processor. Their callers ask which it is.
 list(FILTER engine_sources EXCLUDE REGEX "_(avx2|avx512_vnni|neon)\\.cc$")
-winnow_join(engine_sources)
+# The optimised engine is left in small units, where limits on a unit's growth stop no inlining.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O3")
+  winnow_join(engine_sources)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   list(APPEND engine_sources column/range_kernel_avx2.cc vector/kernels_avx2.cc
        vector/kernels_avx512_vnni.cc)

@@ -27,7 +27,7 @@ CLUSTERS = 256
 LADDER = [*EF_LADDER[::2], 2048, 3072, 4096, 6144, 8192]
 HOPELESS = 2.5  # A peer that is this many times slower than another is timed only once.
 HNSW, FLAT, FLAT_SQ8 = "faiss-hnsw-sq8", "faiss-flat", "faiss-flat-sq8"
-WORK = ("examined", "matched", "nodes_expanded", "codes_scored", "vectors_read", "bytes")
+WORK = ("examined", "matched", "nodes_expanded", "codes_scored", "vectors_read")
 
 
 def measure(run: Run) -> Results:
