@@ -9,9 +9,9 @@ if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O3")
   winnow_join(engine_sources)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  list(APPEND engine_sources column/range_kernel_avx2.cc vector/kernels_avx2.cc
+  list(APPEND engine_sources column/kernels_avx2.cc vector/kernels_avx2.cc
        vector/kernels_avx512_vnni.cc)
-  set_source_files_properties(column/range_kernel_avx2.cc vector/kernels_avx2.cc
+  set_source_files_properties(column/kernels_avx2.cc vector/kernels_avx2.cc
                               PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
   set_source_files_properties(vector/kernels_avx512_vnni.cc
                               PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mavx512vl;-mavx512vnni")

@@ -2,21 +2,40 @@
 
 #include <algorithm>
 
-#include "column/range_kernel.h"
-
 namespace winnow {
 namespace {
 
-// Whether every cell and bitmap of the lane lies within the data.
-bool Fits(std::span<const LaneBlock> lane, std::uint32_t rows, std::uint64_t data_bytes) {
-  if (lane.size() != DivideUp(rows, kBlockRows)) return false;
-  for (const LaneBlock& block : lane) {
-    const std::uint64_t count = std::min(rows, kBlockRows);
-    rows -= static_cast<std::uint32_t>(count);
-    if (block.width > 8 || (block.width & (block.width - 1)) != 0 || block.cells > data_bytes ||
-        (block.width != 0 && (count - 1) * block.stride + block.width > data_bytes - block.cells) ||
-        (block.nulls != LaneBlock::kNoNulls && (block.nulls % 8 != 0 || block.nulls > data_bytes ||
-                                                kBlockRows / 8 > data_bytes - block.nulls))) {
+// These say whether every lane and bitmap lies within the data.
+bool Fits(const Stripe& stripe, bool is_variable, std::uint64_t data_bytes) {
+  const auto fits = [&](const Lane& lane, std::size_t count) {
+    return lane.is_packed() && lane.Fits(count, data_bytes);
+  };
+  return stripe.entries <= kEntriesMax && (stripe.entries != 0 || stripe.is_coded == 0) &&
+         stripe.listed_rows <= kStripeRows && (stripe.buckets & (stripe.buckets - 1)) == 0 &&
+         fits(stripe.values, stripe.entries + (is_variable ? 1 : 0)) &&
+         fits(stripe.counts, stripe.entries) && fits(stripe.blocks, stripe.entries) &&
+         fits(stripe.bucket_starts, std::size_t{stripe.buckets} + 1) &&
+         fits(stripe.bucket_rows, stripe.listed_rows);
+}
+
+bool Fits(const StoredColumn& column, std::uint32_t rows, std::uint64_t data_bytes) {
+  if (column.type > Type::kVector || column.values.size() != DivideUp(rows, kBlockRows) ||
+      column.stripes.size() != DivideUp(rows, kStripeRows)) {
+    return false;
+  }
+  for (std::size_t block = 0; block < column.values.size(); ++block) {
+    const std::size_t count = std::min<std::size_t>(rows - block * kBlockRows, kBlockRows);
+    const Stripe& stripe = column.stripes[block / kStripeBlocks];
+    const std::uint64_t nulls = column.values[block].nulls;
+    if ((block % kStripeBlocks == 0 && !Fits(stripe, column.is_variable(), data_bytes)) ||
+        !column.values[block].lane.Fits(count, data_bytes) ||
+        (nulls != LaneBlock::kNoNulls &&
+         (nulls % 8 != 0 || nulls > data_bytes || kBlockRows / 8 > data_bytes - nulls))) {
+      return false;
+    }
+    if (column.is_variable() && stripe.is_coded == 0 &&
+        (stripe.first_length + block % kStripeBlocks >= column.lengths.size() ||
+         !column.LengthsOf(block).Fits(count, data_bytes))) {
       return false;
     }
   }
@@ -35,7 +54,7 @@ Run FindRun(std::span<const std::uint32_t> rows, std::size_t stride) {
   Run run{.first = rows[0] % kBlockRows, .last = rows[0] % kBlockRows};
   for (; run.count < rows.size() && rows[run.count] / kBlockRows == block; ++run.count) {
     const std::uint32_t row = rows[run.count] % kBlockRows;
-    if (row < run.last || (row - run.last) * stride > kPageBytes) break;
+    if (row < run.last || (row - run.last) * stride > 8 * kPageBytes) break;
     run.last = row;
   }
   return run;
@@ -59,15 +78,12 @@ Result<ColumnFile> ColumnFile::Open(FileSystem& files, const std::string& path, 
     columns.push_back({.id = in.Get<std::uint32_t>(),
                        .type = in.Get<Type>(),
                        .values = in.GetArray<LaneBlock>(),
-                       .lengths = in.GetArray<LaneBlock>()});
-    const StoredColumn& column = columns.back();
-    const std::uint32_t lengths = HoldingOf(column.type) == Holding::kBytes ? rows : 0;
-    if (!Fits(column.values, rows, file.section_size(0)) ||
-        !Fits(column.lengths, lengths, file.section_size(0))) {
-      in.Reject();
-    }
+                       .lengths = in.GetArray<Lane>(),
+                       .stripes = in.GetArray<Stripe>()});
+    if (!Fits(columns.back(), rows, file.section_size(0))) in.Reject();
   }
-  if (!in.finished() || columns.empty() || rows == 0) {
+  if (!in.finished() || columns.empty() || rows == 0 ||
+      std::ranges::any_of(columns[0].stripes, &Stripe::is_coded)) {
     return file.Damaged("its directory is malformed");
   }
   WINNOW_ASSIGN(MappedSection data, MappedSection::Map(std::move(file), 0));
@@ -84,47 +100,22 @@ std::uint32_t ColumnFile::RowsIn(std::size_t block) const {
   return std::min(kBlockRows, rows_ - static_cast<std::uint32_t>(block) * kBlockRows);
 }
 
-Result<ConstWords> ColumnFile::FetchNulls(const LaneBlock& block) const {
-  if (block.nulls == LaneBlock::kNoNulls) return ConstWords();
-  WINNOW_ASSIGN(const std::byte* bitmap, data_.Fetch({block.nulls, kBlockRows / 8}));
-  return ConstWords(reinterpret_cast<const std::uint64_t*>(bitmap), kBlockWords);
-}
-
-Result<std::string_view> ColumnFile::FetchBytes(std::int64_t start, std::int64_t length) const {
-  if (length == 0) return std::string_view();
-  const Extent span{static_cast<std::uint64_t>(start), static_cast<std::uint64_t>(length)};
-  if (span.offset > data_.size() || span.size > data_.size() - span.offset) {
-    return data_.Damaged("a value lies outside its data");
-  }
-  WINNOW_ASSIGN(const std::byte* bytes, data_.Fetch(span));
-  return AsText({bytes, span.size});
-}
-
-// Calls store(i, ordinal) for each of `rows`.
-template <class Store>
-Result<void> ColumnFile::ReadLane(std::span<const LaneBlock> lane,
-                                  std::span<const std::uint32_t> rows, std::uint8_t* nulls,
-                                  std::uint64_t& bytes_read, Store store) const {
+Result<void> ColumnFile::ReadNumbers(const StoredColumn& column,
+                                     std::span<const std::uint32_t> rows, std::uint8_t* nulls,
+                                     std::int64_t* numbers, std::uint64_t& bytes_read) const {
   for (std::size_t done = 0; done < rows.size();) {
-    const LaneBlock block = lane[rows[done] / kBlockRows];
-    const std::size_t stride = block.stride;
-    const Run run = FindRun(rows.subspan(done), stride);
+    const LaneBlock& block = column.values[rows[done] / kBlockRows];
+    const Run run = FindRun(rows.subspan(done), block.lane.stride);
     const std::size_t end = done + run.count;
-    if (block.width == 0) {
-      for (std::size_t i = done; i < end; ++i) store(i, block.least);
-    } else {
-      const Extent span{block.cells + run.first * stride,
-                        (run.last - run.first) * stride + block.width};
-      WINNOW_ASSIGN(const std::byte* cells, data_.Fetch(span));
-      for (std::size_t i = done; i < end; ++i) {
-        store(i, block.Decode(cells + (rows[i] % kBlockRows - run.first) * stride));
-      }
-      bytes_read += run.count * stride;
-    }
+    WINNOW_ASSIGN(const LaneView cells, LaneView::Fetch(data_, block.lane, run.first, run.last));
+    for (std::size_t i = done; i < end; ++i) numbers[i] = cells[rows[i] % kBlockRows];
+    bytes_read += DivideUp(run.count * block.lane.stride, 8);
     if (block.nulls != LaneBlock::kNoNulls) {
-      WINNOW_ASSIGN(const ConstWords bitmap, FetchNulls(block));
+      WINNOW_ASSIGN(const ConstWords bitmap, FetchNulls(data_, block));
       for (std::size_t i = done; i < end; ++i) {
-        nulls[i] = TestBit(bitmap, rows[i] % kBlockRows) ? 1 : 0;
+        if (!TestBit(bitmap, rows[i] % kBlockRows)) continue;
+        nulls[i] = 1;
+        numbers[i] = 0;  // Along a slope, it might have been no real's ordinal.
       }
     }
     done = end;
@@ -132,77 +123,58 @@ Result<void> ColumnFile::ReadLane(std::span<const LaneBlock> lane,
   return {};
 }
 
+Result<void> ColumnFile::ReadBytes(const StoredColumn& column, std::span<const std::uint32_t> rows,
+                                   std::size_t first, Batch& into,
+                                   std::uint64_t& bytes_read) const {
+  while (!rows.empty()) {
+    const Lane& lane = column.LengthsOf(rows[0] / kBlockRows);
+    const Run run = FindRun(rows, lane.stride);
+    WINNOW_ASSIGN(const LaneView lengths, LaneView::Fetch(data_, lane, run.first, run.last));
+    // In a record, they were counted along with the starts.
+    if (lane.is_packed()) bytes_read += DivideUp(run.count * lane.stride, 8);
+    for (const std::uint32_t row : rows.first(run.count)) {
+      const std::size_t i = first++;
+      if (into.nulls[i] != 0) continue;
+      WINNOW_ASSIGN(into.bytes[i], FetchBytes(data_, into.integers[i], lengths[row % kBlockRows]));
+      bytes_read += into.bytes[i].size();
+    }
+    rows = rows.subspan(run.count);
+  }
+  return {};
+}
+
 Result<void> ColumnFile::Read(const StoredColumn& column, std::span<const std::uint32_t> rows,
                               Batch& into, std::uint64_t& bytes_read) const {
-  std::uint8_t* nulls = into.nulls.data();
-  const Type type = column.type;
-  if (HoldingOf(type) == Holding::kReal) {
-    return ReadLane(column.values, rows, nulls, bytes_read,
-                    [type, out = into.reals.data()](std::size_t i, std::int64_t ordinal) {
-                      out[i] = RealOfOrdinal(type, ordinal);
-                    });
-  }
-  const auto read_integers = [&](std::span<const LaneBlock> lane, std::int64_t* out,
-                                 std::uint64_t& bytes) {
-    return ReadLane(lane, rows, nulls, bytes,
-                    [out](std::size_t i, std::int64_t ordinal) { out[i] = ordinal; });
-  };
-  if (HoldingOf(type) == Holding::kInteger) {
-    return read_integers(column.values, into.integers.data(), bytes_read);
-  }
-  into.integers.resize(2 * rows.size());  // As scratch.
-  std::int64_t* starts = into.integers.data();
-  std::int64_t* lengths = starts + rows.size();
-  std::uint64_t same_records = 0;
-  WINNOW_TRY(read_integers(column.values, starts, bytes_read));
-  WINNOW_TRY(read_integers(column.lengths, lengths, same_records));
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (nulls[i] != 0) continue;
-    WINNOW_ASSIGN(into.bytes[i], FetchBytes(starts[i], lengths[i]));
-    bytes_read += into.bytes[i].size();
+  into.integers.resize(rows.size());  // As scratch, for the other types.
+  std::int64_t* numbers = into.integers.data();
+  WINNOW_TRY(ReadNumbers(column, rows, into.nulls.data(), numbers, bytes_read));
+  for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
+    end = column.stripes.size() == 1 ? rows.size() : first + 1;
+    while (end < rows.size() && rows[end] / kStripeRows == rows[first] / kStripeRows) ++end;
+    const StripeReader stripe = ReadStripe(column, rows[first] / kBlockRows, bytes_read);
+    if (stripe.is_coded()) {
+      WINNOW_TRY(stripe.Decode({numbers + first, end - first}, first, into));
+    } else if (column.is_variable()) {
+      WINNOW_TRY(ReadBytes(column, rows.subspan(first, end - first), first, into, bytes_read));
+    } else if (const Type type = column.type; HoldingOf(type) == Holding::kReal) {
+      for (std::size_t i = first; i < end; ++i) into.reals[i] = RealOfOrdinal(type, numbers[i]);
+    }
   }
   return {};
 }
 
-Result<void> ColumnFile::KeepInRanges(const StoredColumn& column, std::size_t block,
-                                      std::span<const Range> ranges, Words mask,
-                                      std::uint64_t& bytes_read) const {
-  const LaneBlock& zone = column.values[block];
-  ranges = RangesFrom(ranges, zone.least);
-  ranges = {ranges.begin(), std::partition_point(ranges.begin(), ranges.end(), [&](Range range) {
-              return range.least <= zone.most;
-            })};
-  if (ranges.empty()) {
-    std::fill(mask.begin(), mask.end(), 0);
-    return {};
-  }
-  if (ranges[0].least > zone.least || ranges[0].most < zone.most) {
-    const std::size_t rows = RowsIn(block);
-    WINNOW_ASSIGN(const std::byte* cells,
-                  data_.Fetch({zone.cells, (rows - 1) * zone.stride + zone.width}));
-    winnow::KeepInRanges(zone, cells, rows, ranges, mask);
-    bytes_read += rows * zone.stride;
-  }
-  WINNOW_ASSIGN(const ConstWords nulls, FetchNulls(zone));
-  for (std::size_t i = 0; i < std::min(nulls.size(), mask.size()); ++i) mask[i] &= ~nulls[i];
-  return {};
-}
-
-Result<std::int64_t> ColumnFile::OrdinalOf(std::span<const LaneBlock> lane,
-                                           std::uint32_t row) const {
-  const LaneBlock& block = lane[row / kBlockRows];
-  if (block.width == 0) return block.least;
-  const std::uint64_t place = std::uint64_t{row % kBlockRows} * block.stride;
-  WINNOW_ASSIGN(const std::byte* cell, data_.Fetch({block.cells + place, block.width}));
-  return block.Decode(cell);
+Result<std::int64_t> ColumnFile::NumberOf(const Lane& lane, std::uint32_t row) const {
+  const std::size_t i = row % kBlockRows;
+  WINNOW_ASSIGN(const LaneView cells, LaneView::Fetch(data_, lane, i, i));
+  return cells[i];
 }
 
 Result<std::strong_ordering> ColumnFile::CompareKey(std::uint32_t row, const Value& key) const {
   const StoredColumn& keys = columns_[0];
-  WINNOW_ASSIGN(const std::int64_t ordinal, OrdinalOf(keys.values, row));
-  if (keys.type == Type::kInt) return ordinal <=> key.integer();
-  WINNOW_ASSIGN(const std::int64_t length, OrdinalOf(keys.lengths, row));
-  WINNOW_ASSIGN(const std::string_view stored, FetchBytes(ordinal, length));
+  WINNOW_ASSIGN(const std::int64_t number, NumberOf(keys.values[row / kBlockRows].lane, row));
+  if (!keys.is_variable()) return number <=> key.integer();
+  WINNOW_ASSIGN(const std::int64_t length, NumberOf(keys.LengthsOf(row / kBlockRows), row));
+  WINNOW_ASSIGN(const std::string_view stored, FetchBytes(data_, number, length));
   return stored <=> key.bytes();
 }
 

@@ -8,7 +8,7 @@
 #include "base/bitset.h"
 #include "column/bloom_filter.h"
 #include "column/column_format.h"
-#include "column/ordinal.h"
+#include "column/stripe_reader.h"
 #include "expr/batch.h"
 #include "io/mapped_section.h"
 
@@ -29,10 +29,11 @@ class ColumnFile {
   Result<void> Read(const StoredColumn& column, std::span<const std::uint32_t> rows, Batch& into,
                     std::uint64_t& bytes_read) const;
 
-  // Clears the bit in `mask` of each row of a block whose number is NULL or in none of `ranges`.
-  Result<void> KeepInRanges(const StoredColumn& column, std::size_t block,
-                            std::span<const Range> ranges, Words mask,
-                            std::uint64_t& bytes_read) const;
+  // The stripe that has `block`. What it is passed must outlive it.
+  [[nodiscard]] StripeReader ReadStripe(const StoredColumn& column, std::uint32_t block,
+                                        std::uint64_t& bytes_read) const {
+    return {data_, rows_, column, block, bytes_read};
+  }
 
   // `hash` is Hash(key).
   Result<std::optional<std::uint32_t>> FindKey(const Value& key, std::uint64_t hash) const;
@@ -41,12 +42,14 @@ class ColumnFile {
   ColumnFile(MappedSection data, std::vector<StoredColumn> columns, BloomFilter keys,
              std::uint32_t rows);
 
-  template <class Store>
-  Result<void> ReadLane(std::span<const LaneBlock> lane, std::span<const std::uint32_t> rows,
-                        std::uint8_t* nulls, std::uint64_t& bytes_read, Store store) const;
-  Result<ConstWords> FetchNulls(const LaneBlock& block) const;
-  Result<std::string_view> FetchBytes(std::int64_t start, std::int64_t length) const;
-  Result<std::int64_t> OrdinalOf(std::span<const LaneBlock> lane, std::uint32_t row) const;
+  // Ordinals, codes or starts.
+  Result<void> ReadNumbers(const StoredColumn& column, std::span<const std::uint32_t> rows,
+                           std::uint8_t* nulls, std::int64_t* numbers,
+                           std::uint64_t& bytes_read) const;
+  // Of into[first] and on, given their starts.
+  Result<void> ReadBytes(const StoredColumn& column, std::span<const std::uint32_t> rows,
+                         std::size_t first, Batch& into, std::uint64_t& bytes_read) const;
+  Result<std::int64_t> NumberOf(const Lane& lane, std::uint32_t row) const;
   Result<std::strong_ordering> CompareKey(std::uint32_t row, const Value& key) const;
   [[nodiscard]] std::uint32_t RowsIn(std::size_t block) const;
 

@@ -36,6 +36,14 @@ inline std::int64_t OrdinalAt(const Batch& batch, std::size_t i) {
                                                     : OrdinalOfReal(batch.type, batch.reals[i]);
 }
 
+inline void SetOrdinal(Batch& batch, std::size_t i, std::int64_t ordinal) {
+  if (HoldingOf(batch.type) == Holding::kInteger) {
+    batch.integers[i] = ordinal;
+  } else {
+    batch.reals[i] = RealOfOrdinal(batch.type, ordinal);
+  }
+}
+
 // Both ends are included.
 struct Range {
   std::int64_t least;
@@ -44,6 +52,12 @@ struct Range {
 
 // Ascending, and with gaps between them.
 using Ranges = std::vector<Range>;
+
+// `range` lies above all of `ranges`.
+inline void AppendRange(Range range, Ranges& ranges) {
+  if (ranges.empty() || ranges.back().most + 1 != range.least) ranges.push_back(range);
+  ranges.back().most = range.most;
+}
 
 // The first of `ranges` that does not lie below `ordinal`, and those after it.
 inline std::span<const Range> RangesFrom(std::span<const Range> ranges, std::int64_t ordinal) {

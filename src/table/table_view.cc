@@ -1,5 +1,7 @@
 #include "table/table_view.h"
 
+#include <algorithm>
+
 namespace winnow {
 
 PartView::PartView(const Part& part, Sequence at)
@@ -59,8 +61,22 @@ Result<void> PartView::Read(const Column& column, std::span<const std::uint32_t>
   } else {
     WINNOW_TRY(segment()->Read(column, rows, into, bytes_read));
   }
-  part_->changes->ApplyPatches(at_, column.id, rows, into);
+  ApplyPatches(column.id, rows, into);
   return {};
+}
+
+std::optional<StripeReader> PartView::FindStripe(ColumnId column, std::uint32_t block,
+                                                 std::uint64_t& bytes_read) const {
+  const StoredColumn* stored = segment() == nullptr ? nullptr : segment()->columns->Find(column);
+  if (stored == nullptr) return std::nullopt;
+  return segment()->columns->ReadStripe(*stored, block, bytes_read);
+}
+
+void PartView::ListPatched(ColumnId column, std::uint32_t begin, std::uint32_t end,
+                           std::vector<std::uint32_t>& rows) const {
+  part_->changes->ListPatched(column, begin, end, rows);
+  if (!std::ranges::is_sorted(rows)) std::ranges::sort(rows);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
 }
 
 Result<void> PartView::GatherVectors(ColumnId column, std::span<const std::uint32_t> rows,

@@ -35,6 +35,18 @@ class PartView {
   // With patches. Bytes point into the part or into `column`.
   Result<void> Read(const Column& column, std::span<const std::uint32_t> rows, Batch& into,
                     std::uint64_t& bytes_read) const;
+  // For reading a column as it is encoded, unless this is a tail or the segment lacks it. The
+  // reader knows nothing of deletes and patches.
+  [[nodiscard]] std::optional<StripeReader> FindStripe(ColumnId column, std::uint32_t block,
+                                                       std::uint64_t& bytes_read) const;
+  // Adds each row from `begin` to `end` that may have a patch in that column. `rows` ascend, and
+  // still do afterwards.
+  void ListPatched(ColumnId column, std::uint32_t begin, std::uint32_t end,
+                   std::vector<std::uint32_t>& rows) const;
+  void ApplyPatches(ColumnId column, std::span<const std::uint32_t> rows, Batch& values) const {
+    part_->changes->ApplyPatches(at_, column, rows, values);
+  }
+
   // Points vectors[i] at the vector of rows[i], which must have one in that indexed column.
   Result<void> GatherVectors(ColumnId column, std::span<const std::uint32_t> rows,
                              const float** vectors) const;
