@@ -4,9 +4,17 @@
 
 namespace winnow {
 
+void ListInputs(const Expression& expression, std::vector<std::size_t>& inputs) {
+  if (expression.kind == Expression::Kind::kInput &&
+      std::ranges::find(inputs, expression.input) == inputs.end()) {
+    inputs.push_back(expression.input);
+  }
+  for (const Expression& argument : expression.arguments) ListInputs(argument, inputs);
+}
+
 Filter::Filter(const TableView& table, std::span<const Expression* const> conditions,
                QueryProfile& profile, const StopSignal& stop)
-    : table_(table), profile_(profile), inputs_(table, profile, stop) {
+    : table_(table), profile_(profile), stop_(stop), inputs_(table, profile, stop) {
   for (const Expression* condition : conditions) Add(*condition, false, root_);
 }
 
@@ -25,7 +33,11 @@ void Filter::Add(const Expression& condition, bool negated, Term& parent) {
   std::optional<RangeCondition> ranges = RangeCondition::Of(condition, negated);
   if (!ranges) {
     term.kind = Term::Kind::kEvaluated;
+    term.condition = &condition;
     term.evaluator.emplace(condition);
+    std::vector<std::size_t> inputs;
+    ListInputs(condition, inputs);
+    if (inputs.size() == 1) term.column = inputs[0];
     term.wanted = !negated;
     quick_ = false;
     parent.terms.push_back(std::move(term));
@@ -41,6 +53,7 @@ void Filter::Add(const Expression& condition, bool negated, Term& parent) {
     return end[-1].ranges.Intersect(*ranges);
   }
   term.kind = Term::Kind::kRanges;
+  term.column = ranges->input;
   term.ranges = std::move(*ranges);
   parent.terms.insert(end, std::move(term));
 }
@@ -60,12 +73,11 @@ Result<void> Filter::Narrow(Term& term, const Place& place, Words mask) {
     for (Term& next : term.terms) WINNOW_TRY(Narrow(next, place, mask));
     return {};
   }
-  const Segment* segment = table_.parts[place.part].segment();
-  if (term.kind == Term::Kind::kRanges && place.listed.empty() && segment != nullptr) {
-    const ColumnId id = table_.schema().columns[term.ranges.input].id;
-    if (const StoredColumn* stored = segment->columns->Find(id)) {
-      return NarrowStored(term, place, *stored, mask);
-    }
+  if (term.column && place.listed.empty()) {
+    const Column& column = table_.schema().columns[*term.column];
+    const std::optional<StripeReader> stripe = table_.parts[place.part].FindStripe(
+        column.id, place.block, profile_[place.part].bytes_read);
+    if (stripe) return NarrowStored(term, place, *stripe, mask);
   }
   bits_.clear();
   AppendBits(mask, 0, bits_);
@@ -84,17 +96,27 @@ Result<void> Filter::NarrowAny(Term& term, const Place& place, Words mask) {
   return {};
 }
 
-// The stored cells and zone map know nothing of patches, so patched rows are tested afresh.
-Result<void> Filter::NarrowStored(Term& term, const Place& place, const StoredColumn& column,
+// Cells, zone maps and indexes know nothing of patches, so patched rows are tested afresh.
+Result<void> Filter::NarrowStored(Term& term, const Place& place, const StripeReader& stripe,
                                   Words mask) {
-  const Part& part = table_.parts[place.part].part();
+  if (term.stored == nullptr) {
+    term.stored = term.kind == Term::Kind::kRanges
+                      ? std::make_unique<StoredCondition>(term.ranges.ranges, stripe.type())
+                      : std::make_unique<StoredCondition>(*term.condition, *term.evaluator,
+                                                          term.wanted, stop_);
+  }
   const std::uint32_t first = place.block * kBlockRows;
   bits_.clear();
-  part.changes->ListPatched(column.id, first, first + kBlockRows, bits_);
+  table_.parts[place.part].ListPatched(table_.schema().columns[*term.column].id, first,
+                                       first + kBlockRows, bits_);
   for (std::uint32_t& row : bits_) row -= first;
   std::erase_if(bits_, [&](std::uint32_t bit) { return !TestBit(mask, bit); });
-  WINNOW_TRY(part.segment->columns->KeepInRanges(column, place.block, term.ranges.ranges, mask,
-                                                 profile_[place.part].bytes_read));
+  WINNOW_ASSIGN(const bool is_decided, term.stored->Narrow(stripe, place.block, mask));
+  if (!is_decided) {
+    for (const std::uint32_t bit : bits_) SetBit(mask, bit);
+    bits_.clear();
+    AppendBits(mask, 0, bits_);
+  }
   return bits_.empty() ? Result<void>() : Test(term, place, mask);
 }
 

@@ -1,17 +1,22 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "query/range_condition.h"
 #include "query/row_inputs.h"
+#include "query/stored_condition.h"
 
 namespace winnow {
 
-// Finds the rows for which conditions are all true. Comparisons of numbers with constants are
-// decided on the stored columns; other terms are evaluated, and only for the rows still in
-// question.
+// Adds the inputs that an expression uses, unless they are there already.
+void ListInputs(const Expression& expression, std::vector<std::size_t>& inputs);
+
+// Finds the rows for which conditions are all true. A term that uses one column is decided on that
+// column as it is stored, where it can be; other terms are evaluated, and only for the rows still
+// in question.
 class Filter {
  public:
   // All four must outlive it, as must the conditions.
@@ -23,7 +28,7 @@ class Filter {
   // Likewise, where bit i stands for rows[i].
   Result<void> Narrow(std::uint32_t part, std::span<const std::uint32_t> rows, Words mask);
 
-  // Whether no term needs to be evaluated row by row.
+  // Whether every term is a comparison of a number with constants.
   [[nodiscard]] bool is_quick() const { return quick_; }
 
  private:
@@ -33,8 +38,11 @@ class Filter {
     Kind kind = Kind::kAll;
     std::vector<Term> terms;
     RangeCondition ranges{};
+    const Expression* condition = nullptr;
     std::optional<Evaluator> evaluator;
-    bool wanted = true;  // What that must give.
+    bool wanted = true;                       // What that must give.
+    std::optional<std::size_t> column;        // If it uses just one.
+    std::unique_ptr<StoredCondition> stored;  // Made on first use, when terms no longer move.
   };
 
   // The rows that a mask's bits stand for: `listed`, or if that is empty, a block's.
@@ -47,12 +55,13 @@ class Filter {
   void Add(const Expression& condition, bool negated, Term& parent);
   Result<void> Narrow(Term& term, const Place& place, Words mask);
   Result<void> NarrowAny(Term& term, const Place& place, Words mask);
-  Result<void> NarrowStored(Term& term, const Place& place, const StoredColumn& column, Words mask);
+  Result<void> NarrowStored(Term& term, const Place& place, const StripeReader& stripe, Words mask);
   // Tests the rows of the bits in bits_, and sets each of those bits to its result.
   Result<void> Test(Term& term, const Place& place, Words mask);
 
   const TableView& table_;
   QueryProfile& profile_;
+  const StopSignal& stop_;
   Term root_;
   bool quick_ = true;
   RowInputs inputs_;
