@@ -40,8 +40,8 @@ class ImpactFinder {
   ImpactFinder() { least_.fill(255); }
 
   void Add(std::uint32_t count, std::uint32_t length) {
-    Add({static_cast<std::uint8_t>(std::min<std::uint32_t>(count, Impact::kAnyCount)),
-         Impact::CodeOf(length)});
+    Add(Impact{static_cast<std::uint8_t>(std::min<std::uint32_t>(count, Impact::kAnyCount)),
+               Impact::CodeOf(length)});
   }
   void Add(Impact impact) {
     least_[impact.count] = std::min(least_[impact.count], impact.length_code);
