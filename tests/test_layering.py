@@ -16,6 +16,8 @@ CONFINED = {
     "histedit.h": {"cli/line_editor.cc"},
     "simdjson": {"expr/validation.cc"},
     "re2/": {"expr/pattern_functions.cc"},
+    "unicode/": {"text/unicode.cc"},
+    "libstemmer.h": {"text/stemmer.cc"},
     "zlib.h": {"cli/input_stream.cc"},
     "xxhash.h": {"base/bytes.cc"},
     "immintrin.h": {"vector/kernels_x86.h", "column/range_kernel_avx2.cc"},
