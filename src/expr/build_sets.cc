@@ -8,8 +8,6 @@
 namespace winnow::build {
 namespace {
 
-using enum Quantifier;
-
 // From test(arguments, row, members), which never sees an empty set.
 template <class Test>
 std::unique_ptr<Kernel> SetKernel(Test test) {
@@ -21,7 +19,7 @@ std::unique_ptr<Kernel> SetKernel(Test test) {
 
 template <Quantifier kQuantifier>
 bool InRange(const SetMembers& members, long double low, long double high) {
-  if constexpr (kQuantifier == kAll) return members.front() >= low && members.back() <= high;
+  if constexpr (kQuantifier == Quantifier::kAll) return members.front() >= low && members.back() <= high;
   std::size_t first = 0;
   for (std::size_t end = members.size(); first < end;) {
     const std::size_t middle = (first + end) / 2;
@@ -45,7 +43,7 @@ template <Quantifier kQuantifier>
 std::unique_ptr<Kernel> MakeCompare(const Expression& call) {
   const Comparison comparison = call.comparison;
   const bool is_below = comparison == Comparison::kLess || comparison == Comparison::kLessEqual;
-  const bool least_decides = is_below == (kQuantifier == kAny);
+  const bool least_decides = is_below == (kQuantifier == Quantifier::kAny);
   return SetKernel([=](Operands in, std::size_t row, const SetMembers& members) {
     const long double value = in[1].exact(row);
     if (comparison == Comparison::kEqual) return InRange<kQuantifier>(members, value, value);
@@ -63,9 +61,9 @@ std::unique_ptr<Kernel> MakeIn(const Expression& call) {
   return SetKernel([list = std::move(sorted)](Operands, std::size_t, const SetMembers& members) {
     for (std::size_t i = 0; i < members.size(); ++i) {
       const bool listed = std::binary_search(list.begin(), list.end(), members[i]);
-      if (listed == (kQuantifier == kAny)) return listed;
+      if (listed == (kQuantifier == Quantifier::kAny)) return listed;
     }
-    return kQuantifier == kAll;
+    return kQuantifier == Quantifier::kAll;
   });
 }
 
@@ -83,12 +81,12 @@ constexpr Tests TestsNamed(std::string_view name) {
       {.name = name, .result = Type::kBool, .make_kernel = MakeIn<kQuantifier>, .operands_max = 1}};
 }
 
-constexpr Tests kAnyTests = TestsNamed<kAny>("any");
-constexpr Tests kAllTests = TestsNamed<kAll>("all");
+constexpr Tests kAnyTests = TestsNamed<Quantifier::kAny>("any");
+constexpr Tests kAllTests = TestsNamed<Quantifier::kAll>("all");
 
 // Some member fails a test if not all pass it, and all fail it if none passes.
 const Tests& TestsFor(Quantifier quantifier, bool negated) {
-  return (quantifier == kAny) != negated ? kAnyTests : kAllTests;
+  return (quantifier == Quantifier::kAny) != negated ? kAnyTests : kAllTests;
 }
 
 Result<Expression> AsMember(Expression value) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "table/tail_text.h"
+
 namespace winnow {
 namespace {
 

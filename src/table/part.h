@@ -8,9 +8,11 @@
 #include "table/segment.h"
 #include "table/tail.h"
 #include "table/tail_codes.h"
-#include "table/tail_text.h"
 
 namespace winnow {
+
+class FieldIndex;
+class TailText;
 
 // A segment or a tail, with its deletes and patches.
 struct Part {
@@ -33,10 +35,7 @@ struct Part {
     return nullptr;
   }
   // Of a text field, in all of a segment or the first `rows` of a tail. Null if it has no such field.
-  Result<std::shared_ptr<const FieldIndex>> FindWords(ColumnId column, std::uint32_t rows) const {
-    if (tail_text != nullptr) return tail_text->Find(column, rows);
-    return segment != nullptr && segment->words != nullptr ? segment->words->Find(column) : nullptr;
-  }
+  Result<std::shared_ptr<const FieldIndex>> FindWords(ColumnId column, std::uint32_t rows) const;
 };
 
 }  // namespace winnow

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "table/key_merge.h"
+#include "text/index_file.h"
 #include "text/index_writer.h"
 
 namespace winnow {

@@ -1,5 +1,7 @@
 #include "table/segment.h"
 
+#include "text/index_file.h"
+
 namespace winnow {
 namespace {
 

@@ -7,11 +7,12 @@
 #include "base/lazy.h"
 #include "column/column_file.h"
 #include "table/segment_files.h"
-#include "text/index_file.h"
 #include "vector/code_set.h"
 #include "vector/graph.h"
 
 namespace winnow {
+
+class IndexFile;
 
 // Where segments are opened from.
 struct Shelf {
