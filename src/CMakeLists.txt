@@ -1,6 +1,6 @@
 # The engine, behind include/winnow/. Each folder is a layer: see ARCHITECTURE.md.
 file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc expr/*.cc column/*.cc vector/*.cc
-     table/*.cc store/*.cc query/*.cc api/*.cc)
+     text/*.cc table/*.cc store/*.cc query/*.cc api/*.cc)
 
 # Only these files are compiled for more than the oldest processor. Their callers ask which it is.
 list(FILTER engine_sources EXCLUDE REGEX "_(avx2|avx512_vnni|neon)\\.cc$")
@@ -23,7 +23,7 @@ add_library(winnow_engine STATIC ${engine_sources})
 target_include_directories(winnow_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_include_directories(winnow_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Threads
-                      PRIVATE simdjson::simdjson PkgConfig::RE2)
+                      PRIVATE simdjson::simdjson PkgConfig::RE2 PkgConfig::ICU ${STEMMER_LIBRARY})
 
 file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc)
 winnow_join(sql_sources)

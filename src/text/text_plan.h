@@ -14,6 +14,8 @@ namespace winnow {
 
 // Of the words of a query, each counted once for every field.
 inline constexpr std::size_t kPlannedWordsMax = 65536;
+inline constexpr std::size_t kProximityPartsMax = 256;
+inline constexpr double kTextWeightMax = 1e9;  // Of a field, or a word's boost.
 inline constexpr std::uint32_t kNoPlannedTerm = ~0U;
 
 struct SearchedField {
@@ -27,6 +29,7 @@ struct PlannedTerm {
   std::string text;
   std::string pattern;  // For a TermPattern, with `edits`.
   std::uint8_t edits = 0;
+  std::uint32_t word = 0;  // The first that has it.
 };
 
 // A distinct word of the query.
@@ -50,7 +53,7 @@ struct PlannedLeaf {
   bool starts_field = false;
   bool ends_field = false;
   bool is_stop_word = false;
-  bool is_whole_word = false;  // A row where it matches also matches its word's other terms.
+  bool is_whole_word = false;  // Each term of its word is a leaf of the same OR.
 };
 
 struct PlanNode {
@@ -72,15 +75,7 @@ struct PlanNode {
 
   Kind kind = Kind::kNothing;
   std::uint32_t number = 0;
-  std::vector<PlanNode> parts;
-
-  // Calls visit(leaf) for each of those that are not negated.
-  template <class Visit>
-  void ForEachLeaf(const Visit& visit) const {
-    if (kind == Kind::kLeaf) visit(number);
-    if (kind == Kind::kNot) return;
-    for (const PlanNode& part : parts) part.ForEachLeaf(visit);
-  }
+  std::vector<PlanNode> parts = {};
 };
 
 struct TextPlan {

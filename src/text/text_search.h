@@ -18,6 +18,8 @@ namespace winnow {
 inline constexpr std::size_t kWordExpansionsMax = 8192;
 inline constexpr std::size_t kQueryExpansionsMax = 65536;
 
+inline constexpr double kManticoreDamping = 1.2;
+
 struct SearchedPart {
   std::uint32_t rows;
   std::vector<std::shared_ptr<const FieldIndex>> fields;  // A null one is empty in every row.
@@ -67,8 +69,8 @@ class TextSearch {
   }
 
   // Under Okapi it gives the leaf's score. Under the other rankers a row scores at most the sum of
-  // what its leaves give and score_offset(). `is_placed` says that the leaf is within a kPlaced.
-  [[nodiscard]] TermScorer ScorerOf(std::uint32_t leaf, std::uint8_t edits, bool is_placed) const;
+  // what its leaves give and score_offset().
+  [[nodiscard]] TermScorer ScorerOf(std::uint32_t leaf, std::uint8_t edits) const;
   [[nodiscard]] double score_offset() const;
   [[nodiscard]] ScoreGrid grid() const { return grid_; }
 
@@ -87,8 +89,7 @@ class TextSearch {
   };
 
   Result<void> FindTerms(const StopSignal& stop);
-  Result<TermStatistics> FindTerm(const PlannedTerm& term);
-  Result<TermStatistics> ExpandTerm(const PlannedTerm& term, const StopSignal& stop);
+  Result<TermStatistics> FindTerm(const PlannedTerm& term, const StopSignal& stop);
   Result<void> Weigh(std::span<const SearchedField> fields, const StopSignal& stop);
   [[nodiscard]] Result<TermCount> CountWord(const PlannedWord& word) const;
 

@@ -14,6 +14,7 @@ namespace winnow {
 // A longer word keeps its start and a hash of the whole. So it still finds itself, but wildcards
 // and edits see only that start.
 inline constexpr std::size_t kWordBytesMax = 255;
+inline bool IsHashedWord(std::string_view written) { return (written.back() & 0xf0) == 0x10; }
 
 // What *, ? and % become in a pattern. No word of a text holds these.
 inline constexpr char kAnyCharacters = '\3';

@@ -1,0 +1,105 @@
+#include "text/index_file.h"
+
+#include <atomic>
+
+#include "text/analyzer.h"
+#include "text/dictionary_reader.h"
+
+namespace winnow {
+namespace {
+
+class StoredFieldIndex final : public FieldIndex {
+ public:
+  StoredFieldIndex(std::shared_ptr<const MappedSection> section, const StoredField& field,
+                   std::uint32_t rows)
+      : section_(std::move(section)), field_(field), rows_(rows) {}
+
+  [[nodiscard]] std::uint32_t rows() const override { return rows_; }
+  [[nodiscard]] std::uint64_t words() const override { return field_.words; }
+
+  [[nodiscard]] Result<RowLengths> Lengths() const override {
+    const std::byte* start = lengths_;
+    if (start == nullptr) {
+      WINNOW_ASSIGN(start, section_->Fetch(field_.lengths));
+      lengths_ = start;
+    }
+    return RowLengths{start, field_.length_shift, ~0U >> (32 - (8U << field_.length_shift))};
+  }
+
+  [[nodiscard]] Result<Postings> Find(std::string_view term) const override {
+    DictionaryReader reader(*section_, field_.groups, rows_);
+    WINNOW_ASSIGN(const bool has_term, reader.Seek(term));
+    if (!has_term || reader.term() != term) return Postings();
+    return reader.Read();
+  }
+
+  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit) const override {
+    DictionaryReader reader(*section_, field_.groups, rows_);
+    std::string after;
+    WINNOW_ASSIGN(bool has_term, reader.Seek(pattern.prefix()));
+    while (has_term && reader.term().starts_with(pattern.prefix())) {
+      const TermPattern::Fit fit = pattern.Test(reader.term());
+      if (fit.matches) {
+        WINNOW_ASSIGN(Postings postings, reader.Read());
+        WINNOW_TRY(visit(reader.term(), fit.edits, std::move(postings)));
+      }
+      if (fit.hopeless_bytes != 0) {
+        after = reader.term().substr(0, fit.hopeless_bytes);
+        after += '\xff';  // No term has that byte.
+      }
+      WINNOW_ASSIGN(has_term, fit.hopeless_bytes == 0 ? reader.Next() : reader.Seek(after));
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::unique_ptr<TermWalk> Walk() const override {
+    return std::make_unique<DictionaryReader>(*section_, field_.groups, rows_);
+  }
+
+ private:
+  std::shared_ptr<const MappedSection> section_;
+  StoredField field_;
+  std::uint32_t rows_;
+  mutable std::atomic<const std::byte*> lengths_ = nullptr;  // Once they are verified.
+};
+
+}  // namespace
+
+Result<IndexFile> IndexFile::Open(FileSystem& files, const std::string& path, std::uint64_t seal,
+                                  std::uint32_t rows) {
+  WINNOW_ASSIGN(CheckedFile file, CheckedFile::Open(files, path, kIndexFileFormat, 2, seal));
+  WINNOW_ASSIGN(const Buffer<std::byte> directory, file.Load<std::byte>(1));
+  ByteReader reader(AsBytes(directory));
+  const auto header = reader.Get<IndexFileHeader>();
+  const std::vector<StoredField> fields = reader.GetArray<StoredField>();
+  if (!reader.finished()) return file.Damaged("its list of fields is malformed");
+  if (header.rows != rows) return file.Damaged("it holds the wrong number of rows");
+  if (header.analyzer_version != kAnalyzerVersion) {
+    return Fail(ErrorCode::kUnsupported,
+                "{} was made by version {} of the text analyzer, and this winnow has version {}",
+                path, header.analyzer_version, kAnalyzerVersion);
+  }
+  WINNOW_ASSIGN(MappedSection mapped, MappedSection::Map(std::move(file), 0));
+  const auto section = std::make_shared<const MappedSection>(std::move(mapped));
+  const auto is_inside = [&](Extent extent) {
+    return extent.offset <= section->size() && extent.size <= section->size() - extent.offset;
+  };
+  IndexFile index;
+  for (const StoredField& field : fields) {
+    if (!is_inside(field.groups) || !is_inside(field.lengths) || field.length_shift > 2 ||
+        field.lengths.size != std::uint64_t{rows} << field.length_shift) {
+      return section->Damaged("a field is malformed");
+    }
+    index.fields_.emplace_back(field.id, std::make_shared<StoredFieldIndex>(section, field, rows));
+  }
+  return index;
+}
+
+std::shared_ptr<const FieldIndex> IndexFile::Find(std::uint32_t field_id) const {
+  for (const auto& [id, field] : fields_) {
+    if (id == field_id) return field;
+  }
+  return nullptr;
+}
+
+}  // namespace winnow

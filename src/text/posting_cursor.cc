@@ -1,0 +1,79 @@
+#include "text/posting_cursor.h"
+
+#include <algorithm>
+
+namespace winnow {
+
+std::uint32_t PostingCursor::FindBlock(std::uint32_t row) {
+  std::uint32_t low = 0;  // It is in [low, high].
+  std::uint32_t high = found_;
+  if (LastRowOf(found_) < row) {
+    for (std::uint32_t step = 1; high != last_block_ && LastRowOf(high) < row; step *= 2) {
+      low = high + 1;
+      high = std::min(high + step, last_block_);
+    }
+  } else if (found_ == 0 || LastRowOf(found_ - 1) < row) {
+    return found_;
+  }
+  while (low < high) {
+    const std::uint32_t middle = (low + high) / 2;
+    if (LastRowOf(middle) < row) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return found_ = low;
+}
+
+const std::byte* PostingCursor::Fetch(std::uint64_t offset, std::size_t bytes) {
+  ledger_->work.bytes_read += bytes;
+  const MappedSection* section = postings_->section;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (section == nullptr) return reinterpret_cast<const std::byte*>(offset);
+  offset += postings_->start;
+  if (offset > section->size() || bytes > section->size() - offset ||
+      std::max({entry_.row_bits, entry_.count_bits, entry_.position_bits}) > 32 ||
+      entry_.size == 0 || entry_.size > kPackedBlockSize) [[unlikely]] {
+    ledger_->Record(section->Damaged("a block of postings is malformed"));
+    return nullptr;
+  }
+  Result<const std::byte*> fetched = section->Fetch({offset, bytes});
+  if (fetched) return *fetched;
+  ledger_->Record(Fail(std::move(fetched.error())));
+  return nullptr;
+}
+
+void PostingCursor::Unpack(std::uint32_t block) {
+  entry_ = block == last_block_ ? postings_->last : LoadUnaligned<PostingBlock>(EntryOf(block));
+  loaded_ = block;
+  has_counts_ = has_positions_ = false;
+  const std::size_t row_bytes = PackedBytes(entry_.size, entry_.row_bits);
+  const std::byte* packed =
+      Fetch(entry_.rows_offset, row_bytes + PackedBytes(entry_.size, entry_.count_bits));
+  size_ = packed == nullptr ? 0 : entry_.size;
+  packed_counts_ = packed == nullptr ? nullptr : packed + row_bytes;
+  if (size_ != kPackedBlockSize) rows_.fill(0);
+  UnpackBlock(packed, size_, entry_.row_bits, rows_);
+  SumGaps(rows_, size_, block == 0 ? kNoTextRow : LastRowOf(block - 1), rows_);
+  if (size_ != 0 && rows_[size_ - 1] > entry_.last_row && postings_->section != nullptr) {
+    ledger_->Record(postings_->section->Damaged("a block of postings has too high a row"));
+    size_ = 0;
+  }
+  std::fill(rows_.begin() + size_, rows_.end(), kNoTextRow);
+  ledger_->work.postings_decoded += size_;
+}
+
+void PostingCursor::UnpackCounts() {
+  if (size_ != kPackedBlockSize) counts_.fill(0);
+  UnpackBlock(packed_counts_, size_, entry_.count_bits, counts_);
+  has_counts_ = true;
+}
+
+void PostingCursor::FindPositions() {
+  SumGaps(Counts(), size_, 0, ends_);
+  positions_ = Fetch(entry_.positions_offset, PackedBytes(ends_[size_ - 1], entry_.position_bits));
+  has_positions_ = true;
+}
+
+}  // namespace winnow
