@@ -2,6 +2,7 @@
 // request, so that the driver can time winnow and its peers in turns.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/result.h"
@@ -20,6 +21,6 @@ Result<void> ProbeApi(const std::string& folder, const std::string& table, const
 // it parses that many more lines, and then times running them all that many times. The parameter of
 // the nth, if it has one, is the file's nth vector. It answers with a line of JSON that has the
 // rows.
-Result<void> ProbeSql(const std::string& folder, const VectorFile& file);
+Result<void> ProbeSql(const std::string& folder, const std::optional<VectorFile>& file);
 
 }  // namespace winnow

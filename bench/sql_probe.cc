@@ -65,13 +65,14 @@ std::string ToJson(const Cells& cells) {
   return fmt::format("[{}]", fmt::join(rows, ","));
 }
 
-Result<void> Serve(Session& session, const Statements& statements, const Queries& queries,
-                   std::size_t passes) {
+Result<void> Serve(Session& session, const Statements& statements,
+                   const std::optional<Queries>& queries, std::size_t passes) {
   std::vector<Cells> answers(statements.size());
   const Stopwatch watch;
   for (std::size_t pass = 0; pass < passes; ++pass) {
     for (std::size_t q = 0; q < statements.size(); ++q) {
-      WINNOW_TRY(Execute(session, statements[q], queries[q], answers[q]));
+      const std::span<const float> vector = queries ? (*queries)[q] : std::span<const float>();
+      WINNOW_TRY(Execute(session, statements[q], vector, answers[q]));
     }
   }
   const double seconds = watch.seconds();
@@ -82,17 +83,20 @@ Result<void> Serve(Session& session, const Statements& statements, const Queries
 
 }  // namespace
 
-Result<void> ProbeSql(const std::string& folder, const VectorFile& file) {
+Result<void> ProbeSql(const std::string& folder, const std::optional<VectorFile>& file) {
   SystemRuntime runtime;
   WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
   SqlEngine engine(*store, {});
   const std::unique_ptr<Session> session = engine.NewSession("probe");
-  WINNOW_ASSIGN(const auto source, file.Open());
-  WINNOW_ASSIGN(const Queries queries, Queries::Read(*source));
+  std::optional<Queries> queries;
+  if (file) {
+    WINNOW_ASSIGN(const auto source, file->Open());
+    WINNOW_ASSIGN(queries, Queries::Read(*source));
+  }
 
   for (std::size_t count = 0, passes = 0; std::cin >> count >> passes;) {
-    if (count > queries.count()) {
-      return Fail(ErrorCode::kInvalidInput, "only {} queries", queries.count());
+    if (queries && count > queries->count()) {
+      return Fail(ErrorCode::kInvalidInput, "only {} queries", queries->count());
     }
     WINNOW_ASSIGN(const Statements statements, ReadStatements(count));
     WINNOW_TRY(Serve(*session, statements, queries, passes));

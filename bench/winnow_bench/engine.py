@@ -78,8 +78,8 @@ class _ProbeProcess:
 class SqlProbe(_ProbeProcess):
     """A SQL session on a folder, with no server. A `?` in the nth statement is the nth query."""
 
-    def __init__(self, build: Path, data: Dataset, folder: Path) -> None:
-        super().__init__(build, "sql", folder, data.queries_path)
+    def __init__(self, build: Path, data: Dataset | None, folder: Path) -> None:
+        super().__init__(build, "sql", folder, *([data.queries_path] if data else []))
 
     def run(self, statements: list[str], passes: int = 1) -> tuple[list[list[list[str]]], float]:
         """The rows of each, and the seconds that it all took once they were parsed."""
