@@ -9,7 +9,7 @@ namespace winnow {
 namespace {
 
 constexpr std::size_t kFlushBytes = std::size_t{64} << 10;
-constexpr std::size_t kPageBytes = std::size_t{1} << 20;
+constexpr std::size_t kBoxBytes = std::size_t{1} << 20;
 // A wider value is shown whole, and the other rows are not padded to match it.
 constexpr std::size_t kColumnWidthMax = 200;
 
@@ -76,7 +76,7 @@ Result<void> ResultPrinter::Add(std::span<const Cell> row) {
     for (const Cell& cell : row) {
       page_bytes_ += sizeof(Shown) + page_.emplace_back(Show(cell)).text.size();
     }
-    if (page_bytes_ >= kPageBytes) DrawPage();
+    if (page_bytes_ >= kBoxBytes) DrawPage();
   }
   return out_.size() >= kFlushBytes ? Flush() : Result<void>();
 }

@@ -136,15 +136,15 @@ TEST(Json, ComparesByItsDynamicType) {
   Rows rows;
   const Expression json = AddDocuments(
       rows, {"1.0", "9007199254740993", "true", R"("1")", R"("Ab")", R"([2,"ab"])", "null"});
-  constexpr Collation kCaseless = Collation::kIgnoreCase;
+  constexpr Collation kFolded = Collation::kIgnoreCase;
   EXPECT_EQ(rows.Show(build::Compare(kEqual, json, Int(1))), "1 0 1 0 0 0 NULL");
   EXPECT_EQ(rows.Show(build::Compare(kNotEqual, json, Int(1))), "0 1 0 1 1 1 NULL");
   EXPECT_EQ(rows.Show(build::Compare(kLess, Real(0x1p53), json)), "0 1 0 0 0 0 NULL");
   EXPECT_EQ(rows.Show(build::Compare(kEqual, json, Text("aB"))), "0 0 0 0 0 0 NULL");
-  EXPECT_EQ(rows.Show(build::Compare(kEqual, json, Text("aB"), kCaseless)), "0 0 0 0 1 0 NULL");
+  EXPECT_EQ(rows.Show(build::Compare(kEqual, json, Text("aB"), kFolded)), "0 0 0 0 1 0 NULL");
   EXPECT_EQ(rows.Show(build::Compare(kEqual, json, json)), "1 1 1 1 1 1 NULL");
   EXPECT_EQ(rows.Show(build::In(json, {Int(2), Int(9007199254740992)})), "0 0 0 0 0 1 NULL");
-  EXPECT_EQ(rows.Show(build::In(json, {Int(1), Text("AB")}, kCaseless)), "1 0 1 0 1 1 NULL");
+  EXPECT_EQ(rows.Show(build::In(json, {Int(1), Text("AB")}, kFolded)), "1 0 1 0 1 1 NULL");
   EXPECT_EQ(rows.Show(build::AsCondition(json)), "1 1 1 0 0 0 NULL");
   EXPECT_EQ(rows.Show(build::Call("+", {json, Int(2)})),
             "3.000000 9007199254740995 3 3 NULL NULL NULL");
