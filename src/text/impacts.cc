@@ -5,11 +5,10 @@ namespace winnow {
 Impacts ImpactFinder::Find() const {
   // Those that no other bounds. Both counts and lengths fall along it.
   std::array<Impact, 256> front;
-  std::size_t size = 0;
+  front[0] = {count_max_, least_[count_max_]};
+  std::size_t size = 1;
   for (std::uint8_t count = count_max_; count > 0; --count) {
-    if (size == 0 || least_[count] < front[size - 1].length_code) {
-      front[size++] = {count, least_[count]};
-    }
+    if (least_[count] < front[size - 1].length_code) front[size++] = {count, least_[count]};
   }
   // Joins the two neighbours that then score least, if the middle one is of the usual length.
   Impacts impacts{};
