@@ -94,7 +94,7 @@ VectorFile Photos(const DemoCommand& demo, std::string_view part) {
 }
 
 Result<QueryRunner> Load(const DemoCommand& demo, const Queries& held_out,
- const std::string& folder, ThreadPool& pool) {
+                         const std::string& folder, ThreadPool& pool) {
   WINNOW_TRY(TourShop(folder, held_out, demo.photos_dir + "/t10k-labels-idx1-ubyte.gz"));
   WINNOW_TRY(ImportOnce({.data_dir = folder,
                          .table = std::string(kTable),
@@ -106,7 +106,8 @@ Result<QueryRunner> Load(const DemoCommand& demo, const Queries& held_out,
 }
 
 // An open table outlives its files, so the folder is gone before anything can interrupt the demo.
-Result<QueryRunner> LoadWithoutTrace(const DemoCommand& demo, const Queries& held_out, ThreadPool& pool) {
+Result<QueryRunner> LoadWithoutTrace(const DemoCommand& demo, const Queries& held_out,
+                                     ThreadPool& pool) {
   const Uninterrupted uninterrupted;
   std::error_code error;
   std::string folder = std::filesystem::temp_directory_path(error) / "winnow-demo-XXXXXX";
@@ -129,10 +130,12 @@ Result<void> ExplainConnecting(const std::optional<std::string>& data_dir) {
     };
     if (std::ranges::all_of(word, is_plain)) return std::string(word);
     std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? std::string_view("'\\''") : std::string_view(&c, 1);
+    for (const char c : word)
+      quoted += c == '\'' ? std::string_view("'\\''") : std::string_view(&c, 1);
     return quoted + "'";
   };
-  const std::string winnow = for_shell(program.find('/') == std::string::npos ? "./" + program : program);
+  const std::string winnow =
+      for_shell(program.find('/') == std::string::npos ? "./" + program : program);
   const std::string folder = for_shell(data_dir.value_or("db"));
   return PrintLine(
       "\nTo query these tables yourself:\n\n{}"

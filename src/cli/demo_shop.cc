@@ -55,11 +55,12 @@ Result<void> Stock(SqlLink& link, const Queries& photos, const std::string& labe
   ResultPrinter none(ResultStyle::kTsv);
   // It has its name only once it is whole.
   WINNOW_TRY(link.Run("DROP TABLE IF EXISTS stocking", none));
-  WINNOW_TRY(link.Run(fmt::format("CREATE TABLE stocking (title text, category string, darkness int, "
-                                  "photo float_vector knn_type='hnsw' knn_dims='{}') "
-                                  "engine='columnar' morphology='stem_en'",
-                                  photos.dimension),
-                      none));
+  WINNOW_TRY(
+      link.Run(fmt::format("CREATE TABLE stocking (title text, category string, darkness int, "
+                           "photo float_vector knn_type='hnsw' knn_dims='{}') "
+                           "engine='columnar' morphology='stem_en'",
+                           photos.dimension),
+               none));
   for (std::size_t first = 0; first < photos.count(); first += kStatementRows) {
     std::string sql = "INSERT INTO stocking VALUES ";
     for (std::size_t i = first; i < std::min(first + kStatementRows, photos.count()); ++i) {
@@ -89,9 +90,10 @@ Result<void> TourShop(const std::string& folder, const Queries& photos,
   }
   WINNOW_TRY(PrintLine("'products' has {}, with titles made from their labels and pixels",
                        Counted(photos.count(), "photo")));
-  WINNOW_TRY(ShowQuery(*link, "By keyword",
-                       "SELECT id, HIGHLIGHT({before_match='[', after_match=']'}) AS title, WEIGHT()\n"
-                       "FROM products WHERE MATCH('dark boots -patterned') LIMIT 3"));
+  WINNOW_TRY(
+      ShowQuery(*link, "By keyword",
+                "SELECT id, HIGHLIGHT({before_match='[', after_match=']'}) AS title, WEIGHT()\n"
+                "FROM products WHERE MATCH('dark boots -patterned') LIMIT 3"));
   WINNOW_TRY(ShowQuery(*link, "Like photo 1, but darker and not a boot",
                        "SELECT id, title, KNN_DIST() FROM products\n"
                        "WHERE KNN(photo, 3, 1) AND darkness > 60 AND category != 'ankle boot'"));

@@ -14,7 +14,8 @@ enum class ResultStyle : std::uint8_t {
   kVertical,  // A line for each value.
 };
 
-// Writes a statement's results to standard output as they come, in bounded memory. LC_CTYPE must be UTF-8.
+// Writes a statement's results to standard output as they come, in bounded memory. LC_CTYPE must be
+// UTF-8.
 class ResultPrinter final : public TextRows {
  public:
   explicit ResultPrinter(ResultStyle style) : style_(style) {}

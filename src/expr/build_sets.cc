@@ -19,7 +19,8 @@ std::unique_ptr<Kernel> SetKernel(Test test) {
 
 template <Quantifier kQuantifier>
 bool InRange(const SetMembers& members, long double low, long double high) {
-  if constexpr (kQuantifier == Quantifier::kAll) return members.front() >= low && members.back() <= high;
+  if constexpr (kQuantifier == Quantifier::kAll)
+    return members.front() >= low && members.back() <= high;
   std::size_t first = 0;
   for (std::size_t end = members.size(); first < end;) {
     const std::size_t middle = (first + end) / 2;

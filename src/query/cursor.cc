@@ -80,7 +80,9 @@ class QueryCursor final : public Cursor {
   }
 
   [[nodiscard]] const QueryProfile& profile() const override { return selection_->profile(); }
-  [[nodiscard]] std::vector<KeywordCount> keywords() const override { return selection_->keywords(); }
+  [[nodiscard]] std::vector<KeywordCount> keywords() const override {
+    return selection_->keywords();
+  }
 
   [[nodiscard]] MatchCount matches() const override {
     return source_->total().value_or(MatchCount{seen_, ended_});

@@ -5,8 +5,8 @@
 namespace winnow {
 namespace {
 
-void FillScores(const RowScores& scores, double absent, Type type,
-                std::span<const RowAddress> rows, Batch& into) {
+void FillScores(const RowScores& scores, double absent, Type type, std::span<const RowAddress> rows,
+                Batch& into) {
   into.Reset(type, rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const double* score = scores.Find(rows[i]);
@@ -75,7 +75,8 @@ Result<void> DerivedInputs::FillHighlights(std::size_t place, std::span<const Ro
   ColumnGatherer gatherer;
   Batch texts;
   for (const std::size_t column : highlight.columns) {
-    const auto field = static_cast<std::uint32_t>(std::ranges::find(fields, column) - fields.begin());
+    const auto field =
+        static_cast<std::uint32_t>(std::ranges::find(fields, column) - fields.begin());
     WINNOW_TRY(gatherer.Read(table_, table_.schema().columns[column], rows, texts));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (texts.nulls[i] != 0) continue;

@@ -39,7 +39,7 @@ std::vector<const Expression*> Conjuncts(const Expression& filter) {
 
 Matcher::Matcher(const TableView& table, std::span<const Expression* const> conditions,
                  const std::vector<Value>* keys, QueryProfile& profile, const StopSignal& stop,
- TableText* text)
+                 TableText* text)
     : table_(table), profile_(profile), stop_(stop), text_(text) {
   if (keys != nullptr) keys_ = *keys;
   std::vector<const Expression*> rest;

@@ -108,8 +108,8 @@ struct Query {
   std::optional<Fusion> fusion;
   std::optional<Grouping> grouping;
   // Ties break by key, so with no order rows come by key. But with no order, a fusion gives its
-  // highest scores first, or else a KNN clause its nearest rows. Ties of groups break by their keys,
-  // ascending and with NULL first, and then by `within`.
+  // highest scores first, or else a KNN clause its nearest rows. Ties of groups break by their
+  // keys, ascending and with NULL first, and then by `within`.
   std::vector<SortKey> order;
   std::uint64_t offset = 0;
   std::optional<std::uint64_t> limit;

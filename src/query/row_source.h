@@ -15,7 +15,8 @@ class RowSource {
   // Does a bounded piece of work, and appends the rows that it completes, which may be none. If the
   // source has an order, those are at most `wanted`. Returns whether to call again.
   virtual Result<bool> Next(std::size_t wanted, Rows& rows) = 0;
-  // How many rows it would give with no limit, if it knows better than a count of those that it gave.
+  // How many rows it would give with no limit, if it knows better than a count of those that it
+  // gave.
   [[nodiscard]] virtual std::optional<MatchCount> total() const { return std::nullopt; }
 };
 
@@ -46,7 +47,8 @@ struct FusionLeg {
   double weight;
 };
 
-// In no order. It leaves the scores in `derived`, and the least of the distances that the legs leave.
+// In no order. It leaves the scores in `derived`, and the least of the distances that the legs
+// leave.
 std::unique_ptr<RowSource> FuseRows(std::vector<FusionLeg> legs, double rank_constant,
                                     DerivedInputs& derived, const MemoryBudget& memory);
 

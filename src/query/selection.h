@@ -17,7 +17,8 @@ class Selection {
                                                  const QueryContext& context);
   virtual ~Selection() = default;
 
-  // Whether KNN, a fusion or a condition on a score picks the rows. If not, they are just those of matcher().
+  // Whether KNN, a fusion or a condition on a score picks the rows. If not, they are just those of
+  // matcher().
   [[nodiscard]] virtual bool is_searched() const = 0;
   // Whether they are all the live rows.
   [[nodiscard]] virtual bool keeps_all() const = 0;

@@ -28,9 +28,8 @@ Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
       WINNOW_ASSIGN(part.fields.emplace_back(), view.part().FindWords(column.id, view.rows()));
     }
   }
-  return TextSearch::Open(clause.query, clause.ranker,
-                          SearchedFields(schema, clause.field_weights), std::move(parts), memory,
-                          stop);
+  return TextSearch::Open(clause.query, clause.ranker, SearchedFields(schema, clause.field_weights),
+                          std::move(parts), memory, stop);
 }
 
 template <class Use>

@@ -47,8 +47,8 @@ class BestText final : public RowSource {
     TextMatcher::BestRequest request{
         .k = wanted_.count,
         .floor = floor_,
-        .keeps_ties = wanted_.keeps_ties ||
-                      (view.segment() == nullptr && !view.part().tail->keys_ascend()),
+        .keeps_ties =
+            wanted_.keeps_ties || (view.segment() == nullptr && !view.part().tail->keys_ascend()),
         .allow = {}};
     if (matcher_.has_keys() || matcher_.filter() != nullptr || view.live_rows() != view.rows()) {
       request.allow = [&](std::vector<std::uint32_t>& rows) {

@@ -57,7 +57,8 @@ Result<Expression> AsArgumentOf(Aggregate::Kind kind, Expression value) {
 
 bool IsAggregate(const Node& node) {
   return node.kind == Node::Kind::kCall && node.arguments.size() == 1 &&
-         IsOneOf(node.name(), {"count", "count distinct", "sum", "avg", "min", "max", "group_concat"});
+         IsOneOf(node.name(),
+                 {"count", "count distinct", "sum", "avg", "min", "max", "group_concat"});
 }
 
 Result<Expression> Binder::BindCall(const Node& node) {
@@ -65,7 +66,7 @@ Result<Expression> Binder::BindCall(const Node& node) {
   if (IsOneOf(name, {"knn_dist", "weight", "hybrid_score", "highlight"})) return BindOfRow(node);
   if (IsAggregate(node)) {
     if (scope_.grouping == nullptr) return FailAt(node, "an aggregate cannot stand here");
-    return BindAggregate(KindOfAggregate(node), node.arguments.data());
+    return BindAggregate(node, KindOfAggregate(node), node.arguments.data());
   }
   if ((name == "groupby" || name == "facet") && node.arguments.empty()) {
     if (scope_.grouping == nullptr || scope_.grouping->keys.size() != 1) {
@@ -75,7 +76,8 @@ Result<Expression> Binder::BindCall(const Node& node) {
   }
   if (name == "rand") return BindRandom(node);
   if (name == "knn") return FailAt(node, "knn() may be in WHERE, joined to the rest by AND");
-  if (name == "match") return FailAt(node, "MATCH() may be in WHERE once, joined to the rest by AND");
+  if (name == "match")
+    return FailAt(node, "MATCH() may be in WHERE once, joined to the rest by AND");
   if (name == "any" || name == "all") {
     return FailAt(node, "it must be to the left of a comparison, IN or BETWEEN");
   }
@@ -135,7 +137,8 @@ Result<Expression> Binder::BindOfRow(const Node& node) {
   return HighlightInput(scope_.highlights->size() - 1);
 }
 
-Result<Expression> Binder::BindAggregate(Aggregate::Kind kind, const Node* argument) {
+Result<Expression> Binder::BindAggregate(const Node& call, Aggregate::Kind kind,
+                                         const Node* argument) {
   Grouping* const grouping = scope_.grouping;
   Aggregate aggregate{kind, {}};
   if (kind != Aggregate::Kind::kCountRows) {
@@ -144,14 +147,16 @@ Result<Expression> Binder::BindAggregate(Aggregate::Kind kind, const Node* argum
     scope_.grouping = grouping;
     if (!value) return value;
     if (kind == Aggregate::Kind::kCountDistinct) aggregate.collation = CollationFor(*value);
-    WINNOW_ASSIGN(aggregate.argument, Within(*argument, AsArgumentOf(kind, std::move(*value))));
+    WINNOW_ASSIGN(aggregate.argument, Within(call, AsArgumentOf(kind, std::move(*value))));
   }
   std::vector<Aggregate>& all = grouping->aggregates;
-  const std::size_t place = std::ranges::find_if(all, [&](const Aggregate& other) {
-                              return other.kind == kind &&
-                                     SameExpression(other.argument, aggregate.argument);
-                            }) -
-                            all.begin();
+  const std::size_t place =
+      std::ranges::find_if(all,
+                           [&](const Aggregate& other) {
+                             return other.kind == kind &&
+                                    SameExpression(other.argument, aggregate.argument);
+                           }) -
+      all.begin();
   if (place == all.size()) all.push_back(std::move(aggregate));
   return GroupInput(grouping->keys.size() + place, all[place].type());
 }

@@ -35,7 +35,8 @@ bool UseGroupKeys(Query& query) {
   Grouping& grouping = *query.grouping;
   // Where the user chose the rows, each shows its own spelling of a string.
   const bool shows_rows = grouping.rows_per_group > 1 || !grouping.within.empty();
-  const std::span<const GroupKey> keys = std::span(grouping.keys).first(shows_rows ? 0 : grouping.keys.size());
+  const std::span<const GroupKey> keys =
+      std::span(grouping.keys).first(shows_rows ? 0 : grouping.keys.size());
   bool needs_row = false;
   for (Expression& output : query.outputs) needs_row |= ReplaceKeys(keys, output);
   for (SortKey& key : query.order) needs_row |= ReplaceKeys(keys, key.value);

@@ -86,9 +86,9 @@ SearchBinder::SearchBinder(Binder& binder, const Selection& rows, const TableVie
 }
 
 bool SearchBinder::TakesOption(std::string_view name) {
-  return IsOneOf(name, {"ranker", "field_weights", "boolean_mode", "not_terms_only_allowed",
-                        "fuzzy", "distance", "fusion_method", "rank_constant", "window_size",
-                        "fusion_weights"});
+  return IsOneOf(name,
+                 {"ranker", "field_weights", "boolean_mode", "not_terms_only_allowed", "fuzzy",
+                  "distance", "fusion_method", "rank_constant", "window_size", "fusion_weights"});
 }
 
 Result<void> SearchBinder::Declare(bool only_describing) {
@@ -238,7 +238,8 @@ Result<bool> SearchBinder::ChooseSizes(Use use) {
   if (query_.limit && !use.counts) page = std::max<std::uint64_t>(1, query_.offset + *query_.limit);
   // A row that is middling in every leg can win a fusion, so its legs look well past the page.
   constexpr std::uint64_t kWindowPages = 3;
-  if (query_.fusion && page) page = std::max(*page, std::min<std::uint64_t>(*page, kKMax / kWindowPages) * kWindowPages);
+  if (query_.fusion && page)
+    page = std::max(*page, std::min<std::uint64_t>(*page, kKMax / kWindowPages) * kWindowPages);
   if (window_) page = window_;
 
   bool is_lowered = false;

@@ -86,17 +86,14 @@ class SelectBinder {
     WINNOW_ASSIGN(bound_.k_is_lowered,
                   search_.ChooseSizes({counts, !query_.order.empty() || has_facets}));
     // Manticore's clients page by this total. Its own ranker is the one that they use.
-    bound_.wants_total |= query_.text && query_.text->ranker != Ranker::kOkapi && query_.knn.empty();
+    bound_.wants_total |=
+        query_.text && query_.text->ranker != Ranker::kOkapi && query_.knn.empty();
     bound_.wants_total &= !query_.grouping;
     return {};
   }
 
-  // Of the rows of `main`. The scope still has that query's scores.
-  Result<void> BindFacet(const Facet& facet, const Query& main, std::span<const SelectItem> aliases) {
-    query_.filter = main.filter;
-    query_.text = main.text;
-    query_.knn = main.knn;
-    query_.fusion = main.fusion;
+  // The scope still has the scores of the statement's own query.
+  Result<void> BindFacet(const Facet& facet, std::span<const SelectItem> aliases) {
     Grouping& grouping = query_.grouping.emplace();
     // A facet sees the statement's aliases, and then its own.
     std::vector<SelectItem> items(aliases.begin(), aliases.end());
@@ -116,12 +113,13 @@ class SelectBinder {
     scope_.grouping = &grouping;
     if (facet.distinct) {
       WINNOW_ASSIGN(Expression count,
-                    binder_.BindAggregate(Aggregate::Kind::kCountDistinct, &*facet.distinct));
+                    binder_.BindAggregate(*facet.distinct, Aggregate::Kind::kCountDistinct,
+                                          &*facet.distinct));
       const std::string_view text = binder_.context().statement.TextOf(*facet.distinct);
       WINNOW_TRY(AddOutput(fmt::format("count(distinct {})", text), std::move(count)));
     }
     WINNOW_ASSIGN(const Expression count,
-                  binder_.BindAggregate(Aggregate::Kind::kCountRows, nullptr));
+                  binder_.BindAggregate({}, Aggregate::Kind::kCountRows, nullptr));
     WINNOW_TRY(AddOutput("count(*)", count));
     WINNOW_TRY(BindPage(facet.page, kDefaultLimit));
     if (facet.page.order.empty()) query_.order.push_back({count, true});
@@ -152,7 +150,8 @@ class SelectBinder {
 
   Result<void> AddKey(const Node& node, Result<Expression> value) {
     if (!value) return Fail(value.error());
-    WINNOW_ASSIGN(query_.grouping->keys.emplace_back(), AsGroupKey(binder_, node, std::move(*value)));
+    WINNOW_ASSIGN(query_.grouping->keys.emplace_back(),
+                  AsGroupKey(binder_, node, std::move(*value)));
     return {};
   }
 
@@ -173,12 +172,15 @@ class SelectBinder {
     if (const std::optional<Node>& rows = select.groups.rows_per_group) {
       WINNOW_ASSIGN(const std::uint64_t count, binder_.Count(*rows, "the N of GROUP N BY"));
       if (count == 0 || count > kRowsPerGroupMax) {
-        return binder_.FailAt(*rows, fmt::format("a group gives 1 to {} rows", WithCommas(kRowsPerGroupMax)));
+        return binder_.FailAt(
+            *rows, fmt::format("a group gives 1 to {} rows", WithCommas(kRowsPerGroupMax)));
       }
       grouping.rows_per_group = static_cast<std::uint32_t>(count);
     }
     if (select.having) {
+      scope_.prefers_aliases = true;
       WINNOW_ASSIGN(grouping.having, binder_.BindCondition(*select.having));
+      scope_.prefers_aliases = false;
     }
     scope_.grouping = nullptr;
     WINNOW_ASSIGN(grouping.within, BindOrder(select.groups.within));
@@ -381,8 +383,7 @@ Result<BoundSelect> BindSelect(const Context& context, const Select& select,
   WINNOW_TRY(clauses.BindClauses(limit, !select.facets.empty()));
   for (const Facet& facet : select.facets) {
     SelectBinder counts(binder, select.from, table);
-    WINNOW_TRY(counts.BindFacet(facet, bound.query, select.items));
-    counts.bound().query.highlights = bound.query.highlights;
+    WINNOW_TRY(counts.BindFacet(facet, select.items));
     bound.facets.push_back(std::move(counts.bound()));
   }
   return std::move(bound);

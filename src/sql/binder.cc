@@ -207,7 +207,9 @@ Result<Value> Binder::ListValue(Type type, const Node& list) {
 Result<Expression> Binder::BindItem(std::size_t item) {
   const std::span<const SelectItem> all = scope_.aliases;
   scope_.aliases = all.first(item);
+  const bool preferred = std::exchange(scope_.prefers_aliases, false);
   Result<Expression> bound = Bind(all[item].value);
+  scope_.prefers_aliases = preferred;
   scope_.aliases = all;
   return bound;
 }
@@ -222,12 +224,12 @@ Result<Expression> Binder::BindColumn(std::size_t place) {
 }
 
 Result<Expression> Binder::BindName(const Node& node) {
-  if (scope_.schema != nullptr) {
-    if (const auto place = FindColumn(*scope_.schema, node.name())) return BindColumn(*place);
-  }
+  const auto place = scope_.schema ? FindColumn(*scope_.schema, node.name()) : std::nullopt;
+  if (place && !(scope_.prefers_aliases && scope_.grouping != nullptr)) return BindColumn(*place);
   for (std::size_t item = 0; item < scope_.aliases.size(); ++item) {
     if (SameWord(scope_.aliases[item].alias, node.name())) return BindItem(item);
   }
+  if (place) return BindColumn(*place);
   return Fail(ErrorCode::kInvalidInput, "there is no column {}{}", QuotedExcerpt(node.name()),
               scope_.schema == nullptr ? " here" : "");
 }
@@ -279,7 +281,8 @@ Result<Expression> Binder::BindVariable(const Node& node) {
 }
 
 Collation Binder::CollationFor(const Expression& value) const {
-  const bool is_key = value.kind == Expression::Kind::kInput && scope_.has_key && value.input == scope_.schema->key;
+  const bool is_key =
+      value.kind == Expression::Kind::kInput && scope_.has_key && value.input == scope_.schema->key;
   return is_key ? Collation::kBinary : context_.session.variables.collation;
 }
 

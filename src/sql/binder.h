@@ -15,6 +15,7 @@ struct Scope {
   bool has_key = true;             // False for the columns of a listing.
   std::string_view table;          // What may stand before a column's name.
   std::span<const SelectItem> aliases;
+  bool prefers_aliases = false;  // To columns, but for within an aggregate.
   bool has_distance = false;
   bool has_text = false;
   bool has_fusion = false;
@@ -50,8 +51,9 @@ class Binder {
   Result<Expression> BindItem(std::size_t item);
   Result<Expression> BindColumn(std::size_t place);
   Result<Expression> BindCondition(const Node& node);
-  // Adds it to scope().grouping, unless that has it. `argument` is null for kCountRows.
-  Result<Expression> BindAggregate(Aggregate::Kind kind, const Node* argument);
+  // Adds it to scope().grouping, unless that has it. `call` is for errors, and
+  // `argument` is null for kCountRows.
+  Result<Expression> BindAggregate(const Node& call, Aggregate::Kind kind, const Node* argument);
   // The key's strings compare by their bytes, and others as the session says.
   [[nodiscard]] Collation CollationFor(const Expression& value) const;
 

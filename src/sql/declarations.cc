@@ -154,7 +154,8 @@ Result<void> ApplyToColumn(std::span<const Property> properties, Column& column)
       column.notes[property.name] = property.value;
     } else if (IsTextOption(property.name)) {
       if (!IsIndexed(column)) {
-        return Fail(ErrorCode::kInvalidInput, "only indexed text takes the option {}", property.name);
+        return Fail(ErrorCode::kInvalidInput, "only indexed text takes the option {}",
+                    property.name);
       }
       WINNOW_TRY(CheckTextOption(property));
       column.notes[property.name] = property.value;

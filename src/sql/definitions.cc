@@ -96,7 +96,8 @@ Result<void> Alter(const Alteration& change, TableDefinition& table) {
       return AddColumn(change.column, table.schema);
     case Alteration::Kind::kProperties:
       WINNOW_TRY(ApplyProperties(change.properties, table.schema));
-      return ResolveAnalyzers(table.schema, std::ranges::any_of(change.properties, IsTextOption, &Property::name));
+      return ResolveAnalyzers(
+          table.schema, std::ranges::any_of(change.properties, IsTextOption, &Property::name));
     case Alteration::Kind::kRenameTable:
       table.name = change.new_name;
       return {};

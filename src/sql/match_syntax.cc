@@ -1,5 +1,5 @@
-// From loosest to tightest: a space; <<, NEAR/n and NOTNEAR/n; a negation; | and MAYBE. A mark is an
-// operator only where a word could start, so IT-500 and a@b.com are words.
+// From loosest to tightest: a space; <<, NEAR/n and NOTNEAR/n; a negation; | and MAYBE. A mark is
+// an operator only where a word could start, so IT-500 and a@b.com are words.
 #include "sql/match_syntax.h"
 
 #include <charconv>
@@ -110,7 +110,8 @@ class MatchParser {
       if (At(name)) Reject(fmt::format("{} is not supported", name), ErrorCode::kUnsupported);
     }
     for (const std::string_view name : {"SENTENCE", "PARAGRAPH"}) {
-      if (AtKeyword(name)) Reject(fmt::format("{} is not supported", name), ErrorCode::kUnsupported);
+      if (AtKeyword(name))
+        Reject(fmt::format("{} is not supported", name), ErrorCode::kUnsupported);
     }
     if (At("\"") || At("=\"")) return ParseQuoted();
     if (!At("(")) return ParseWord();
@@ -185,9 +186,11 @@ class MatchParser {
       at_ += escaped ? 1 : 0;
       const char byte = text_[at_++];
       const bool is_wild =
-          !escaped && (byte == '*' || (rules_.has_single_wildcards && (byte == '?' || byte == '%')));
+          !escaped &&
+          (byte == '*' || (rules_.has_single_wildcards && (byte == '?' || byte == '%')));
       word.has_wildcards |= is_wild;
-      if (!is_wild && std::string_view("*?%\\").find(byte) != std::string_view::npos) pattern += '\\';
+      if (!is_wild && std::string_view("*?%\\").find(byte) != std::string_view::npos)
+        pattern += '\\';
       pattern += byte;
       word.text += byte;
     }
@@ -197,8 +200,10 @@ class MatchParser {
       word.text = std::move(pattern);
       return word;
     }
-    const auto letters = static_cast<std::uint32_t>(std::ranges::count_if(word.text, StartsCharacter));
-    const std::uint32_t usual = word.is_exact ? 0 : std::min<std::uint32_t>(rules_.edits, letters / 3);
+    const auto letters =
+        static_cast<std::uint32_t>(std::ranges::count_if(word.text, StartsCharacter));
+    const std::uint32_t usual =
+        word.is_exact ? 0 : std::min<std::uint32_t>(rules_.edits, letters / 3);
     word.edits = static_cast<std::uint8_t>(edits.value_or(usual));
     return word;
   }
@@ -294,7 +299,7 @@ class MatchParser {
 
   TextQuery Join(Kind kind, std::vector<TextQuery> parts) {
     if (parts.size() == 1 && parts[0].kind != Kind::kAnyWord) return std::move(parts[0]);
-    return Over(parts.empty() ? Kind::kAnd : kind, std::move(parts));
+    return parts.empty() ? Make(Kind::kAnd) : Over(kind, std::move(parts));
   }
 
   TextQuery Negated(TextQuery part) {
@@ -372,7 +377,8 @@ class MatchParser {
     if (number >= least && number <= kMost && number == std::floor(number)) {
       return static_cast<std::uint32_t>(number);
     }
-    RejectAt(begin, fmt::format("expected {}: a whole number from {} to 1,000,000,000", what, least));
+    RejectAt(begin,
+             fmt::format("expected {}: a whole number from {} to 1,000,000,000", what, least));
     return 1;
   }
 
@@ -388,7 +394,9 @@ class MatchParser {
     return std::max<std::uint32_t>(static_cast<std::uint32_t>(count), 1);
   }
 
-  void RejectDepth() { Reject(fmt::format("the limit of {} levels is passed", kTextQueryDepthMax)); }
+  void RejectDepth() {
+    Reject(fmt::format("the limit of {} levels is passed", kTextQueryDepthMax));
+  }
   void Reject(std::string_view message, ErrorCode code = ErrorCode::kInvalidInput) {
     RejectAt(at_, message, code);
   }

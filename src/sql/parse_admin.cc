@@ -47,8 +47,7 @@ Body Parser::ParseAdministration() {
   if (Accept("unlock", "tables")) return Nothing{};
   if (Accept("lock", "tables")) return ParseLock();
   if (At("call")) Refuse("CALL of other than KEYWORDS");
-  if (IsOneOf(token().text,
-              {"with", "backup", "grant", "revoke", "prepare", "load", "xa"})) {
+  if (IsOneOf(token().text, {"with", "backup", "grant", "revoke", "prepare", "load", "xa"})) {
     Refuse(Upper(token().text));
   }
   Expected("a statement");

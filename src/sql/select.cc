@@ -9,8 +9,8 @@ namespace {
 
 std::vector<ResultColumn> ProfileColumns() {
   std::vector<ResultColumn> columns = {{"part", Type::kString}, {"plan", Type::kString}};
-  for (const char* name :
-       {"rows", "examined", "matched", "nodes_expanded", "codes_scored", "vectors_read", "postings", "bytes"}) {
+  for (const char* name : {"rows", "examined", "matched", "nodes_expanded", "codes_scored",
+                           "vectors_read", "postings", "bytes"}) {
     columns.push_back({name, Type::kInt});
   }
   columns.push_back({"time_ms", Type::kDouble});
@@ -48,17 +48,21 @@ Listing ListProfile(const QueryProfile& profile, Duration time) {
   return listing;
 }
 
-// The same rows, counted.
-Query CountOf(const Query& query) {
+// `query`, about the same rows as `source`.
+Query OverRowsOf(const Query& source, Query query) {
+  query.filter = source.filter;
+  query.text = source.text;
+  query.knn = source.knn;
+  query.fusion = source.fusion;
+  query.highlights = source.highlights;
+  return query;
+}
+
+Query CountOf(const Query& source) {
   Query count;
-  count.filter = query.filter;
-  count.text = query.text;
-  count.knn = query.knn;
-  count.fusion = query.fusion;
-  count.highlights = query.highlights;
   count.grouping.emplace().aggregates.push_back({Aggregate::Kind::kCountRows, {}});
   count.outputs.push_back(GroupInput(0, Type::kInt));
-  return count;
+  return OverRowsOf(source, std::move(count));
 }
 
 class QueryStream final : public RowStream {
@@ -79,10 +83,13 @@ class QueryStream final : public RowStream {
     explain_ = explain;
     columns_ = explain ? ProfileColumns() : std::move(bound.columns);
     if (bound.k_is_lowered) lowered_k_ = bound.query.knn[0].options.k;
-    if (bound.wants_total) count_ = CountOf(bound.query);
+    wants_total_ = bound.wants_total;
     facets_ = std::move(bound.facets);
     shared_.threads_max = bound.threads_max;
-    if (count_ || !facets_.empty()) table_ = table;
+    if (wants_total_ || !facets_.empty()) {
+      table_ = table;
+      rows_ = OverRowsOf(bound.query, {});
+    }
     WINNOW_ASSIGN(cursor_, Cursor::Open(std::move(table), std::move(bound.query), shared_));
     meta_ = {.found = {0, false}, .facets = facets_.size(), .keywords = cursor_->keywords()};
     return {};
@@ -96,7 +103,8 @@ class QueryStream final : public RowStream {
       BoundSelect& facet = facets_[facets_begun_++];
       if (!explain_) columns_ = std::move(facet.columns);
       cursor_.reset();
-      WINNOW_ASSIGN(cursor_, Cursor::Open(table_, std::move(facet.query), shared_));
+      WINNOW_ASSIGN(cursor_,
+                    Cursor::Open(table_, OverRowsOf(rows_, std::move(facet.query)), shared_));
       has_rows_left_ = true;
       return {};
     });
@@ -125,7 +133,7 @@ class QueryStream final : public RowStream {
     meta_.rows_sent += rows.rows;
     meta_.found = cursor_->matches();
     if (meta_.found.rows == lowered_k_) meta_.found.exact = false;
-    return has_rows_left_ || (count_ && !meta_.found.exact);
+    return has_rows_left_ || (wants_total_ && !meta_.found.exact);
   }
 
   void ShowJsonAsStored(RowBatch& rows) {
@@ -142,7 +150,7 @@ class QueryStream final : public RowStream {
 
   Result<bool> NextCount(RowBatch& rows) {
     if (counter_ == nullptr) {
-      WINNOW_ASSIGN(counter_, Cursor::Open(table_, std::move(*count_), shared_));
+      WINNOW_ASSIGN(counter_, Cursor::Open(table_, CountOf(rows_), shared_));
     }
     WINNOW_ASSIGN(const bool more, counter_->Next(rows));
     if (rows.rows != 0)
@@ -161,9 +169,10 @@ class QueryStream final : public RowStream {
   bool has_rows_left_ = true;
   std::optional<std::uint64_t> lowered_k_;
   std::unique_ptr<Cursor> cursor_;
-  TableView table_;             // For the queries that follow the first.
-  std::optional<Query> count_;  // For a total that the rows' query may stop short of.
-  std::unique_ptr<Cursor> counter_;
+  TableView table_;  // These two are for the queries that follow the first.
+  Query rows_;
+  bool wants_total_ = false;
+  std::unique_ptr<Cursor> counter_;  // For a total that the rows' query may stop short of.
   std::vector<BoundSelect> facets_;
   std::size_t facets_begun_ = 0;
   std::unique_ptr<RowStream> profile_;

@@ -34,7 +34,9 @@ class RowStream {
   // Whether another result follows, as one does for each FACET.
   [[nodiscard]] virtual bool has_next_set() const { return false; }
   // Moves on to it, once Next() has returned false.
-  virtual Result<void> NextSet() { return Fail(ErrorCode::kInvalidInput, "there is no next result"); }
+  virtual Result<void> NextSet() {
+    return Fail(ErrorCode::kInvalidInput, "there is no next result");
+  }
 };
 
 struct Outcome {

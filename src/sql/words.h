@@ -30,7 +30,8 @@ std::string Lower(std::string_view text);
 std::string Upper(std::string_view text);
 
 // The parts between any of `separators`, without the spaces at their ends, and none empty.
-std::vector<std::string> SplitList(std::string_view text, std::string_view separators = ",; \t\r\n");
+std::vector<std::string> SplitList(std::string_view text,
+                                   std::string_view separators = ",; \t\r\n");
 
 // At most `bytes` from its start, and no part of a character.
 std::string_view Shortened(std::string_view text, std::size_t bytes);

@@ -34,7 +34,8 @@ struct Part {
     }
     return nullptr;
   }
-  // Of a text field, in all of a segment or the first `rows` of a tail. Null if it has no such field.
+  // Of a text field, in all of a segment or the first `rows` of a tail. Null if it has no such
+  // field.
   Result<std::shared_ptr<const FieldIndex>> FindWords(ColumnId column, std::uint32_t rows) const;
 };
 

@@ -76,9 +76,9 @@ class Rewriter {
       }
     }
     if (fields.empty()) return {};
-    WINNOW_ASSIGN(NewFile file, NewFile::Create(workshop_.shelf,
-                                                workshop_.name_file(FileRole::kWords),
-                                                kIndexFileFormat));
+    WINNOW_ASSIGN(
+        NewFile file,
+        NewFile::Create(workshop_.shelf, workshop_.name_file(FileRole::kWords), kIndexFileFormat));
     WINNOW_TRY(WriteIndexFile(file.writer, result_.segment->rows, fields, workshop_.pool));
     WINNOW_TRY(file.Finish());
     WINNOW_TRY(file.writer.Sync());

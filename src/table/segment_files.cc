@@ -7,8 +7,8 @@
 namespace winnow {
 namespace {
 
-constexpr std::array<std::string_view, 7> kSuffixes = {".vectors", ".codes",   ".graph",
-                                                       ".rows", ".words", ".changes", ".wal"};
+constexpr std::array<std::string_view, 7> kSuffixes = {".vectors", ".codes",   ".graph", ".rows",
+                                                       ".words",   ".changes", ".wal"};
 
 }  // namespace
 

@@ -44,7 +44,8 @@ struct VectorFiles {
   std::optional<StoredFile> graph;  // Without one, searches scan the codes.
 };
 
-// Stored as: u32 rows | file of rows | u8 has words | [their file] | u64 count | and for each column of vectors
+// Stored as: u32 rows | file of rows | u8 has words | [their file] | u64 count | and for each
+// column of vectors
 //   u32 column | u32 nodes | f32 wear | file of vectors | file of codes | u8 has graph | [its file]
 struct SegmentFiles {
   std::uint32_t row_count = 0;

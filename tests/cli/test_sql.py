@@ -25,6 +25,12 @@ def sql(request, winnow, serve):
     return "sql", "--data-dir", FOLDER
 
 
+def test_facets_follow_the_rows(winnow, sql):
+    winnow.ok(*sql, "CREATE TABLE t (n INT); INSERT INTO t VALUES (1, 5), (2, 5)")
+    shown = winnow.ok(*sql, "SELECT id FROM t LIMIT 1 FACET n; SELECT 7 next")
+    assert shown == "id\n1\n\nn\tcount(*)\n5\t2\nnext\n7\n"
+
+
 def test_piped_output_is_tsv_with_escapes(winnow, sql):
     assert winnow.ok(*sql, "CREATE TABLE t (s STRING, f FLOAT)") == ""
     assert winnow.ok(*sql, "SELECT * FROM t") == "id\ts\tf\n"

@@ -186,3 +186,15 @@ def test_a_request_past_a_limit_is_refused(serve, config, number, part):
     found, message = server.connect().error(f"SELECT '{'x' * 20_000_000}'")
     assert (found, part in message) == (number, True)
     assert server.connect().value(f"SELECT LENGTH('{'x' * 1_000_000}')") == 1_000_000
+
+
+def test_each_facet_is_a_result_of_its_own(db):
+    db.rows("CREATE TABLE t (f TEXT, brand STRING, n INT)")
+    db.rows("INSERT INTO t VALUES (1,'red','a',1), (2,'red','b',1), (3,'red','b',2), (4,'x','c',3)")
+    with db.cursor() as cursor:
+        cursor.execute("SELECT id FROM t WHERE MATCH(%s) LIMIT 1 FACET brand FACET n", ("red",))
+        results = [cursor.fetchall()]
+        while cursor.nextset():
+            results.append(cursor.fetchall())
+    assert results == [((1,),), (("b", 2), ("a", 1)), ((1, 2), (2, 1))]
+    assert dict(db.rows("SHOW META"))["total_found"] == "3"

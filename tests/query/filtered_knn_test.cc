@@ -130,8 +130,8 @@ TEST_F(FilteredKnn, GivesKRowsWheneverKMatchAndHonoursConditionsOnTheDistance) {
     EXPECT_EQ(Search(query, half, least).rows.size(), std::min<std::size_t>(k, truth.size()));
   }
   const auto distance_is = [&](Comparison comparison, std::size_t rank) {
-    const Expression bound = Must(build::Compare(comparison, DistanceInput(),
-                                                 Expression::Constant(truth[rank][1])));
+    const Expression bound =
+        Must(build::Compare(comparison, DistanceInput(), Expression::Constant(truth[rank][1])));
     return Search(query, Must(build::And(build::List(half, bound))), Exactly(10)).rows;
   };
   EXPECT_EQ(distance_is(Comparison::kLess, 4), std::vector(truth.begin(), truth.begin() + 4));

@@ -18,7 +18,8 @@ class Searches : public testing::Test {
 
   // The last batch stays in the tail, with its keys in no order.
   Searches() {
-    server_.Rows("CREATE TABLE t(a text, b text, n int, v float_vector knn_type='hnsw' knn_dims='2')");
+    server_.Rows(
+        "CREATE TABLE t(a text, b text, n int, v float_vector knn_type='hnsw' knn_dims='2')");
     for (int batch = 0; batch < kBatches; ++batch) {
       server_.FlushAll();
       std::string sql = "REPLACE INTO t VALUES ";
@@ -48,8 +49,8 @@ class Searches : public testing::Test {
 TEST_F(Searches, TheBestRowsAreThoseOfAFullSort) {
   std::size_t rows = 0;
   for (int round = 0; round < 48; ++round) {
-    const std::string match = round % 3 == 2 ? '"' + Words(2, " ") + '"'
-                                             : Words(3, round % 3 == 0 ? " " : " | ");
+    const std::string match =
+        round % 3 == 2 ? '"' + Words(2, " ") + '"' : Words(3, round % 3 == 0 ? " " : " | ");
     const auto run = [&, limit = 1 + random_.Below(30), least = random_.Below(2) * 6,
                       then = random_.Below(2) == 0 ? ", n DESC" : ""](std::string_view score) {
       return server_.Rows(fmt::format(
@@ -73,7 +74,8 @@ TEST_F(Searches, TextBeforeKnnFindsTheNearestMatches) {
       ids += (ids.empty() ? "" : ",") + id;
     }
     const auto nearest = [&](const std::string& condition) {
-      return server_.Rows("SELECT id FROM t WHERE knn(v, 10, (500,500), {ef=500}) AND " + condition);
+      return server_.Rows("SELECT id FROM t WHERE knn(v, 10, (500,500), {ef=500}) AND " +
+                          condition);
     };
     const Lines found = nearest(fmt::format("MATCH('{}')", match));
     EXPECT_EQ(found.size(), 10);
@@ -87,7 +89,8 @@ TEST_F(Searches, AFusionAddsUpTheRanksOfItsLegs) {
   std::map<int, double> scores;
   for (const auto& [leg, weight] : {std::pair(text, 2.0), std::pair(knn, 1.0)}) {
     int rank = 0;
-    for (const std::string& id : server_.Rows("SELECT id FROM t WHERE n < 5 AND " + leg + " LIMIT 300")) {
+    for (const std::string& id :
+         server_.Rows("SELECT id FROM t WHERE n < 5 AND " + leg + " LIMIT 300")) {
       scores[std::stoi(id)] += weight / (60 + ++rank);
     }
   }
@@ -95,7 +98,8 @@ TEST_F(Searches, AFusionAddsUpTheRanksOfItsLegs) {
   std::vector<std::pair<int, double>> ranked(scores.begin(), scores.end());
   std::ranges::stable_sort(ranked, std::greater(), &std::pair<int, double>::second);
   Lines expected;
-  for (const auto& [id, score] : std::span(ranked).first(50)) expected.push_back(std::to_string(id));
+  for (const auto& [id, score] : std::span(ranked).first(50))
+    expected.push_back(std::to_string(id));
   EXPECT_EQ(server_.Rows("SELECT id FROM t WHERE n < 5 AND " + text + " AS words AND " + knn +
                          " LIMIT 50 OPTION fusion_method='rrf', fusion_weights=(words=2)"),
             expected);
@@ -124,11 +128,13 @@ TEST(Match, InputPastALimitIsRefused) {
 
 TEST(Match, AnyTextGetsAnAnswerOrAnError) {
   TestServer server;
-  server.Rows("CREATE TABLE t(f text, g text) min_infix_len=2 stopwords_list='b'; "
-              "INSERT INTO t VALUES (1, 'a b aa', 'c a')");
+  server.Rows(
+      "CREATE TABLE t(f text, g text) min_infix_len=2 stopwords_list='b'; "
+      "INSERT INTO t VALUES (1, 'a b aa', 'c a')");
   const auto pieces = std::to_array<std::string_view>(
-      {"a", "b", "c", " ", " ", " ", "(", ")", "|", "-", "\"", "\"", "*", "?", "~", "/", "1", "^", "$",
-       "=", "@f ", "@", "<<", " NEAR/2 ", " NOTNEAR/1 ", " MAYBE ", "\\", "é", "[", "."});
+      {"a",   "b",  "c",  " ",        " ",           " ",       "(",  ")", "|", "-",
+       "\"",  "\"", "*",  "?",        "~",           "/",       "1",  "^", "$", "=",
+       "@f ", "@",  "<<", " NEAR/2 ", " NOTNEAR/1 ", " MAYBE ", "\\", "é", "[", "."});
   Random random(2);
   int answered = 0;
   for (int round = 0; round < 3000; ++round) {
@@ -140,7 +146,8 @@ TEST(Match, AnyTextGetsAnAnswerOrAnError) {
         server.Run("SELECT weight(), highlight() FROM t WHERE MATCH(?)", {Value::String(match)});
     answered += reply ? 1 : 0;
     if (!reply) {
-      EXPECT_THAT(reply.error().code, testing::AnyOf(ErrorCode::kInvalidInput, ErrorCode::kUnsupported));
+      EXPECT_THAT(reply.error().code,
+                  testing::AnyOf(ErrorCode::kInvalidInput, ErrorCode::kUnsupported));
     }
   }
   EXPECT_GT(answered, 1000);
