@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kBucketRows = 8;
 constexpr std::size_t kListedBytesMax = 128;  // Of a block's average string.
-// Zone maps are enough if a value lies in the zones of about this many blocks.
+// Zone maps are enough if a value lies in the zones of about this many blocks, and of few of all.
 constexpr double kOverlappingZonesMax = 4;
 
 double LengthOf(Range zone) {
@@ -56,8 +56,10 @@ void BucketBuilder::Add(const Batch& block) {
 
 BucketBuilder::Lists BucketBuilder::Finish() const {
   const bool has_zones = zone_.least <= zone_.most;
+  const double overlap_max =
+      std::min(kOverlappingZonesMax, static_cast<double>(DivideUp(hashes_.size(), kBlockRows)) / 2);
   if (is_hopeless_ || hashes_.size() <= kBlockRows ||
-      (has_zones && block_spans_ <= kOverlappingZonesMax * LengthOf(zone_))) {
+      (has_zones && block_spans_ <= overlap_max * LengthOf(zone_))) {
     return {};
   }
   const std::size_t buckets = std::bit_ceil(hashes_.size() / kBucketRows);

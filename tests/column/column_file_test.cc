@@ -29,7 +29,7 @@ class ColumnsOnDisk : public testing::TestWithParam<bool> {
     CheckedWriter file = Must(CheckedWriter::Create(files_, "f", kColumnFileFormat));
     ColumnWriter writer(file);
     WriteGroup(writer, 0, 1);
-    const std::size_t step = GetParam() ? columns_.size() - 1 : 1;
+    const auto step = static_cast<std::uint32_t>(GetParam() ? columns_.size() - 1 : 1);
     for (std::uint32_t id = 1; id < columns_.size(); id += step) WriteGroup(writer, id, step);
     BloomFilter keys = BloomFilter::For(rows_.size());
     for (const std::uint32_t row : rows_) keys.Add(Hash(columns_[0].Get(row)));
