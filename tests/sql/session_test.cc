@@ -222,7 +222,7 @@ TEST_F(SqlSession, ExplainsTheWorkOfEachPart) {
   ASSERT_THAT(all.rows, ElementsAre(HasSubstr(" | walk | 3000 | "), StartsWith("tail | scan "),
                                     StartsWith("total | NULL | 3001 | ")));
   const Lines walk = Split(all.rows[0]), tail = Split(all.rows[1]), total = Split(all.rows[2]);
-  for (std::size_t figure = 5; figure < 9; ++figure) {
+  for (const std::size_t figure : {5, 6, 7, 9}) {
     EXPECT_GT(std::stoi(total[figure]), 0) << all.columns[figure].name;
     EXPECT_EQ(std::stoi(walk[figure]) + std::stoi(tail[figure]), std::stoi(total[figure]));
   }
