@@ -9,9 +9,9 @@
 namespace winnow {
 namespace {
 
-void PlaceBlockAt(const char* start, PostingBlock& block) {
-  block.rows_offset += reinterpret_cast<std::uintptr_t>(start);
-  block.positions_offset += reinterpret_cast<std::uintptr_t>(start);
+void PlaceBlockAt(std::string_view bytes, PostingBlock& block) {
+  block.rows_offset += reinterpret_cast<std::uintptr_t>(bytes.data());
+  block.positions_offset += reinterpret_cast<std::uintptr_t>(bytes.data());
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ void GrowingPostings::Seal(PostingStore& store) {
   PostingBlock block =
       BlockPacker(store.plain, RowBefore(count), store.lengths).Pack(store.packed, store.packed);
   store.packed.append(kPackedSlackBytes, '\0');
-  PlaceBlockAt(store.blocks.Copy(store.packed).data(), block);
+  PlaceBlockAt(store.blocks.Copy(store.packed), block);
   if (count == 0 || std::has_single_bit(count)) {
     const std::size_t room = std::max(1U, 2 * count);
     auto* larger = reinterpret_cast<PostingBlock*>(store.blocks.Allocate(room * sizeof block));
@@ -94,7 +94,7 @@ Postings GrowingPostings::Read(std::uint32_t end, RowLengths lengths) const {
     auto packed = std::make_unique<std::string>();
     postings.last = BlockPacker(plain, RowBefore(kept), lengths).Pack(*packed, *packed);
     packed->append(kPackedSlackBytes, '\0');
-    PlaceBlockAt(packed->data(), postings.last);
+    PlaceBlockAt(*packed, postings.last);
     postings.held = std::move(packed);
   }
   postings.impacts = postings.last.impacts;

@@ -84,10 +84,7 @@ class PassageChooser {
     }
     if (firsts.empty()) return FormatCut(longest[0]);
     AddSurroundings(firsts);
-    const std::size_t around = options_.words_around;
-    for (const Run& run : runs) {
-      Show(run.begin - std::min(run.begin, around), std::min(run.end + around, words_.size()));
-    }
+    AddOthers(runs);
     return FormatShown();
   }
 
@@ -123,6 +120,22 @@ class PassageChooser {
         run.begin -= grows_left ? 1 : 0;
         run.end += grows_right ? 1 : 0;
         has_grown |= grows_left || grows_right;
+      }
+    }
+  }
+
+  // In order, each with all its surroundings, until many have not fitted.
+  void AddOthers(const std::vector<Run>& runs) {
+    constexpr std::size_t kMisfitsMax = 256;
+    const std::size_t around = options_.words_around;
+    std::size_t reached = 0;
+    std::size_t misfits = 0;
+    for (auto run = runs.begin(); run != runs.end() && misfits < kMisfitsMax; ++run) {
+      const std::size_t end = std::min(run->end + around, words_.size());
+      if (Show(std::max(reached, run->begin - std::min(run->begin, around)), end)) {
+        reached = end;
+      } else {
+        ++misfits;
       }
     }
   }

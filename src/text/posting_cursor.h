@@ -79,9 +79,9 @@ class PostingCursor {
       Load(FindBlock(*wanted));
       const std::uint32_t index = Search(*wanted);
       if (rows_[index] < *wanted) return;
-      if (rows_[index] == *wanted) {
-        visit(static_cast<std::size_t>(wanted++ - rows.begin()), index);
-      } else if (++wanted != rows.end() && *wanted < rows_[index]) {
+      if (rows_[index] == *wanted) visit(static_cast<std::size_t>(wanted - rows.begin()), index);
+      ++wanted;
+      if (wanted != rows.end() && *wanted < rows_[index]) {
         wanted = std::lower_bound(wanted, rows.end(), rows_[index]);
       }
     }

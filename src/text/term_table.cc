@@ -20,7 +20,8 @@ std::uint32_t TermTable::Add(const TermKey& key) {
 }
 
 std::size_t TermTable::bytes() const {
-  return slots_.size() * sizeof(Slot) + terms_.capacity() * sizeof(terms_[0]) + texts_.bytes();
+  return slots_.size() * sizeof(Slot) + terms_.capacity() * sizeof(std::string_view) +
+         texts_.bytes();
 }
 
 void TermTable::Place(const Slot& slot) {

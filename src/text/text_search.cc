@@ -43,11 +43,17 @@ Result<void> TextSearch::FindTerms(const StopSignal& stop) {
   starts_.reserve(plan_.terms.size() * parts_.size() + 1);
   starts_.push_back(0);
   terms_.reserve(plan_.terms.size());
+  // Each leaf reads its term with cursors of its own.
+  std::vector<std::size_t> uses(plan_.terms.size());
+  for (const PlannedLeaf& leaf : plan_.leaves) {
+    if (!leaf.is_gap()) ++uses[leaf.term];
+  }
   std::size_t expansions = 0;
   for (const PlannedTerm& term : plan_.terms) {
-    WINNOW_ASSIGN(const TermStatistics found, FindTerm(term, stop));
+    const std::size_t times = std::max<std::size_t>(1, uses[terms_.size()]);
+    WINNOW_ASSIGN(const TermStatistics found, FindTerm(term, times, stop));
     terms_.push_back(found);
-    expansions += found.expansions;
+    expansions += times * found.expansions;
     if (expansions > kQueryExpansionsMax) {
       return Fail(ErrorCode::kInvalidInput,
                   "with '{}', the text query stands for more than the limit of {} indexed words",
@@ -57,7 +63,7 @@ Result<void> TextSearch::FindTerms(const StopSignal& stop) {
   return {};
 }
 
-Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term,
+Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term, std::size_t uses,
                                                         const StopSignal& stop) {
   std::uint64_t plain_rows = 0;
   TermTable expanded;
@@ -88,8 +94,9 @@ Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term,
       TermPattern pattern(term.pattern, term.edits);
       WINNOW_TRY(index->ForEachMatch(pattern, add));
     }
+    const std::size_t bytes = (expansions_.size() - starts_.back()) * uses * kExpansionBytes;
     starts_.push_back(expansions_.size());
-    WINNOW_TRY(reservation_.Resize(expansions_.size() * kExpansionBytes, "the text search"));
+    WINNOW_TRY(reservation_.Resize(reservation_.bytes() + bytes, "the text search"));
   }
   TermStatistics found{plain_rows, expanded.size() + (plain_rows == 0 ? 0U : 1U)};
   for (const std::uint64_t rows : expanded_rows) found.rows = std::max(found.rows, rows);

@@ -89,7 +89,8 @@ class TextSearch {
   };
 
   Result<void> FindTerms(const StopSignal& stop);
-  Result<TermStatistics> FindTerm(const PlannedTerm& term, const StopSignal& stop);
+  Result<TermStatistics> FindTerm(const PlannedTerm& term, std::size_t uses,
+                                  const StopSignal& stop);
   Result<void> Weigh(std::span<const SearchedField> fields, const StopSignal& stop);
   [[nodiscard]] Result<TermCount> CountWord(const PlannedWord& word) const;
 

@@ -212,6 +212,7 @@ NaiveSearch::Spans NaiveSearch::SpansOf(const TextQuery& query, std::uint32_t fi
   if (query.parts.empty()) return SpansOfWord(query, field);
   std::vector<Spans> parts;
   std::vector<bool> has;
+  has.reserve(query.parts.size());
   for (const TextQuery& part : query.parts) {
     has.push_back(!parts.emplace_back(SpansOf(part, field)).empty());
   }

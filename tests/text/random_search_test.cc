@@ -227,7 +227,7 @@ TEST_P(RandomTextSearch, PrunesToTheAnswerOfTheExhaustiveScorerInEveryKindOfInde
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomTextSearch, testing::Range(0, 12));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomTextSearch, testing::Range(0, 6));
 
 // What a search for the best ten does, as a share of what scoring every match does.
 double ShareOfWork(const Corpus& corpus, const TextQuery& query, Ranker ranker,

@@ -134,6 +134,11 @@ TEST(TextSearch, RefusesWhatIsPastItsLimits) {
   };
   EXPECT_TRUE(is_refused(Wild("W*"), "'w*' stands for more than the limit of 8,192"));
   EXPECT_EQ(corpus.Find(Wild("w1*")).size(), 1111);
+  EXPECT_TRUE(is_refused(Of(Kind::kOr, std::vector(60, Wild("w1*"))), "limit of 65,536"));
+  const AnalyzerOptions plain;
+  EXPECT_TRUE(Fails(TextSearch::Open(Wild("w1*"), Ranker::kNone, {{&plain, 1}}, corpus.parts(),
+                                     MemoryBudget(1 << 20), StopSignal()),
+                    ErrorCode::kNoRoom, "the text search needs"));
   EXPECT_TRUE(is_refused(Fuzzy("w", 4), "4 edits, and the limit is 3"));
   EXPECT_TRUE(is_refused(Word("w", {1}), "does not exist"));
   EXPECT_TRUE(is_refused(Of(Kind::kPhrase, {Word("a"), OfWords(Kind::kNot, "b")}), "no position"));
