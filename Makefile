@@ -1,4 +1,4 @@
-# Each target installs the Debian packages that it lacks.
+# Each target installs the Debian packages that it lacks, and keeps Python's in its own environment.
 #
 #   make              build/winnow
 #   make demo         imports and searches Fashion-MNIST
@@ -17,7 +17,8 @@ export CCACHE_NOHASHDIR := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
 JOBS ?= $(shell nproc)
-PYTEST := /usr/bin/python3 -m pytest -q -p no:cacheprovider
+TEST_ENV := $(CACHE)/venv-test
+PYTEST := $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress --timeout 600
 PROGRAM_TESTS := tests/cli tests/doors tests/server
 LINT_ENV := $(CACHE)/venv-lint
@@ -26,7 +27,7 @@ BENCH_ENV := $(CACHE)/venv-bench
 # $(call build,PRESET,FOLDER,TARGETS)
 build = cmake --preset $1 --log-level=WARNING >/dev/null && cmake --build $2 -j $(JOBS) --target $3
 
-.PHONY: all demo test test-long sanitize lint lint-tools format bench clean
+.PHONY: all demo test test-tools test-long sanitize lint lint-tools format bench clean
 .NOTPARALLEL:
 
 all:
@@ -38,20 +39,22 @@ demo:
 	@$(call build,release,build,winnow)
 	build/winnow demo
 
-test:
+test-tools:
 	@scripts/install-packages build demo test
+	@scripts/python-env $(TEST_ENV) scripts/test-requirements.txt
+
+test: test-tools
 	@$(call build,test,build,winnow winnow_tests winnow_probe)
 	$(CTEST) --test-dir build
 	$(PYTEST) tests --ignore=tests/long
 
-test-long:
-	@scripts/install-packages build demo test long
+test-long: test-tools
+	@scripts/install-packages long
 	@$(call build,test,build,winnow winnow_tests winnow_long_tests)
 	build/winnow_long_tests
 	$(PYTEST) tests/long
 
-sanitize:
-	@scripts/install-packages build demo test
+sanitize: test-tools
 	@$(call build,asan,build/asan,winnow winnow_tests)
 	$(CTEST) --test-dir build/asan
 	WINNOW=build/asan/winnow $(PYTEST) $(PROGRAM_TESTS) --ignore=tests/cli/test_demo.py

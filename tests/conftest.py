@@ -4,9 +4,10 @@ import pytest
 
 from program import Winnow
 
-pytest.register_assert_rewrite("serving")
+pytest.register_assert_rewrite("serving", "web")
 
 from serving import Server  # noqa: E402
+from web import Web  # noqa: E402
 
 
 @pytest.fixture
@@ -22,10 +23,11 @@ def serve(winnow):
     """
     with contextlib.ExitStack() as stack:
 
-        def start(*flags, config=None, data_dir="db", port="auto", **options):
+        def start(*flags, config=None, data_dir="db", port="auto", http="auto", **options):
             arguments = [*flags]
             arguments += ["--data-dir", data_dir] if data_dir else []
             arguments += ["--mysql-port", port] if port else []
+            arguments += ["--http-port", http] if http else []
             if config is not None:
                 text = f"searchd {{\n{config}\n}}\n"
                 arguments += ["--config", winnow.write("winnow.conf", text.encode())]
@@ -44,3 +46,8 @@ def server(serve):
 @pytest.fixture
 def db(server):
     return server.connect()
+
+
+@pytest.fixture
+def web(server):
+    return Web(server)

@@ -69,8 +69,8 @@ class Server:
             )
         self.ready = self.process.stdout.readline().decode()
         assert self.ready.startswith("winnow is ready: MySQL on "), self.log()
-        found = re.search(r":(\d+)\b", self.ready.removeprefix("winnow is ready:"))
-        self.port = found and int(found[1])
+        ports = dict(re.findall(r"(MySQL|HTTP) on [^;]*?:(\d+)\b", self.ready))
+        self.port, self.http_port = (int(ports.get(door, 0)) for door in ("MySQL", "HTTP"))
         self.ended = False
 
     def log(self):
@@ -85,9 +85,8 @@ class Server:
         """Runs one of MariaDB's programs."""
         address = ["--no-defaults", "-h127.0.0.1", f"-P{self.port}"]
         command = [program, *address, "--default-character-set=utf8mb4", *arguments]
-        return subprocess.run(
-            command, capture_output=True, text=True, timeout=PATIENCE, check=False, **options
-        )
+        options = {"capture_output": True, "text": True, "timeout": PATIENCE} | options
+        return subprocess.run(command, check=False, **options)
 
     def memory(self, kind="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

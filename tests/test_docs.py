@@ -1,5 +1,6 @@
 """The manual's commands run as they are written."""
 
+import json
 import re
 import subprocess
 
@@ -33,6 +34,15 @@ def test_the_sql_examples_find_the_sieve(winnow):
         script = re.findall(r"```sql\n(.*?)```", (ROOT / page).read_text(), re.S)[0]
         rows = winnow.ok("sql", "--data-dir", "db", input=script.encode()).splitlines()
         assert [row.split("\t")[:2] for row in rows] == [["id", "title"], ["1", "sieve"]]
+
+
+def test_the_http_example_gets_the_reply_that_is_shown(server, tmp_path):
+    *_, reply = (
+        json.loads(run(line.replace("9308", str(server.http_port)) + " --noproxy '*'", tmp_path))
+        for line in commands("docs/http.md", "curl")
+    )
+    shown = re.findall(r"```json\n(.*?)```", (ROOT / "docs/http.md").read_text(), re.S)[0]
+    assert reply | {"took": 0} == json.loads(shown)
 
 
 def test_the_embedding_example_builds_and_runs(tmp_path):

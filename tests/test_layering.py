@@ -12,6 +12,7 @@ from program import ROOT
 CONFINED = {
     "CLI/": {"cli/main.cc"},
     "boost/asio": {"net/network.cc"},
+    "boost/beast": {"doors/http/request_reader.cc"},
     "spdlog/": {"server/log.cc"},
     "histedit.h": {"cli/line_editor.cc"},
     "simdjson": {"expr/validation.cc"},

@@ -178,14 +178,16 @@ CLI::App* AddSql(CLI::App& parent, SqlCommand& command) {
 }
 
 CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
-  CLI::App& app = *parent.add_subcommand("serve", "Serve a database to MySQL clients");
+  CLI::App& app = *parent.add_subcommand("serve", "Serve a database to MySQL and HTTP clients");
   AddPath(app, "--data-dir", flags.data_dir, "DIR", "The database's folder");
   AddPath(app, "-c,--config", flags.config, "FILE", "Settings, as searchd { key = value }");
   AddPath(app, "--bind", flags.bind, "HOST",
           fmt::format("The address to listen on. Default: {}", kLoopback));
   AddParsed(app, "--mysql-port", flags.mysql_port, ParsePort, "N|auto",
             fmt::format("0 is off, and auto is any free port. Default: {}", kMysqlPort));
-  for (const std::string door : {"valkey", "postgres", "http"}) {
+  AddParsed(app, "--http-port", flags.http_port, ParsePort, "N|auto",
+            fmt::format("Likewise. Default: {}", kHttpPort));
+  for (const std::string door : {"valkey", "postgres"}) {
     const std::string name = "--" + door + "-port";
     const auto check = [name](const std::string& port) {
       if (port != "0")

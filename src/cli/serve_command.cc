@@ -14,8 +14,12 @@ Result<void> Serve(const Settings& settings, const SignalQueue& signals, Log& lo
   WINNOW_ASSIGN(const std::unique_ptr<Server> server, Server::Start(settings, log));
   std::vector<std::string> addresses = server->mysql_addresses();
   if (addresses.empty()) addresses.push_back(LocalSocketPath(settings.data_dir));
+  std::string ready = fmt::format("MySQL on {}", fmt::join(addresses, ", "));
+  if (!server->http_addresses().empty()) {
+    ready += fmt::format("; HTTP on {}", fmt::join(server->http_addresses(), ", "));
+  }
   // Whoever started the server may not be listening, and it serves all the same.
-  std::ignore = PrintLine("winnow is ready: MySQL on {}", fmt::join(addresses, ", "));
+  std::ignore = PrintLine("winnow is ready: {}", ready);
   int signal = 0;
   while ((signal = signals.Wait()) == SIGUSR1 || signal == SIGHUP) {
     if (const Result<void> opened = log.Open(); !opened) log.Warn("{}", opened.error().message);

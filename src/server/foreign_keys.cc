@@ -39,18 +39,17 @@ struct Fixed {
 };
 
 constexpr std::string_view kNoTls = "there is no TLS";
-constexpr std::string_view kNoText = "there is no full-text search";
 constexpr std::string_view kJsonAsGiven = "JSON is stored as it is given";
 constexpr std::array<Fixed, 17> kFixed = {{
     {"auth", "0", "there are no users"},
     {"auto_schema", "0", "INSERT creates no tables"},
     {"collation_libc_locale", "", "strings compare the same in every locale"},
     {"collation_server", "libc_ci utf8_general_ci", "strings compare without case"},
-    {"expansion_limit", "0", kNoText},
+    {"expansion_limit", "0", "a wildcard is never cut short"},
     {"grouping_in_utc", "1", "times are in UTC"},
     {"json_autoconv_keynames", "", kJsonAsGiven},
     {"json_autoconv_numbers", "0", kJsonAsGiven},
-    {"not_terms_only_allowed", "0", kNoText},
+    {"not_terms_only_allowed", "0", "it is an OPTION of each query"},
     {"on_json_attr_error", "fail_index", "bad JSON is an error"},
     {"server_id", "0", "generated ids hold no server's id"},
     {"sphinxql_state", "", "variables are not saved"},

@@ -77,22 +77,32 @@ Result<void> Server::OpenStore() {
   return {};
 }
 
-Result<void> Server::OpenDoors() {
-  engine_ = std::make_unique<SqlEngine>(*store_, settings_.sql);
-  mysql_ =
-      std::make_unique<mysql::MysqlDoor>(*engine_, settings_.sql, runtime_.memory, runtime_.clock);
-  network_ = std::make_unique<Network>(settings_.network);
-  for (const ListenAddress& address : settings_.mysql) {
-    WINNOW_ASSIGN(Listening listening, network_->Listen(address, *mysql_));
-    log_.Info("listening for MySQL clients on {}", listening.address);
+Result<std::vector<std::string>> Server::Listen(const std::vector<ListenAddress>& addresses,
+                                                Door& door, std::string_view protocol) {
+  std::vector<std::string> bound;
+  for (const ListenAddress& address : addresses) {
+    WINNOW_ASSIGN(Listening listening, network_->Listen(address, door));
+    log_.Info("listening for {} clients on {}", protocol, listening.address);
     if (!listening.is_local) {
       log_.Warn(
           "{} is open beyond this machine, and there are no passwords: anyone who can reach it "
           "can read, change and delete all the data",
           listening.address);
     }
-    mysql_addresses_.push_back(std::move(listening.address));
+    bound.push_back(std::move(listening.address));
   }
+  return bound;
+}
+
+Result<void> Server::OpenDoors() {
+  engine_ = std::make_unique<SqlEngine>(*store_, settings_.sql);
+  mysql_ =
+      std::make_unique<mysql::MysqlDoor>(*engine_, settings_.sql, runtime_.memory, runtime_.clock);
+  http_ = std::make_unique<http::HttpDoor>(*engine_, settings_.sql.request_bytes_max,
+                                           runtime_.memory, runtime_.clock);
+  network_ = std::make_unique<Network>(settings_.network);
+  WINNOW_ASSIGN(mysql_addresses_, Listen(settings_.mysql, *mysql_, "MySQL"));
+  WINNOW_ASSIGN(http_addresses_, Listen(settings_.http, *http_, "HTTP"));
   const ListenAddress local{{}, 0, LocalSocketPath(settings_.data_dir), true};
   if (const Result<Listening> listening = network_->Listen(local, *mysql_); !listening) {
     if (mysql_addresses_.empty()) return Fail(listening.error());
@@ -115,6 +125,7 @@ Result<void> Server::WritePidFile() {
 Result<void> Server::Stop() {
   network_.reset();
   mysql_.reset();
+  http_.reset();
   engine_.reset();
   Result<void> closed = store_->Close();
   // While the folder is still locked, so that it cannot be the next server's.

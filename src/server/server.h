@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "doors/http/door.h"
 #include "doors/mysql/door.h"
 #include "net/network.h"
 #include "server/log.h"
@@ -29,10 +30,13 @@ class Server {
 
   // Those of the settings, as they were bound.
   [[nodiscard]] const std::vector<std::string>& mysql_addresses() const { return mysql_addresses_; }
+  [[nodiscard]] const std::vector<std::string>& http_addresses() const { return http_addresses_; }
 
  private:
   Result<void> OpenStore();
   Result<void> OpenDoors();
+  Result<std::vector<std::string>> Listen(const std::vector<ListenAddress>& addresses, Door& door,
+                                          std::string_view protocol);
   Result<void> WritePidFile();
 
   const Settings settings_;
@@ -42,8 +46,10 @@ class Server {
   std::unique_ptr<Store> store_;
   std::unique_ptr<SqlEngine> engine_;
   std::unique_ptr<mysql::MysqlDoor> mysql_;
+  std::unique_ptr<http::HttpDoor> http_;
   std::unique_ptr<Network> network_;
   std::vector<std::string> mysql_addresses_;
+  std::vector<std::string> http_addresses_;
 };
 
 }  // namespace winnow

@@ -13,8 +13,7 @@
 namespace winnow {
 namespace {
 
-constexpr std::array<std::string_view, 5> kOtherProtocols = {"", "http", "https", "sphinx",
-                                                             "replication"};
+constexpr std::array<std::string_view, 4> kOtherProtocols = {"", "https", "sphinx", "replication"};
 
 // What to warn of, if anything.
 using Remark = Result<std::string>;
@@ -39,25 +38,26 @@ Remark AddListener(std::string_view value, Settings& settings) {
   const bool read_only = TakeSuffix(protocol, "_readonly");
   const bool unlimited = TakeSuffix(protocol, "_vip");
   if (std::ranges::count(kOtherProtocols, protocol) > 0 && !place.empty()) {
-    return fmt::format("{} is not served: only listeners that end in :mysql are", value);
+    return fmt::format("{} is not served: only listeners that end in :mysql or :http are", value);
   }
-  if (protocol != "mysql" && protocol != "mysql41") {
+  if (protocol != "mysql" && protocol != "mysql41" && protocol != "http") {
     return Fail(ErrorCode::kInvalidInput, "{} is not like 127.0.0.1:9306:mysql or /path:mysql",
                 QuotedExcerpt(value));
   }
   if (read_only) return Fail(ErrorCode::kUnsupported, "a read-only listener is not supported");
+  std::vector<ListenAddress>& addresses = protocol == "http" ? settings.http : settings.mysql;
   if (place.starts_with('/')) {
-    settings.mysql.push_back({{}, 0, std::string(place), unlimited});
+    addresses.push_back({{}, 0, std::string(place), unlimited});
     return {};
   }
   const std::size_t port_at = place.rfind(':') + 1;
   WINNOW_ASSIGN(const std::uint64_t port, ParseCount(Trimmed(place.substr(port_at)), 1, 65535));
   std::string_view host = port_at == 0 ? "" : Trimmed(place.substr(0, port_at - 1));
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  settings.mysql.push_back({std::string(host.empty() ? kLoopback : host),
-                            static_cast<std::uint16_t>(port),
-                            {},
-                            unlimited});
+  addresses.push_back({std::string(host.empty() ? kLoopback : host),
+                       static_cast<std::uint16_t>(port),
+                       {},
+                       unlimited});
   if (!host.empty()) return {};
   return fmt::format("with no host, port {0} is on loopback only; 0.0.0.0:{0} is on every address",
                      port);
@@ -147,6 +147,7 @@ Result<void> ApplySection(const ConfigSection& section, std::string_view name, S
     if (const auto [first, is_new] = lines.emplace(entry.key, entry.line);
         is_new && entry.key == "listen") {
       settings.mysql.clear();
+      settings.http.clear();
     } else if (!is_new && entry.key != "listen") {
       return Fail(ErrorCode::kInvalidInput, "{}: line {} has set it already", place, first->second);
     }
@@ -157,13 +158,14 @@ Result<void> ApplySection(const ConfigSection& section, std::string_view name, S
   return {};
 }
 
-void ApplyAddressFlags(const ServerFlags& flags, std::vector<ListenAddress>& addresses) {
+void ApplyAddressFlags(const ServerFlags& flags, std::optional<ServerFlags::Port> port,
+                       std::vector<ListenAddress>& addresses) {
   const auto is_tcp = [](const ListenAddress& address) { return address.path.empty(); };
-  if (flags.mysql_port) {
+  if (port) {
     const auto first = std::ranges::find_if(addresses, is_tcp);
     const std::string host = first == addresses.end() ? std::string(kLoopback) : first->host;
     std::erase_if(addresses, is_tcp);
-    if (!flags.mysql_port->is_off) addresses.push_back({host, flags.mysql_port->number, {}});
+    if (!port->is_off) addresses.push_back({host, port->number, {}});
   }
   if (!flags.bind) return;
   std::vector<ListenAddress> moved;
@@ -223,7 +225,8 @@ Result<Settings> ResolveSettings(const ServerFlags& flags) {
   settings.memory_bytes = flags.memory_bytes.value_or(settings.memory_bytes);
   settings.threads = flags.threads.value_or(settings.threads);
   if (flags.bind && flags.bind->empty()) return Fail(ErrorCode::kInvalidInput, "--bind is empty");
-  ApplyAddressFlags(flags, settings.mysql);
+  ApplyAddressFlags(flags, flags.mysql_port, settings.mysql);
+  ApplyAddressFlags(flags, flags.http_port, settings.http);
   if (settings.data_dir.empty()) {
     return Fail(ErrorCode::kInvalidInput,
                 "name the database's folder, with --data-dir or with data_dir in a --config file");

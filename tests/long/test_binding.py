@@ -12,4 +12,4 @@ def test_listening_beyond_loopback_gives_a_warning(tmp_path):
         ready = server.stdout.readline()
         server.terminate()
         assert b"anyone who can reach it" in server.stderr.read()
-    assert b"0.0.0.0:9306" in ready
+    assert b"MySQL on 0.0.0.0:9306; HTTP on 0.0.0.0:9308" in ready

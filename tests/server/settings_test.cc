@@ -23,10 +23,11 @@ Result<Settings> Searchd(std::string_view lines) {
   return Parse(fmt::format("searchd {{\n{}\n}}\n", lines));
 }
 
-std::vector<std::string> Addresses(const Settings& settings) {
+std::vector<std::string> Addresses(const Settings& settings,
+                                   std::vector<ListenAddress> Settings::* door = &Settings::mysql) {
   std::vector<std::string> all;
-  all.reserve(settings.mysql.size());
-  for (const ListenAddress& one : settings.mysql) {
+  all.reserve((settings.*door).size());
+  for (const ListenAddress& one : settings.*door) {
     all.push_back((one.path.empty() ? fmt::format("{} {}", one.host, one.port) : one.path) +
                   (one.unlimited ? " vip" : ""));
   }
@@ -68,19 +69,21 @@ TEST(Settings, TakeEachKey) {
   EXPECT_EQ(settings.store.lock_wait_max, 120s);
   EXPECT_THAT(settings.warnings, ElementsAre());
   EXPECT_THAT(Addresses(settings), ElementsAre("127.0.0.1 9306"));
+  EXPECT_THAT(Addresses(settings, &Settings::http), ElementsAre("127.0.0.1 9308"));
   EXPECT_EQ(Must(Searchd("binlog_flush = 1")).store.durability, Durability::kSync);
 }
 
-TEST(Settings, ListenOnlyWhereTheFileSaysMysql) {
+TEST(Settings, ListenOnlyWhereTheFileSaysMysqlOrHttp) {
   const Settings settings =
       Must(Searchd("listen = 9312\nlisten = 9307:mysql41\nlisten = localhost:9308:http\n"
                    "listen = [::1]:1:MySQL_vip\nlisten = /run/w.sock:mysql\n"
                    "listen = 127.0.0.1:9315-9325:replication\nlisten = /run/api.sock"));
   EXPECT_THAT(Addresses(settings), ElementsAre("127.0.0.1 9307", "::1 1 vip", "/run/w.sock"));
+  EXPECT_THAT(Addresses(settings, &Settings::http), ElementsAre("localhost 9308"));
   EXPECT_THAT(settings.warnings,
               ElementsAre(HasSubstr("f, line 2: listen: 9312 is not served"),
                           HasSubstr("line 3: listen: with no host, port 9307 is on loopback only"),
-                          HasSubstr("line 4"), HasSubstr("line 7"), HasSubstr("line 8")));
+                          HasSubstr("line 7"), HasSubstr("line 8")));
 }
 
 TEST(Settings, RefuseWhatTheyCannotHonour) {
@@ -147,10 +150,13 @@ TEST(Settings, FlagsOverrideTheFile) {
   flags.mysql_port = {false, 2};
   EXPECT_THAT(Addresses(Must(ResolveSettings(flags))), ElementsAre("/s", "h 2"));
   flags.mysql_port = {true, 0};
+  EXPECT_THAT(Addresses(Must(ResolveSettings(flags)), &Settings::http), ElementsAre());
+  flags.http_port = {false, 3};
   flags.data_dir = "b";
   flags.durability = Durability::kSync;
   const Settings settings = Must(ResolveSettings(flags));
   EXPECT_THAT(Addresses(settings), ElementsAre("/s"));
+  EXPECT_THAT(Addresses(settings, &Settings::http), ElementsAre("127.0.0.1 3"));
   EXPECT_EQ(settings.data_dir, "b");
   EXPECT_EQ(settings.store.durability, Durability::kSync);
   EXPECT_EQ(settings.threads, 3);

@@ -121,8 +121,9 @@ def test_manticores_own_file_starts_with_a_warning_for_what_is_not_served(serve,
     assert (tmp_path / "data/MANIFEST").exists()
     log = (tmp_path / "searchd.log").read_text()
     warned = re.findall(r"^\S+Z warning: manticore.conf, line (\d+): (\w+)", log, re.M)
-    assert warned == [("2", "plugin_dir"), ("6", "listen"), ("8", "listen"), ("10", "query_log")]
+    assert warned == [("2", "plugin_dir"), ("6", "listen"), ("10", "query_log")]
     assert f"listening for MySQL clients on 127.0.0.1:{server.port}\n" in log
+    assert f"listening for HTTP clients on 127.0.0.1:{server.http_port}\n" in log
     assert server.log() == ""
 
     (tmp_path / "searchd.log").rename(tmp_path / "searchd.log.1")
@@ -134,7 +135,7 @@ def test_manticores_own_file_starts_with_a_warning_for_what_is_not_served(serve,
 
 def test_settings_take_effect_and_flags_win(serve, tmp_path):
     config = f"listen = {tmp_path}/s:mysql\nmax_packet_size = 2m\nbinlog_flush = 2\nmemory_limit=1g"
-    server = serve("--memory", "64M", config=config, port=None)
+    server = serve("--memory", "64M", config=config, port=None, http=None)
     assert server.ready == f"winnow is ready: MySQL on {tmp_path}/s\n"
     db = Connection(unix_socket=f"{tmp_path}/s")
     settings = db.rows("SELECT @@max_allowed_packet, @@durability, @@memory_limit")
@@ -143,7 +144,8 @@ def test_settings_take_effect_and_flags_win(serve, tmp_path):
 
 def test_it_listens_on_loopback_unless_told(serve):
     server = serve()
-    assert server.ready == f"winnow is ready: MySQL on 127.0.0.1:{server.port}\n"
+    doors = f"MySQL on 127.0.0.1:{server.port}; HTTP on 127.0.0.1:{server.http_port}"
+    assert server.ready == f"winnow is ready: {doors}\n"
     assert "warning" not in server.log()
 
 
@@ -173,10 +175,11 @@ def test_bad_settings_start_nothing(winnow, why, arguments):
 
 
 def test_other_protocols_can_only_be_off(serve, winnow):
-    server = serve("--valkey-port", 0, "--postgres-port", 0, "--http-port", 0)
+    server = serve("--valkey-port", 0, "--postgres-port", 0, http="0")
+    assert "HTTP" not in server.ready
     assert server.connect().value("SELECT 1") == 1
-    done = winnow.run("serve", "--data-dir", "other", "--http-port", "9308")
-    assert done.returncode != 0 and b"--http-port: that protocol is not served" in done.stderr
+    done = winnow.run("serve", "--data-dir", "other", "--valkey-port", "9379")
+    assert done.returncode != 0 and b"--valkey-port: that protocol is not served" in done.stderr
 
 
 def test_a_string_that_is_not_utf8_is_refused(db):
@@ -192,9 +195,10 @@ def test_a_held_folder_or_port_is_refused_and_its_server_goes_on(server, db, win
         return done.stderr.decode()
 
     vectors = winnow.write("v.npy", whole_numbers(1, 2))
-    assert "db is in use" in refusal("serve", "--data-dir", "db", "--mysql-port", "auto")
-    taken = refusal("serve", "--data-dir", "other", "--mysql-port", server.port)
-    assert f"cannot listen on port {server.port} of 127.0.0.1: Address already in use" in taken
+    assert "db is in use" in refusal("serve", "--data-dir=db", "--mysql-port=auto", "--http-port=0")
+    for mysql, http in [(server.port, 0), (0, server.http_port)]:
+        taken = refusal("serve", "--data-dir=other", "--mysql-port", mysql, "--http-port", http)
+        assert f"cannot listen on port {mysql or http} of 127.0.0.1: Address already in" in taken
     assert "in use by a server; stop that first" in refusal("import", vectors)
     assert "`winnow sql`" in refusal("search", "--queries", vectors)
     assert winnow.ok("sql", "--data-dir", "db", "SELECT 1 a") == "a\n1\n"
