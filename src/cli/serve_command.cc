@@ -10,7 +10,7 @@
 namespace winnow {
 namespace {
 
-Result<void> Serve(const Settings& settings, const SignalQueue& signals, Log& log) {
+Result<void> Serve(const Settings& settings, const SignalQueue& signals, ServerLog& log) {
   WINNOW_ASSIGN(const std::unique_ptr<Server> server, Server::Start(settings, log));
   std::vector<std::string> addresses = server->mysql_addresses();
   if (addresses.empty()) addresses.push_back(LocalSocketPath(settings.data_dir));
@@ -35,12 +35,12 @@ Result<void> Serve(const Settings& settings, const SignalQueue& signals, Log& lo
 Result<void> ServeCommand::Run() const {
   WINNOW_ASSIGN(const Settings settings, ResolveSettings(flags));
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  Log log(settings.log);
+  ServerLog log(settings.log);
   WINNOW_TRY(log.Open());
   const SignalQueue signals{SIGTERM, SIGINT, SIGUSR1, SIGHUP};
   Result<void> served = Serve(settings, signals, log);
   // The caller writes it to standard error.
-  if (!served && !settings.log.empty()) log.Write(Log::Level::kError, served.error().message);
+  if (!served && !settings.log.empty()) log.Write(ServerLog::Level::kError, served.error().message);
   return served;
 }
 

@@ -8,7 +8,7 @@
 
 namespace winnow {
 
-Result<void> Log::Open() {
+Result<void> ServerLog::Open() {
   spdlog::sink_ptr sink;
   try {
     if (path_.empty()) {
@@ -27,7 +27,7 @@ Result<void> Log::Open() {
   return {};
 }
 
-void Log::Write(Level level, std::string_view message) {
+void ServerLog::Write(Level level, std::string_view message) {
   const auto theirs = level == Level::kInfo      ? spdlog::level::info
                       : level == Level::kWarning ? spdlog::level::warn
                                                  : spdlog::level::err;

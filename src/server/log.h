@@ -15,12 +15,12 @@ class logger;
 namespace winnow {
 
 // The server's log: for each event one line, whatever its message holds. Any thread may use it.
-class Log {
+class ServerLog {
  public:
   enum class Level : std::uint8_t { kInfo, kWarning, kError };
 
   // It appends to `path`, or writes to standard error if that is empty.
-  explicit Log(std::string path) : path_(std::move(path)) {}
+  explicit ServerLog(std::string path) : path_(std::move(path)) {}
 
   // First, and again when the file has been renamed.
   Result<void> Open();

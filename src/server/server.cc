@@ -31,14 +31,16 @@ std::size_t DescriptorsForClients() {
 
 std::string LocalSocketPath(const std::string& data_dir) { return data_dir + "/winnow.sock"; }
 
-Result<std::unique_ptr<Server>> Server::Start(Settings settings, Log& log) {
+Result<std::unique_ptr<Server>> Server::Start(Settings settings, ServerLog& log) {
   for (const std::string& warning : settings.warnings) log.Warn("{}", warning);
   WINNOW_ASSIGN(settings.threads, ResolveThreads(settings.threads));
   if (settings.memory_bytes == 0) settings.memory_bytes = DefaultMemoryBudget();
   settings.store.merge_threads = settings.threads;
   NetworkOptions& network = settings.network;
   network.workers = std::min(kThreadsMax / 4, settings.threads * kWorkersPerThread);
-  network.warn = [&log](std::string_view message) { log.Write(Log::Level::kWarning, message); };
+  network.warn = [&log](std::string_view message) {
+    log.Write(ServerLog::Level::kWarning, message);
+  };
   if (const std::size_t room = DescriptorsForClients(); room < network.connections_max) {
     log.Info("the limit on open files lowers max_connections to {}", WithCommas(room));
     network.connections_max = room;
@@ -51,13 +53,13 @@ Result<std::unique_ptr<Server>> Server::Start(Settings settings, Log& log) {
   return server;
 }
 
-Server::Server(Settings settings, Log& log)
+Server::Server(Settings settings, ServerLog& log)
     : settings_(std::move(settings)),
       log_(log),
       system_(settings_.memory_bytes),
       runtime_(system_.get()) {
   runtime_.report = [&log](bool is_failure, std::string_view message) {
-    log.Write(is_failure ? Log::Level::kError : Log::Level::kInfo, message);
+    log.Write(is_failure ? ServerLog::Level::kError : ServerLog::Level::kInfo, message);
   };
 }
 

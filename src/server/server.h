@@ -20,8 +20,8 @@ std::string LocalSocketPath(const std::string& data_dir);
 class Server {
  public:
   // Returns when clients can connect. `log` must outlive the server.
-  static Result<std::unique_ptr<Server>> Start(Settings settings, Log& log);
-  Server(Settings settings, Log& log);
+  static Result<std::unique_ptr<Server>> Start(Settings settings, ServerLog& log);
+  Server(Settings settings, ServerLog& log);
   // Without Stop(), it leaves the folder as a crash of the process would.
   ~Server();
 
@@ -40,7 +40,7 @@ class Server {
   Result<void> WritePidFile();
 
   const Settings settings_;
-  Log& log_;
+  ServerLog& log_;
   SystemRuntime system_;
   Runtime runtime_;
   std::unique_ptr<Store> store_;

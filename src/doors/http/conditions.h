@@ -14,7 +14,7 @@ namespace winnow::http {
 struct Condition {
   std::vector<std::string> texts;  // All must match. Each is like (a) or -(a).
   Sql filter;                      // It may stand beside AND as it is.
-  bool is_no_row = false;  // The filter is FALSE, so this joins either kind.
+  bool is_no_row = false;          // The filter is FALSE, so this joins either kind.
 
   void Add(const Condition& other);
 };
