@@ -50,4 +50,6 @@ def db(server):
 
 @pytest.fixture
 def web(server):
-    return Web(server)
+    web = Web(server)
+    web.sql("SELECT 1")  # A connection that stays silent is soon closed.
+    return web

@@ -64,7 +64,9 @@ def test_a_dump_restores_to_an_equal_table(serve, flags):
     db.rows("CREATE TABLE empty (f TEXT)")
 
     dump = source.client("mariadb-dump", *flags, "Manticore", text=False)
-    assert (dump.returncode, dump.stderr) == (0, b"")
+    # It complains of having no tablespaces to list, and goes on.
+    complaints = [line for line in dump.stderr.splitlines() if b"dump tablespaces" not in line]
+    assert (dump.returncode, complaints) == (0, [])
     restored = target.client("mariadb", input=dump.stdout, text=False)
     assert (restored.returncode, restored.stderr) == (0, b"")
 
