@@ -15,25 +15,31 @@ GOOGLETEST = "/usr/src/googletest"
 def arm_tests():
     """Cross-compiled without CMake, since Debian's libraries are installed only for this machine.
 
-    So it is the engine alone, as an archive, without the two files that need more than headers.
+    So it is the engine alone, as an archive, without the files that need more than headers.
     """
     out = ROOT / "build" / "arm"
     (out / "include").mkdir(parents=True, exist_ok=True)
     for name in ("fmt", "tl", "xxhash.h"):
         (out / "include" / name).unlink(missing_ok=True)
         (out / "include" / name).symlink_to(f"/usr/include/{name}")
-    layers = ("base", "io", "expr", "column", "vector", "table", "store", "query", "api")
+    layers = ("base", "io", "expr", "column", "vector", "text", "table", "store", "query", "api")
     engine = [
         path
         for layer in layers
         for path in sorted(ROOT.glob(f"src/{layer}/*.cc"))
-        if "avx" not in path.name and path.stem not in ("pattern_functions", "validation")
+        if "avx" not in path.name
+        and path.stem not in ("pattern_functions", "validation", "unicode", "stemmer")
     ]
     sources = [
         *(
             ROOT / f"tests/support/{name}.cc"
             for name in ("memory_file_system", "test_table", "vectors")
         ),
+        *(
+            ROOT / f"tests/text/{name}.cc"
+            for name in ("corpus", "naive_search", "index_test", "random_search_test")
+        ),
+        ROOT / "tests/long/arm/ascii_only.cc",
         ROOT / "tests/vector/kernels_test.cc",
         ROOT / "tests/vector/codes_test.cc",
         ROOT / "tests/query/exact_knn_test.cc",
@@ -67,6 +73,7 @@ def passes(command, pattern):
 
 def test_the_engine_builds_and_runs_on_arm(arm_tests):
     passes([*ARM, arm_tests], "Kernels.*:Quantize.*:Codebook.*:Database.*:ExactSearch.On*_auto")
+    passes([*ARM, arm_tests], "Kernels.*:BitPacking.*:FieldIndex.Holds*:*RandomTextSearch.*/1")
 
 
 if platform.machine() == "x86_64":
