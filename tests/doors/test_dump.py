@@ -37,7 +37,14 @@ def random_rows(count):
         reals = (real("f"), real("d")) if key > 2 else [(0, 0), (1e-45, 5e-324)][key - 1]
         document = json.dumps(DOCUMENTS[key % len(DOCUMENTS)])
         sets = (listed(*range(key % 3)), listed(*[-(2**63), 2**63 - 1][: key % 3]))
-        values = [*body, *integers, *reals, document, *sets, listed(*[generator.random()] * (key % 3))]
+        values = [
+            *body,
+            *integers,
+            *reals,
+            document,
+            *sets,
+            listed(*[generator.random()] * (key % 3)),
+        ]
         values = [None if generator.random() < 0.1 else value for value in values]
         yield key * 2**55, *values, key, listed(key, 0.1) if key % 5 else None
 

@@ -303,6 +303,20 @@ def test_a_bad_search_is_named(shop):
     assert "'missing'" in shop.error("/search", {"table": "missing"}, 500)
 
 
+def test_a_small_request_cannot_grow_without_bound(shop):
+    nested = match("red")
+    for _ in range(40):
+        nested = {"bool": {"must": {}, "should": nested}}
+    long = {"expressions": {"x": f"LENGTH('{'x' * 16_000}')"}}
+    for parts in [
+        {"query": nested},
+        long | {"query": {"bool": {"must": [{"equals": {"x": 1}}] * 4000}}},
+        long | {"aggs": {"a": {"range": {"field": "x", "ranges": [{}] * 4000}}}},
+        {"highlight": {"fields": ["title"] * 4000, "pre_tags": "x" * 16_000}},
+    ]:
+        assert "limit of 4 MiB" in shop.error("/search", {"table": "t"} | parts)
+
+
 def test_any_value_in_any_place_gives_json(shop):
     whole = {
         "table": "t",

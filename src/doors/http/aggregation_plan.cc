@@ -30,6 +30,7 @@ class Aggregator {
                  : kind.ends_with("range") ? AddRanges(keys)
                                            : AddMetric(kind));
       WINNOW_TRY(keys.Finish());
+      WINNOW_TRY(CheckGrowth(plan.facets.text.size() + plan.columns.text.size(), *given));
       return outer.Finish();
     }
     WINNOW_TRY(outer.Finish());
@@ -102,6 +103,7 @@ class Aggregator {
       }
       plan.columns << ", 1, NULL))";
       summary.ranges.push_back(range);
+      WINNOW_TRY(CheckGrowth(plan.columns.text.size(), one));
     }
     return {};
   }

@@ -169,6 +169,7 @@ Result<Condition> ConditionReader::ReadClause(const Member& clause) {
     }
     WINNOW_ASSIGN(const Condition one,
                   is_text ? ReadText(field.value, std::move(text)) : ReadFilter(kind, field));
+    WINNOW_TRY(CheckGrowth(grown_bytes_ += one.filter.text.size(), field.value));
     all.Add(one);
   }
   return all;
@@ -223,6 +224,7 @@ Result<void> ConditionReader::AddOptional(const Json& place, const std::vector<C
   }
   if (operands.empty()) return {};
   const std::string any = fmt::format("({})", fmt::join(operands, " | "));
+  WINNOW_TRY(CheckGrowth(grown_bytes_ += any.size(), place));
   negates_ = negates_ || !HasText(all);
   all.texts = {HasText(all) ? fmt::format("({} MAYBE {})", OperandOf(all.texts), any)
                             : fmt::format("({0} | (-{0}))", any)};

@@ -49,6 +49,7 @@ class ConditionReader {
   const Operands& operands_;
   const bool is_for_write_;
   bool negates_ = false;
+  std::size_t grown_bytes_ = 0;
   std::string query_string_;        // The latest, in parentheses.
   std::optional<Json> unbalanced_;  // One that cannot be combined with other text.
   std::string warning_;

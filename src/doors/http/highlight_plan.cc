@@ -91,6 +91,12 @@ Result<std::vector<FieldHighlight>> PlanHighlights(const Json& given,
   WINNOW_TRY(keys.Finish());
 
   std::vector<FieldHighlight> calls;
+  const auto add = [&](const std::string& field, const HighlightSettings& own) {
+    calls.push_back(CallFor(field, own, query));
+    std::size_t bytes = 0;
+    for (const Value& value : calls.back().call.parameters) bytes += value.bytes().size();
+    return CheckGrowth(calls.size() * bytes, given);
+  };
   if (fields && fields->kind() == JsonKind::kObject) {
     WINNOW_ASSIGN(const std::vector<Member> members, fields->Members());
     for (const Member& field : members) {
@@ -98,17 +104,17 @@ Result<std::vector<FieldHighlight>> PlanHighlights(const Json& given,
       WINNOW_ASSIGN(Keys limits, Keys::Of(field.value));
       WINNOW_TRY(ReadLimits(limits, own));
       WINNOW_TRY(limits.Finish());
-      calls.push_back(CallFor(field.key, own, query));
+      WINNOW_TRY(add(field.key, own));
     }
   } else if (fields) {
     WINNOW_ASSIGN(const std::vector<Json> names, fields->List());
     for (const Json& name : names) {
       WINNOW_ASSIGN(const std::string field, name.String());
-      calls.push_back(CallFor(field, settings, query));
+      WINNOW_TRY(add(field, settings));
     }
   }
   if (!calls.empty()) return calls;
-  for (const std::string& field : all_fields) calls.push_back(CallFor(field, settings, query));
+  for (const std::string& field : all_fields) WINNOW_TRY(add(field, settings));
   return calls;
 }
 

@@ -79,6 +79,12 @@ Sql& Sql::operator<<(const Sql& part) {
   return *this;
 }
 
+Result<void> CheckGrowth(std::size_t bytes, const Json& place) {
+  constexpr std::size_t kGrownBytesMax = std::size_t{4} << 20;
+  if (bytes <= kGrownBytesMax) return {};
+  return place.Refuse("written out as SQL, the request is over the limit of 4 MiB");
+}
+
 Result<std::string> Quoted(std::string_view name, const Json& place) {
   if (name.empty()) return place.Refuse("a name cannot be empty");
   std::string quoted = "`";

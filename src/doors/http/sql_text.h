@@ -28,6 +28,10 @@ struct Sql {
   std::vector<Value> parameters;
 };
 
+// A request can make a part of itself be repeated, as it does with each use of an expression's
+// name. This bounds the `bytes` that one of its keys has grown to.
+Result<void> CheckGrowth(std::size_t bytes, const Json& place);
+
 // Errors are about `place`.
 Result<std::string> Quoted(std::string_view name, const Json& place);
 
