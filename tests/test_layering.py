@@ -21,7 +21,7 @@ CONFINED = {
     "libstemmer.h": {"text/stemmer.cc"},
     "zlib.h": {"cli/input_stream.cc"},
     "xxhash.h": {"base/bytes.cc"},
-    "immintrin.h": {"vector/kernels_x86.h", "column/range_kernel_avx2.cc"},
+    "immintrin.h": {"vector/kernels_x86.h", "column/kernels_avx2.cc"},
     "emmintrin.h": {"sql/number_list.cc"},
     "arm_neon.h": {"vector/kernels_neon.cc"},
     "fcntl.h": {

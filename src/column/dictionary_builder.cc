@@ -13,14 +13,13 @@ bool DictionaryBuilder::Add(const Batch& block) {
   if (before >= kTrialRows && 8 * entries() > 7 * before) return false;
   codes_.resize(before + block.size(), kNull);
   const bool is_variable = HoldingOf(type_) == Holding::kBytes;
-  for (std::size_t row = 0, known = entries(); row < block.size(); ++row) {
+  for (std::size_t row = 0; row < block.size(); ++row) {
     if (block.nulls[row] != 0) continue;
     const std::array ordinal = {is_variable ? 0 : OrdinalAt(block, row)};
     const std::string_view value = is_variable ? block.bytes[row] : AsText(AsBytes(ordinal));
     const std::size_t code =
         value.size() > limits_.bytes ? limits_.entries : entries_.Intern(value);
-    if (code >= known && (++known > limits_.entries || code == limits_.entries ||
-                          entries_.bytes() > limits_.bytes)) {
+    if (code >= limits_.entries || entries_.bytes() > limits_.bytes) {
       codes_.resize(before);
       return false;
     }

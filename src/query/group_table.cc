@@ -151,6 +151,7 @@ void GroupTable::AddChoices(const Source& rows, std::span<const std::uint32_t> p
 // Fills groups_, and gives each new group its states.
 void GroupTable::Number(std::span<const Batch* const> keys) {
   std::vector<FieldRows::Source> columns;
+  columns.reserve(keys.size());
   for (std::size_t k = 0; k < keys.size(); ++k) {
     columns.push_back({keys[k], CollationFor(keys[k]->type, plan_.grouping.keys[k].collation)});
   }

@@ -87,7 +87,8 @@ TEST_F(GroupResources, SpillWithinASmallBudgetAndGiveTheSameBits) {
     EXPECT_EQ(answer.rows, Roomy(query));
     EXPECT_GT(files_most, 3);
     EXPECT_LE(files_most, 70);
-    EXPECT_LE(bytes_most, kSmallBytes + 200 * kBlockRows);  // One block's groups may go over.
+    EXPECT_LE(bytes_most,
+              kSmallBytes + std::size_t{200} * kBlockRows);  // One block's groups may go over.
     EXPECT_EQ(SpillFiles(), 0);
     EXPECT_EQ(context.memory.used(), 0);
   }
