@@ -13,7 +13,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import bm25, churn, commits, door, filtered, knn, knn_report, latency, restart
+from . import bm25, churn, commits, door, filtered, knn, knn_report, latency, restart, taxi
 from .run import Benchmark, Run
 from .sources import SOURCES
 
@@ -31,6 +31,7 @@ BENCHMARKS = {
     "door": Benchmark(door.measure, None, door.tabulate, ["glosses-1536"]),
     "restart": Benchmark(restart.measure, None, restart.tabulate, ["glosses-1536"]),
     "bm25": Benchmark(bm25.measure, None, bm25.tabulate, []),
+    "taxi": Benchmark(taxi.measure, None, taxi.tabulate, []),
 }
 
 

@@ -16,7 +16,7 @@ STRING, VECTOR = 254, 242  # Types of parameter.
 _PAYLOAD_BYTES_MAX = 0xFFFFFE  # More would take several packets.
 _PROTOCOL_41, _SECURE_CONNECTION, _UTF8MB4 = 0x200, 0x8000, 45
 _QUERY, _PREPARE, _EXECUTE = b"\x03", b"\x16", b"\x17"
-_OK, _EOF, _ERROR = 0x00, 0xFE, 0xFF
+_OK, _NULL, _EOF, _ERROR = 0x00, 0xFB, 0xFE, 0xFF
 
 
 def _packet(payload: bytes, sequence: int = 0) -> bytes:
@@ -47,12 +47,12 @@ class Reply:
     packets: list[bytes]  # One for each row.
 
     def rows(self) -> list[list[str]]:
-        """Of a query whose result has no NULL."""
+        """A NULL is an empty string."""
         rows = []
         for packet in self.packets:
             row, at = [], 0
             while at < len(packet):
-                size, at = _length(packet, at)
+                size, at = (0, at + 1) if packet[at] == _NULL else _length(packet, at)
                 row.append(packet[at : at + size].decode())
                 at += size
             rows.append(row)
