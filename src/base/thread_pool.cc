@@ -30,7 +30,8 @@ Result<std::size_t> ResolveThreads(std::size_t wanted) {
   return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, kThreadsMax);
 }
 
-ThreadPool::ThreadPool(std::size_t threads, const StopSignal* stop) : stop_(stop) {
+ThreadPool::ThreadPool(std::size_t threads, const StopSignal* stop)
+    : stop_(stop), is_idle_class_(::sched_getscheduler(0) == SCHED_IDLE) {
   try {
     for (std::size_t thread = 1; thread < threads; ++thread) {
       helpers_.emplace_back([this, thread] { Help(thread); });
@@ -50,6 +51,17 @@ void ThreadPool::Stop() {
   }
   started_.notify_all();
   for (std::thread& helper : helpers_) helper.join();
+}
+
+// The kernel now and then picks a thread of the idle class although another wants its core, and
+// leaves it there until the next tick, which is milliseconds away.
+void ThreadPool::GiveWay() const {
+  if (is_idle_class_) std::this_thread::yield();
+}
+
+Result<void> ThreadPool::CheckStop() const {
+  GiveWay();
+  return stop_ == nullptr ? Result<void>() : stop_->Check();
 }
 
 void ThreadPool::ForEach(std::size_t count, std::size_t grain,
@@ -111,6 +123,7 @@ void ThreadPool::Work(Loop& loop, std::size_t thread) {
       const std::size_t begin = loop.next.fetch_add(loop.grain);
       if (begin >= loop.count) return;
       (*loop.body)({begin, std::min(begin + loop.grain, loop.count), thread});
+      GiveWay();
     }
   } catch (...) {
     loop.next = loop.count;

@@ -38,8 +38,8 @@ class ThreadPool {
   ~ThreadPool();
 
   [[nodiscard]] std::size_t threads() const { return helpers_.size() + 1; }
-  // Fails if the work that this pool is for should end.
-  Result<void> CheckStop() const { return stop_ == nullptr ? Result<void>() : stop_->Check(); }
+  // Fails if the work that this pool is for should end. Idle-class work also offers its core here.
+  Result<void> CheckStop() const;
 
   // Covers [0, count) in chunks of `grain`, whose edges do not depend on the number of threads.
   // An exception from `body` ends the loop and is thrown again here.
@@ -62,8 +62,10 @@ class ThreadPool {
   void Help(std::size_t thread);
   void Work(Loop& loop, std::size_t thread);
   void Stop();
+  void GiveWay() const;
 
   const StopSignal* stop_;
+  const bool is_idle_class_;  // As the thread that made it was, and so as its own are.
   std::mutex mutex_;
   std::condition_variable started_;
   std::condition_variable finished_;

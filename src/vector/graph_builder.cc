@@ -165,7 +165,7 @@ class Builder {
 
   void FindNeighbors(std::span<const std::uint32_t> batch, std::size_t beam_width) {
     chosen_.resize(std::max(chosen_.size(), batch.size()));
-    const std::size_t grain = std::clamp<std::size_t>(batch.size() / (8 * pool_.threads()), 1, 16);
+    const std::size_t grain = std::clamp<std::size_t>(batch.size() / (8 * pool_.threads()), 1, 4);
     pool_.ForEach(batch.size(), grain, [&](ThreadPool::Chunk chunk) {
       Worker& worker = *workers_[chunk.thread];
       for (std::size_t i = chunk.begin; i < chunk.end; ++i) {
