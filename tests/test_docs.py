@@ -32,8 +32,15 @@ def test_the_readme_imports_and_searches(winnow):
 def test_the_sql_examples_find_the_sieve(winnow):
     for page in ("README.md", "docs/sql.md"):
         script = re.findall(r"```sql\n(.*?)```", (ROOT / page).read_text(), re.S)[0]
-        rows = winnow.ok("sql", "--data-dir", "db", input=script.encode()).splitlines()
-        assert [row.split("\t")[:2] for row in rows] == [["id", "title"], ["1", "sieve"]]
+        shown = winnow.ok("sql", "--data-dir", "db", input=script.encode())
+        assert re.match(r"id\ttitle\t.*\n1\tsieve\t.*\n(id\t|$)", shown)
+        assert ("2\t<b>flail</b>" in shown) == (page == "README.md")
+
+
+def test_the_text_examples_find_the_earbuds(winnow):
+    script = "".join(re.findall(r"```sql\n(.*?)```", (ROOT / "docs/text-search.md").read_text(), re.S))
+    shown = winnow.ok("sql", "--data-dir", "db", input=script.encode())
+    assert "<b>Wireless earbuds</b>, and" in shown and "acme\t1\nid\n1\nid\thybrid_score()\n1\t" in shown
 
 
 def test_the_http_example_gets_the_reply_that_is_shown(server, tmp_path):

@@ -15,7 +15,7 @@ GOOGLETEST = "/usr/src/googletest"
 def arm_tests():
     """Cross-compiled without CMake, since Debian's libraries are installed only for this machine.
 
-    So it is the engine alone, as an archive, without the files that need more than headers.
+    So it is the engine alone, a folder to a unit, without the files that need more than headers.
     """
     out = ROOT / "build" / "arm"
     (out / "include").mkdir(parents=True, exist_ok=True)
@@ -23,13 +23,14 @@ def arm_tests():
         (out / "include" / name).unlink(missing_ok=True)
         (out / "include" / name).symlink_to(f"/usr/include/{name}")
     layers = ("base", "io", "expr", "column", "vector", "text", "table", "store", "query", "api")
-    engine = [
-        path
-        for layer in layers
-        for path in sorted(ROOT.glob(f"src/{layer}/*.cc"))
-        if "avx" not in path.name
-        and path.stem not in ("pattern_functions", "validation", "unicode", "stemmer")
-    ]
+    apart = ("pattern_functions", "validation", "unicode", "stemmer", "kernels_neon")
+    engine = [ROOT / "src/vector/kernels_neon.cc"]
+    for layer in layers:
+        paths = sorted(ROOT.glob(f"src/{layer}/*.cc"))
+        engine.append(out / f"{layer}.cc")
+        engine[-1].write_text(
+            "".join(f'#include "{p}"\n' for p in paths if "avx" not in p.name and p.stem not in apart)
+        )
     sources = [
         *(
             ROOT / f"tests/support/{name}.cc"
@@ -46,6 +47,7 @@ def arm_tests():
         ROOT / "tests/api/database_test.cc",
     ]
     flags = "-std=c++20 -O2 -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd"
+    flags += " -ffunction-sections -fdata-sections -Wno-subobject-linkage"
     flags += f" -Wall -Werror -Wno-psabi -Wno-restrict -DFMT_HEADER_ONLY -isystem {out}/include"
     flags += f" -I{ROOT}/include -I{ROOT}/src -I{ROOT}/tests -I{GOOGLETEST}/googletest"
     flags += f" -isystem {GOOGLETEST}/googletest/include -isystem {GOOGLETEST}/googlemock/include"
@@ -53,7 +55,7 @@ def arm_tests():
     lines = [
         f"rule cc\n command = ccache aarch64-linux-gnu-g++ {flags} -MMD -MF $out.d -c $in -o $out",
         " depfile = $out.d",
-        "rule link\n command = aarch64-linux-gnu-g++ $in -o $out",
+        "rule link\n command = aarch64-linux-gnu-g++ -Wl,--gc-sections $in -o $out",
         *(f"build {i}.o: cc {source}" for i, source in enumerate(sources)),
         *(f"build e{i}.o: cc {source}" for i, source in enumerate(engine)),
         "rule ar\n command = rm -f $out && ar rcs $out $in",
