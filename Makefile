@@ -37,7 +37,7 @@ all:
 demo:
 	@scripts/install-packages build demo
 	@$(call build,release,build,winnow)
-	build/winnow demo
+	build/winnow demo --data-dir build/demo
 
 test-tools:
 	@scripts/install-packages build demo test

@@ -38,9 +38,14 @@ def test_the_sql_examples_find_the_sieve(winnow):
 
 
 def test_the_text_examples_find_the_earbuds(winnow):
-    script = "".join(re.findall(r"```sql\n(.*?)```", (ROOT / "docs/text-search.md").read_text(), re.S))
+    script = "".join(
+        re.findall(r"```sql\n(.*?)```", (ROOT / "docs/text-search.md").read_text(), re.S)
+    )
     shown = winnow.ok("sql", "--data-dir", "db", input=script.encode())
-    assert "<b>Wireless earbuds</b>, and" in shown and "acme\t1\nid\n1\nid\thybrid_score()\n1\t" in shown
+    assert (
+        "<b>Wireless earbuds</b>, and" in shown
+        and "acme\t1\nid\n1\nid\thybrid_score()\n1\t" in shown
+    )
 
 
 def test_the_http_example_gets_the_reply_that_is_shown(server, tmp_path):

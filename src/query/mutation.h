@@ -1,7 +1,8 @@
 // Writes to the rows that a query finds. They are for use within Transaction::Run().
 //
-// `selection` has no outputs, grouping or fusion. Its rows are locked and then tested again, so a row
-// that another transaction changed meanwhile is judged by its new values. Both return a row count.
+// `selection` has no outputs, grouping or fusion. Its rows are locked and then tested again, so a
+// row that another transaction changed meanwhile is judged by its new values. Both return a row
+// count.
 #pragma once
 
 #include <functional>

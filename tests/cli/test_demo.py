@@ -11,7 +11,9 @@ def test_the_demo_finds_the_nearest_photos_and_tidies_up(winnow):
     assert re.search(r"queries a second +[\d,]+", shown)
     assert re.search(r"index size +[\d.]+ MB, [\d.]+% of the raw data's 188.2 MB", shown)
     assert shown.count("[dark] plain ankle [boot]") == 3
-    assert re.search(r"\| category +\| count\(\*\) \|\n.*\n\| (sandal|sneaker|ankle boot) +\| +\d+ \|", shown)
+    assert re.search(
+        r"\| category +\| count\(\*\) \|\n.*\n\| (sandal|sneaker|ankle boot) +\| +\d+ \|", shown
+    )
     assert "serve --data-dir db" in shown and "mariadb -h" in shown
     assert not list(winnow.folder.iterdir())
 

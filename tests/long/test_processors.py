@@ -29,7 +29,9 @@ def arm_tests():
         paths = sorted(ROOT.glob(f"src/{layer}/*.cc"))
         engine.append(out / f"{layer}.cc")
         engine[-1].write_text(
-            "".join(f'#include "{p}"\n' for p in paths if "avx" not in p.name and p.stem not in apart)
+            "".join(
+                f'#include "{p}"\n' for p in paths if "avx" not in p.name and p.stem not in apart
+            )
         )
     sources = [
         *(
