@@ -58,6 +58,7 @@ Server::Server(Settings settings, ServerLog& log)
       log_(log),
       system_(settings_.memory_bytes),
       runtime_(system_.get()) {
+  runtime_.helper_threads = std::min(runtime_.helper_threads, settings_.threads - 1);
   runtime_.report = [&log](bool is_failure, std::string_view message) {
     log.Write(is_failure ? ServerLog::Level::kError : ServerLog::Level::kInfo, message);
   };
