@@ -132,7 +132,7 @@ TEST_F(ImportFaults, AFullDiskFailsTheImportAndGetsItsSpaceBack) {
   EXPECT_TRUE(Holds(both_));
 }
 
-// The search reads every page, so here the right answer is always an error.
+// The search reads every page but that of the ids: consecutive ones take no bits, so it is padding.
 TEST_F(ImportFaults, AFlippedByteInAnyFileIsAnErrorThatNamesIt) {
   Must(ImportSecond());
   const auto contents = files_.AllContents();
@@ -141,7 +141,11 @@ TEST_F(ImportFaults, AFlippedByteInAnyFileIsAnErrorThatNamesIt) {
     std::vector<std::byte>& bytes = files_.Contents(path);
     for (std::size_t at = 0; at < bytes.size(); at += at + 400 < bytes.size() ? 397 : 3) {
       bytes[at] ^= std::byte{1} << (at % 8);
-      ASSERT_TRUE(Fails(Search(), ErrorCode::kDamaged, path + " is damaged")) << at;
+      if (path.ends_with(".rows") && at / kPageBytes == 1) {
+        ASSERT_TRUE(Holds(both_)) << at;
+      } else {
+        ASSERT_TRUE(Fails(Search(), ErrorCode::kDamaged, path + " is damaged")) << at;
+      }
       bytes[at] = original[at];
     }
   }

@@ -12,10 +12,11 @@ Schema PlainSchema() {
   return NewSchema({NewColumn("id", Type::kInt), NewColumn("s", Type::kString)});
 }
 
+// No two strings are the same, so no dictionary makes them smaller.
 std::vector<Row> PlainRows(std::int64_t first, std::int64_t count) {
   std::vector<Row> rows;
   for (std::int64_t id = first; id < first + count; ++id) {
-    rows.push_back({Value::Int(id), Value::String(std::string(100, 'x'))});
+    rows.push_back({Value::Int(id), Value::String(fmt::format("{:x<100}", id))});
   }
   return rows;
 }
