@@ -57,14 +57,14 @@ def test_a_stop_ends_all_threads_work_and_keeps_what_was_committed(serve, tmp_pa
     holder.begin()
     holder.rows("UPDATE slow SET n = -1 WHERE id = 1")
     with ThreadPoolExecutor() as pool, socket.create_connection(("127.0.0.1", server.port)):
-        cut = [
-            pool.submit(waiter.error, "UPDATE slow SET n = n WHERE id = 1"),
-            pool.submit(computer.error, query),
-        ]
+        waiting = pool.submit(waiter.rows, "UPDATE slow SET n = n WHERE id = 1")
+        computing = pool.submit(computer.error, query)
         db.wait_until_busy(waiter, computer)
         db.rows("UPDATE slow SET n = 22 WHERE id = 2")
         server.stop(how)
-        assert [one.result()[0] for one in cut] == [2013, 2013]
+        assert computing.result()[0] == 2013
+        # If the holder is cut off first, the waiter may yet get the lock and commit.
+        assert waiting.exception() is None or waiting.exception().args[0] == 2013
     assert server.log().endswith("info: stopped\n")
     assert not (tmp_path / "pid").exists() and not (tmp_path / "db/winnow.sock").exists()
     again = serve(port=server.port).connect()
