@@ -6,6 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// The thread sanitizer cannot follow a fence, and sees the same order in Asio's locks.
+#ifdef __SANITIZE_THREAD__
+#define BOOST_ASIO_DISABLE_FENCED_BLOCK
+#endif
+
 #include <boost/asio/basic_socket_acceptor.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/io_context.hpp>

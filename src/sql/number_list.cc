@@ -204,7 +204,7 @@ template <class T>
 const char* ReadMore(const char* at, const char* end, std::vector<T>& numbers) {
   while (numbers.size() < kListNumbersMax) {
     if (!numbers.empty() && (at == end || *at != ',')) break;
-    T number;
+    T number = 0;
     const char* next = ReadNumber(SkipSpaces(numbers.empty() ? at : at + 1, end), end, number);
     if (next == nullptr) break;
     numbers.push_back(number);
