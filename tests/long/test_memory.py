@@ -11,6 +11,8 @@ def test_raw_vectors_need_not_fit_in_memory(winnow):
 
     def limit():
         resource.setrlimit(resource.RLIMIT_DATA, (LIMIT_BYTES, LIMIT_BYTES))
+        # That limit counts the whole stack of each idle thread, though none of it is touched.
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
 
     random = np.random.default_rng(1)
     axes = random.standard_normal((16, 1024), np.float32)
