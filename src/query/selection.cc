@@ -15,6 +15,24 @@ bool UsesDerivedInput(const Expression& expression) {
          std::ranges::any_of(expression.arguments, UsesDerivedInput);
 }
 
+bool UsesWeight(const Expression& expression) {
+  return (expression.kind == Expression::Kind::kInput && expression.input == kWeightInput) ||
+         std::ranges::any_of(expression.arguments, UsesWeight);
+}
+
+bool NeedsRanker(const Query& query) {
+  const auto any = [](const auto& list, auto member) {
+    return std::ranges::any_of(list, UsesWeight, member);
+  };
+  const std::optional<Grouping>& groups = query.grouping;
+  return query.fusion || (query.filter && UsesWeight(*query.filter)) ||
+         any(query.order, &SortKey::value) || any(query.outputs, std::identity()) ||
+         (groups &&
+          (any(groups->keys, &GroupKey::value) || any(groups->aggregates, &Aggregate::argument) ||
+           any(groups->within, &SortKey::value) ||
+           (groups->having && UsesWeight(*groups->having))));
+}
+
 bool SortsBy(const SortKey& key, std::size_t input, bool descending) {
   return key.value.kind == Expression::Kind::kInput && key.value.input == input &&
          key.descending == descending;
@@ -164,7 +182,9 @@ Result<std::unique_ptr<Selection>> Selection::Open(const TableView& table, const
   WINNOW_TRY(CheckSearches(table.schema(), query));
   std::shared_ptr<const TextSearch> search;
   if (query.text) {
-    WINNOW_ASSIGN(search, OpenTextSearch(table, *query.text, context.memory, context.stop));
+    // Manticore's rankers count each word's rows over all fields, which takes a pass of postings.
+    const Ranker ranker = NeedsRanker(query) ? query.text->ranker : Ranker::kNone;
+    WINNOW_ASSIGN(search, OpenTextSearch(table, *query.text, ranker, context.memory, context.stop));
   }
   return std::make_unique<PlannedSelection>(table, query, context, std::move(search));
 }

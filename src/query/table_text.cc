@@ -15,7 +15,7 @@ std::vector<SearchedField> SearchedFields(const Schema& schema, std::span<const 
 }
 
 Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
-                                                         const TextClause& clause,
+                                                         const TextClause& clause, Ranker ranker,
                                                          const MemoryBudget& memory,
                                                          const StopSignal& stop) {
   const Schema& schema = table.schema();
@@ -28,7 +28,7 @@ Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
       WINNOW_ASSIGN(part.fields.emplace_back(), view.part().FindWords(column.id, view.rows()));
     }
   }
-  return TextSearch::Open(clause.query, clause.ranker, SearchedFields(schema, clause.field_weights),
+  return TextSearch::Open(clause.query, ranker, SearchedFields(schema, clause.field_weights),
                           std::move(parts), memory, stop);
 }
 

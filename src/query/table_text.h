@@ -15,7 +15,7 @@ std::vector<SearchedField> SearchedFields(const Schema& schema, std::span<const 
 
 // `table` must outlive the result.
 Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
-                                                         const TextClause& clause,
+                                                         const TextClause& clause, Ranker ranker,
                                                          const MemoryBudget& memory,
                                                          const StopSignal& stop);
 

@@ -86,8 +86,8 @@ class SelectBinder {
     WINNOW_ASSIGN(bound_.k_is_lowered,
                   search_.ChooseSizes({counts, !query_.order.empty() || has_facets}));
     // Manticore's clients page by this total. Its own ranker is the one that they use.
-    bound_.wants_total |=
-        query_.text && query_.text->ranker != Ranker::kOkapi && query_.knn.empty();
+    bound_.defers_total = query_.text && query_.text->ranker != Ranker::kOkapi &&
+                          query_.knn.empty() && !query_.grouping;
     bound_.wants_total &= !query_.grouping;
     return {};
   }

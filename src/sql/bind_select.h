@@ -14,6 +14,7 @@ struct BoundSelect {
   std::uint64_t time_ms_max = 0;  // 0: no limit.
   std::size_t threads_max = 0;
   bool wants_total = false;   // The matches are to be counted, even past the limit.
+  bool defers_total = false;  // They are to be counted if SHOW META asks.
   bool k_is_lowered = false;  // To what the limit needs, so more rows may be among the k.
   // Their queries say what to do with the rows of `query`, but not which those are.
   std::vector<BoundSelect> facets;

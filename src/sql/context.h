@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "query/cursor.h"
+#include "sql/meta.h"
 #include "sql/session_handle.h"
 #include "sql/syntax.h"
 #include "sql/variables.h"
@@ -15,15 +16,6 @@ namespace winnow::sql {
 
 // What Manticore calls its one database.
 inline constexpr std::string_view kDatabase = "Manticore";
-
-// Of the latest SELECT from a table.
-struct Meta {
-  std::uint64_t rows_sent = 0;
-  MatchCount found{0, true};
-  Duration time{};
-  std::size_t facets = 0;
-  std::vector<KeywordCount> keywords = {};
-};
 
 // What a session remembers from one statement to the next, but for its transaction.
 struct SessionMemory {

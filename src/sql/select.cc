@@ -48,23 +48,6 @@ Listing ListProfile(const QueryProfile& profile, Duration time) {
   return listing;
 }
 
-// `query`, about the same rows as `source`.
-Query OverRowsOf(const Query& source, Query query) {
-  query.filter = source.filter;
-  query.text = source.text;
-  query.knn = source.knn;
-  query.fusion = source.fusion;
-  query.highlights = source.highlights;
-  return query;
-}
-
-Query CountOf(const Query& source) {
-  Query count;
-  count.grouping.emplace().aggregates.push_back({Aggregate::Kind::kCountRows, {}});
-  count.outputs.push_back(GroupInput(0, Type::kInt));
-  return OverRowsOf(source, std::move(count));
-}
-
 class QueryStream final : public RowStream {
  public:
   QueryStream(const Context& context, Duration start)
@@ -90,8 +73,10 @@ class QueryStream final : public RowStream {
       table_ = table;
       rows_ = OverRowsOf(bound.query, {});
     }
+    Meta meta{.found = {0, false}, .facets = facets_.size()};
+    if (bound.query.text) meta.deferred.emplace(table, bound.query, bound.defers_total);
     WINNOW_ASSIGN(cursor_, Cursor::Open(std::move(table), std::move(bound.query), shared_));
-    meta_ = {.found = {0, false}, .facets = facets_.size(), .keywords = cursor_->keywords()};
+    meta_ = std::move(meta);
     return {};
   }
 

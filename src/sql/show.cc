@@ -102,7 +102,17 @@ Result<Rows> ShowTableStatus(const Context& context, const Show& show) {
   };
 }
 
-Rows ShowMeta(const Meta& meta) {
+// Those who ask only for the totals are spared the count of the words.
+Result<Rows> ShowMeta(const Context& context, const Show& show) {
+  Meta& meta = context.session.meta;
+  std::vector<KeywordCount> keywords;
+  if (meta.deferred && !meta.found.exact) {
+    WINNOW_ASSIGN(const std::optional<std::uint64_t> total, meta.deferred->CountMatches(context));
+    if (total) meta.found = {*total, true};
+  }
+  if (meta.deferred && !(show.like && ToText(show.like->value).starts_with("total"))) {
+    WINNOW_ASSIGN(keywords, meta.deferred->CountKeywords(context));
+  }
   Rows rows = {
       Pair("total", meta.rows_sent),
       Pair("total_found", meta.found.rows),
@@ -110,8 +120,8 @@ Rows ShowMeta(const Meta& meta) {
       Pair("time", fmt::format("{:.3f}", std::chrono::duration<double>(meta.time).count())),
   };
   if (meta.facets != 0) rows.push_back(Pair("multiplier", meta.facets + 1));
-  for (std::size_t i = 0; i < meta.keywords.size(); ++i) {
-    const KeywordCount& keyword = meta.keywords[i];
+  for (std::size_t i = 0; i < keywords.size(); ++i) {
+    const KeywordCount& keyword = keywords[i];
     rows.insert(rows.end(), {Pair(fmt::format("keyword[{}]", i), keyword.word),
                              Pair(fmt::format("docs[{}]", i), keyword.rows),
                              Pair(fmt::format("hits[{}]", i), keyword.occurrences)});
@@ -158,7 +168,7 @@ Result<Rows> RowsOf(const Context& context, const Show& show) {
     case kTableStatus:
       return ShowTableStatus(context, show);
     case kMeta:
-      return ShowMeta(context.session.meta);
+      return ShowMeta(context, show);
     case kVariables:
       return ShowVariables(context, show);
     case kProcesses:

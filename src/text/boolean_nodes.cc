@@ -77,6 +77,26 @@ class AllOfNode final : public MatchNode {
       out.push_back({hit.score - in[hit.tag].score, hit.row, hit.tag});
   }
 
+  // Parts of about the same size are quicker listed than probed.
+  void Mark(RowWindow window, Words bits, TextHits& scratch) override {
+    constexpr std::uint64_t kListedPerProbed = 8;
+    const std::uint64_t cost_max = kListedPerProbed * cost_;
+    if (needed_.back()->cost() > cost_max || (excluded_ && excluded_->cost() > cost_max)) {
+      return MatchNode::Mark(window, bits, scratch);
+    }
+    common_.assign(bits.size(), 0);
+    needed_[0]->Mark(window, common_, scratch);
+    const auto narrow = [&](MatchNode& part, std::uint64_t flip) {
+      if (!AnyBit(common_)) return;
+      marked_.assign(bits.size(), 0);
+      part.Mark(window, marked_, scratch);
+      for (std::size_t i = 0; i < bits.size(); ++i) common_[i] &= marked_[i] ^ flip;
+    };
+    for (const MatchTree& part : std::span(needed_).subspan(1)) narrow(*part, 0);
+    if (excluded_ != nullptr) narrow(*excluded_, ~std::uint64_t{0});
+    for (std::size_t i = 0; i < bits.size(); ++i) bits[i] |= common_[i];
+  }
+
  private:
   double FindBounds(RowWindow window, double need) {
     const auto bound_of = [&](MatchNode& part) {
@@ -114,6 +134,8 @@ class AllOfNode final : public MatchNode {
   std::vector<double> bounds_;
   TextHits hits_;
   TextHits found_;
+  std::vector<std::uint64_t> common_;
+  std::vector<std::uint64_t> marked_;
 };
 
 // The commonest parts are passive while together they cannot give what is needed. Then only the

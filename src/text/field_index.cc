@@ -37,9 +37,20 @@ Result<TermCount> CountUnion(std::span<const Postings* const> lists, std::uint32
         SetBit(seen.words(), row - begin);
       });
     }
+    // Looking a row up costs about as much as passing over eight.
+    const std::size_t marked = CountBits(seen.words());
+    count.rows += marked;
+    if (8 * marked * part_rows > std::uint64_t{(*longest)->rows} * (end - begin)) {
+      const std::uint64_t* words = seen.words().data();
+      std::uint64_t shared = 0;
+      counted.ForEachRow(begin, end, [&](std::uint32_t row) {
+        shared += (words[(row - begin) / 64] >> ((row - begin) % 64)) & 1;
+      });
+      count.rows -= shared;
+      continue;
+    }
     rows.clear();
     AppendBits(seen.words(), begin, rows);
-    count.rows += rows.size();
     counted.ForEachOf(rows, [&](std::size_t, std::uint32_t) { --count.rows; });
   }
   WINNOW_TRY(ledger.Check());

@@ -108,7 +108,7 @@ void HitWriter::AddHit(const RowBatch& rows, std::size_t row) {
 Result<void> HitWriter::AskForTotal(const Effect& selected) {
   if (!warning_.empty() && !selected.warnings.empty()) warning_ += "; ";
   warning_ += selected.warnings;
-  return exchange_.Run(Sql("SHOW META"), [this](const Effect& meta) {
+  return exchange_.Run(Sql("SHOW META LIKE 'total%'"), [this](const Effect& meta) {
     Finish(meta);
     return Result<void>();
   });
