@@ -13,7 +13,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import bm25, churn, commits, door, filtered, knn, knn_report, latency, restart, taxi
+from . import bm25, churn, commits, door, filtered, hybrid, knn, knn_report, latency, restart, taxi
 from .run import Benchmark, Run
 from .sources import SOURCES
 
@@ -21,7 +21,12 @@ ROOT = Path(__file__).resolve().parents[2]
 ROUNDS = 5
 ROWS_MIN = 5000
 BENCHMARKS = {
-    "knn": Benchmark(knn.measure, knn_report.plot, knn_report.tabulate, list(SOURCES)),
+    "knn": Benchmark(
+        knn.measure,
+        knn_report.plot,
+        knn_report.tabulate,
+        ["fashion-784", "glosses-1536", "minilm-384"],
+    ),
     "filtered": Benchmark(
         filtered.measure, None, filtered.tabulate, ["glosses-1536", "minilm-384"]
     ),
@@ -31,6 +36,7 @@ BENCHMARKS = {
     "door": Benchmark(door.measure, None, door.tabulate, ["glosses-1536"]),
     "restart": Benchmark(restart.measure, None, restart.tabulate, ["glosses-1536"]),
     "bm25": Benchmark(bm25.measure, None, bm25.tabulate, []),
+    "hybrid": Benchmark(hybrid.measure, None, hybrid.tabulate, ["minilm-384"]),
     "taxi": Benchmark(taxi.measure, None, taxi.tabulate, []),
 }
 

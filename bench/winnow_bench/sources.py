@@ -5,16 +5,19 @@ that is kept for tuning, so that no published figure comes from a query that sha
 """
 
 import gzip
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from .passages import GCIDE
 from .vecs import Floats
 
 QUERIES = 1000
 CHUNK_ROWS = 50_000
 GLOSS_ROWS = 100_000
+PASSAGE_ROWS = 1_000_000
 MINILM = "Xenova/all-MiniLM-L6-v2"  # The ONNX form of sentence-transformers/all-MiniLM-L6-v2.
 
 
@@ -50,24 +53,43 @@ def _parts(texts: list[str], rows: int) -> Iterator[list[str]]:
     yield texts[rows + QUERIES : rows + 2 * QUERIES]
 
 
+def gloss_texts() -> dict[str, list[str]]:
+    """What the vectors of glosses-1536 and minilm-384 stand for: the base rows, and each split."""
+    queries, *base, tune = _parts(_shuffled_glosses(np.random.default_rng(1)), GLOSS_ROWS)
+    return {"query": queries, "base": [text for part in base for text in part], "tune": tune}
+
+
 def _unit(rows: Floats) -> Floats:
     return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9), np.float32)
 
 
 def glosses() -> Iterator[Floats]:
     """512 LSA components of the glosses, lifted to 1536 dimensions with noise. No neural model."""
+    rng = np.random.default_rng(1)
+    return _lifted_topics(_shuffled_glosses(rng), GLOSS_ROWS, rng)
+
+
+def passages() -> Iterator[Floats]:
+    """Likewise of a million different, overlapping stretches of ten words of GCIDE."""
+    with gzip.open(GCIDE, "rt", encoding="latin-1") as file:
+        words = re.findall(r"[a-z]{2,}", file.read().lower().replace("1913 webster", ""))
+    texts = list(dict.fromkeys(" ".join(words[i : i + 10]) for i in range(0, len(words), 4)))
+    rng = np.random.default_rng(1)
+    rng.shuffle(texts)
+    return _lifted_topics(texts, PASSAGE_ROWS, rng)
+
+
+def _lifted_topics(texts: list[str], rows: int, rng: np.random.Generator) -> Iterator[Floats]:
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.utils.extmath import randomized_svd
 
-    rng = np.random.default_rng(1)
-    texts = _shuffled_glosses(rng)
     grams = TfidfVectorizer(
         analyzer="char_wb", ngram_range=(4, 4), min_df=5, sublinear_tf=True, dtype=np.float32
     )
     counts = grams.fit_transform(texts[: GLOSS_ROWS + QUERIES])
     axes = randomized_svd(counts, 512, n_iter=2, random_state=0)[2].T.copy()
     lift = np.linalg.qr(rng.standard_normal((1536, 512)))[0].astype(np.float32)
-    for part in _parts(texts, GLOSS_ROWS):
+    for part in _parts(texts, rows):
         noise = 0.005 * rng.standard_normal((len(part), 1536), dtype=np.float32)
         yield _unit(_unit(grams.transform(part) @ axes) @ lift.T + noise)
 
@@ -104,4 +126,5 @@ SOURCES: dict[str, Callable[[], Iterator[Floats]]] = {
     "fashion-784": fashion,
     "glosses-1536": glosses,
     "minilm-384": minilm,
+    "passages-1536": passages,
 }

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from program import ROOT
-from winnow_bench import churn, commits, datasets, door, latency, restart
+from winnow_bench import churn, commits, datasets, door, hybrid, latency, restart
 from winnow_bench.engine import SqlProbe, ids_of, vector_texts
 from winnow_bench.filters import FAR, NEIGHBOURHOOD, Workload
 from winnow_bench.run import Run
@@ -120,3 +120,13 @@ def test_restart_finds_every_row(run):
     results = restart.measure(run)
     assert results["minilm-384"]["rounds"][0]["tail_rows"] <= ROWS
     assert "| Restart, as a share of the load |" in restart.tabulate(results)
+
+
+def test_a_fusion_is_checked_against_its_legs(tmp_path, run, data):
+    texts = [f"wheat{'s' * (row % 7)} chaff{'s' * (row % 11)} mill" for row in range(ROWS)]
+    hybrid.load(run, data, texts, tmp_path / "db")
+    with SqlProbe(BUILD, data, tmp_path / "db") as probe:
+        times = hybrid.compare(probe, texts[:20], " AND price < 500", 1)
+    assert sorted(times) == ["hybrid", "knn", "text"]
+    with pytest.raises(SystemExit, match="its legs give"):
+        hybrid.check([[["1", "2.0"]]], [[["2", "0.1"]]], [[["1", "0.5"]]])
