@@ -23,7 +23,8 @@ add_library(winnow_engine STATIC ${engine_sources})
 target_include_directories(winnow_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_include_directories(winnow_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Threads
-                      PRIVATE simdjson::simdjson PkgConfig::RE2 PkgConfig::ICU ${STEMMER_LIBRARY})
+                      PRIVATE simdjson::simdjson PkgConfig::RE2 PkgConfig::ICU PkgConfig::URING
+                              ${STEMMER_LIBRARY})
 
 file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc)
 winnow_join(sql_sources)

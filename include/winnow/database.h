@@ -62,7 +62,8 @@ class Database {
   Result<ImportedRows> Import(std::string_view table, VectorSource& source,
                               const IndexOptions& options = {}, const Progress& progress = {});
 
-  // The first searcher of a table reads its codes and graphs into memory; later ones share them.
+  // The first searcher of a table reads its codes and graphs into memory, if they fit in the
+  // budget; later ones share them.
   Result<Searcher> NewSearcher(std::string_view table);
 
  private:

@@ -37,7 +37,7 @@ using Progress =
 struct ImportedRows {
   std::int64_t first_id = 0;
   std::uint64_t count = 0;
-  std::uint64_t index_bytes = 0;  // Of their codes and graphs, which a search holds in memory.
+  std::uint64_t index_bytes = 0;  // Of their codes and graphs, which searches keep in memory.
   std::string codes;              // The last of their codes in words, for people to read.
 };
 

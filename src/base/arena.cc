@@ -21,6 +21,12 @@ char* Arena::Allocate(std::size_t bytes) {
   return next_ - bytes;
 }
 
+void Arena::Adopt(Arena& other) {
+  for (auto& block : other.blocks_) blocks_.push_back(std::move(block));
+  bytes_ += other.bytes_;
+  other.Clear();
+}
+
 std::string_view Arena::Copy(std::string_view bytes) {
   char* copy = Allocate(bytes.size());
   std::copy(bytes.begin(), bytes.end(), copy);

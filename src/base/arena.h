@@ -13,6 +13,8 @@ class Arena {
   // Aligned to 8 bytes, and not initialised.
   char* Allocate(std::size_t bytes);
   std::string_view Copy(std::string_view bytes);
+  // Takes over all that `other` holds, which stays where it is.
+  void Adopt(Arena& other);
   void Clear() { *this = {}; }
 
   // All that it has taken from the heap.

@@ -6,10 +6,10 @@
 #include <cstring>
 #include <new>
 
+#include "base/address_range.h"
+
 namespace winnow {
 namespace {
-
-constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
 bool IsMapped([[maybe_unused]] std::size_t bytes) {
 #ifdef __SANITIZE_ADDRESS__

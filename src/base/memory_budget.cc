@@ -25,10 +25,13 @@ std::size_t DefaultMemoryBudget() {
 
 Result<void> Reservation::Resize(std::size_t bytes, std::string_view purpose) {
   const std::size_t small = std::min(budget_.limit() / 64, std::size_t{1} << 20);
-  const std::size_t before = bytes_;
-  Set(bytes);
-  if (bytes <= std::max(before, small) || budget_.used() <= budget_.limit()) return {};
-  Set(before);
+  if (bytes <= std::max(bytes_, small) || bytes - bytes_ <= budget_.room()) {
+    const std::size_t before = bytes_;
+    Set(bytes);
+    // Another thread may have taken the same room.
+    if (bytes <= std::max(before, small) || budget_.used() <= budget_.limit()) return {};
+    Set(before);
+  }
   return Fail(ErrorCode::kNoRoom, "{} needs {}, and the memory budget of {} has no room for that",
               purpose, ByteSize(bytes), ByteSize(budget_.limit()));
 }
@@ -38,7 +41,28 @@ void Reservation::Set(std::size_t bytes) {
   const std::size_t change = bytes - bytes_;  // Wraps around if it shrinks, as do the sums.
   budget_.state_->total += change;
   budget_.state_->by_use[static_cast<std::size_t>(use_)] += change;
-  bytes_ = bytes;
+  if (std::exchange(bytes_, bytes) > bytes || budget_.cached() <= budget_.cache_limit()) return;
+  const std::scoped_lock lock(budget_.state_->mutex);
+  for (const CacheShare* cache : budget_.state_->caches) cache->shrink_();
+}
+
+CacheShare::CacheShare(MemoryBudget budget, std::function<void()> shrink)
+    : budget_(std::move(budget)), shrink_(std::move(shrink)) {
+  const std::scoped_lock lock(budget_.state_->mutex);
+  budget_.state_->caches.push_back(this);
+}
+
+CacheShare::~CacheShare() {
+  const std::scoped_lock lock(budget_.state_->mutex);
+  std::erase(budget_.state_->caches, this);
+  Set(0);
+}
+
+std::size_t CacheShare::limit() const {
+  const std::size_t own = bytes_;
+  const std::size_t others = std::max(budget_.cached(), own) - own;
+  const std::size_t all = budget_.cache_limit();
+  return std::max(all - std::min(all, others), budget_.cache_floor());
 }
 
 }  // namespace winnow

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 
@@ -18,20 +22,28 @@ inline constexpr std::size_t kMemoryBudgetMin = std::size_t{16} << 20;
 // Half of what the machine has, or of what this process's control group allows.
 std::size_t DefaultMemoryBudget();
 
-// The one count of memory that tails, merges and queries draw on. Copies share the count, and any
-// thread may use them.
+class CacheShare;
+
+// The one count of memory that tails, merges, queries and caches draw on. Caches take what the
+// others leave, and give way down to an eighth. Copies share the count, and any thread may use
+// them.
 class MemoryBudget {
  public:
   explicit MemoryBudget(std::size_t limit) : state_(std::make_shared<State>(limit)) {}
 
   [[nodiscard]] std::size_t limit() const { return state_->limit; }
+  // By all but caches.
   [[nodiscard]] std::size_t used() const { return state_->total; }
   [[nodiscard]] std::size_t used(MemoryUse use) const {
     return state_->by_use[static_cast<std::size_t>(use)];
   }
+  [[nodiscard]] std::size_t cached() const { return state_->cached; }
+  // What a reservation could still have.
+  [[nodiscard]] std::size_t room() const { return limit() - std::min(limit(), firm()); }
 
  private:
   friend class Reservation;
+  friend class CacheShare;
 
   struct State {
     explicit State(std::size_t bytes) : limit(bytes) {}
@@ -39,7 +51,17 @@ class MemoryBudget {
     const std::size_t limit;
     std::atomic<std::size_t> total = 0;
     std::array<std::atomic<std::size_t>, 3> by_use{};
+    std::atomic<std::size_t> cached = 0;
+    std::mutex mutex;
+    std::vector<const CacheShare*> caches;
   };
+
+  [[nodiscard]] std::size_t cache_floor() const { return limit() / 8; }
+  [[nodiscard]] std::size_t cache_limit() const {
+    return std::max(limit() - std::min(limit(), used()), cache_floor());
+  }
+  // What will not give way.
+  [[nodiscard]] std::size_t firm() const { return used() + std::min(cached(), cache_floor()); }
 
   std::shared_ptr<State> state_;
 };
@@ -65,6 +87,29 @@ class Reservation {
   MemoryBudget budget_;
   MemoryUse use_;
   std::size_t bytes_ = 0;
+};
+
+// What one cache holds of a budget.
+class CacheShare {
+ public:
+  // `shrink` is called, on any thread, when the cache holds more than limit(). It must not grow a
+  // reservation.
+  CacheShare(MemoryBudget budget, std::function<void()> shrink);
+  CacheShare(const CacheShare&) = delete;
+  CacheShare& operator=(const CacheShare&) = delete;
+  ~CacheShare();
+
+  // One thread at a time may call it.
+  void Set(std::size_t bytes) { budget_.state_->cached += bytes - bytes_.exchange(bytes); }
+  // What it may hold now.
+  [[nodiscard]] std::size_t limit() const;
+
+ private:
+  friend class Reservation;
+
+  MemoryBudget budget_;
+  std::function<void()> shrink_;
+  std::atomic<std::size_t> bytes_ = 0;
 };
 
 }  // namespace winnow

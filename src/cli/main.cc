@@ -1,4 +1,6 @@
 // The command line. CLI11 is slow to compile, so no other file includes it.
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
@@ -256,6 +258,11 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if
   // A limit on file size is then an error like a full disk, and the import tidies up.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   winnow::ReportBusErrors();
+  // A store keeps every file of every segment open.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
   try {
     return winnow::Main(argc, argv);
   } catch (const std::bad_alloc&) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "column/column_reading.h"
+
 namespace winnow {
 namespace {
 
@@ -54,24 +56,93 @@ Run FindRun(std::span<const std::uint32_t> rows, std::size_t stride) {
   Run run{.first = rows[0] % kBlockRows, .last = rows[0] % kBlockRows};
   for (; run.count < rows.size() && rows[run.count] / kBlockRows == block; ++run.count) {
     const std::uint32_t row = rows[run.count] % kBlockRows;
-    if (row < run.last || (row - run.last) * stride > 8 * kPageBytes) break;
+    if (row < run.last || (row - run.last) * stride > 8 * kPageBytes ||
+        (row - run.first) * stride > 4 * kReadBytesMax) {
+      break;
+    }
     run.last = row;
   }
   return run;
 }
 
+// Calls use(cells, begin, end) for runs of `rows`, with their cells of lane_of(block).
+template <class LaneOf, class Use>
+Result<void> ForEachRun(Lease& data, std::span<const std::uint32_t> rows, const LaneOf& lane_of,
+                        const Use& use) {
+  const auto cell_of = [&](std::size_t i) {
+    return lane_of(rows[i] / kBlockRows).ExtentOf(rows[i] % kBlockRows, rows[i] % kBlockRows);
+  };
+  Trail trail{.is_certain = true};
+  for (std::size_t done = 0; done < rows.size();) {
+    const Lane& lane = lane_of(rows[done] / kBlockRows);
+    const Run run = FindRun(rows.subspan(done), lane.stride);
+    if (run.count != rows.size()) data.Follow(trail, done, rows.size(), cell_of);
+    WINNOW_ASSIGN(const LaneView cells, LaneView::Fetch(data, lane, run.first, run.last));
+    WINNOW_TRY(use(cells, done, done + run.count));
+    data.Release();
+    done += run.count;
+  }
+  return {};
+}
+
+// Ordinals, codes or starts.
+Result<void> ReadNumbers(Lease& data, const StoredColumn& column,
+                         std::span<const std::uint32_t> rows, std::uint8_t* nulls,
+                         std::int64_t* numbers) {
+  return ForEachRun(
+      data, rows, [&](std::size_t block) -> const Lane& { return column.values[block].lane; },
+      [&](const LaneView cells, std::size_t begin, std::size_t end) -> Result<void> {
+        for (std::size_t i = begin; i < end; ++i) numbers[i] = cells[rows[i] % kBlockRows];
+        data.stream().counts.bytes += DivideUp((end - begin) * cells.lane().stride, 8);
+        WINNOW_ASSIGN(const ConstWords bitmap,
+                      FetchNulls(data, column.values[rows[begin] / kBlockRows]));
+        for (std::size_t i = begin; i < end && !bitmap.empty(); ++i) {
+          if (!TestBit(bitmap, rows[i] % kBlockRows)) continue;
+          nulls[i] = 1;
+          numbers[i] = 0;  // Along a slope, it might have been no real's ordinal.
+        }
+        return {};
+      });
+}
+
+// Of into[first] and on, given their starts.
+Result<void> ReadBytes(Lease& data, const StoredColumn& column, std::span<const std::uint32_t> rows,
+                       std::size_t first, Batch& into) {
+  std::vector<Extent> values(rows.size());
+  std::uint64_t& bytes = data.stream().counts.bytes;
+  WINNOW_TRY(ForEachRun(
+      data, rows, [&](std::size_t block) -> const Lane& { return column.LengthsOf(block); },
+      [&](const LaneView lengths, std::size_t begin, std::size_t end) -> Result<void> {
+        // In a record, they were counted along with the starts.
+        if (lengths.lane().is_packed()) bytes += DivideUp((end - begin) * lengths.lane().stride, 8);
+        for (std::size_t i = begin; i < end; ++i) {
+          if (into.nulls[first + i] != 0) continue;
+          values[i] = {static_cast<std::uint64_t>(into.integers[first + i]),
+                       static_cast<std::uint64_t>(lengths[rows[i] % kBlockRows])};
+          bytes += values[i].size;
+        }
+        return {};
+      }));
+  WINNOW_TRY(KeepValues(data, values, into.bytes.data() + first, into.arena));
+  return {};
+}
+
+Result<std::int64_t> NumberOf(Lease& data, const Lane& lane, std::uint32_t row) {
+  const std::size_t i = row % kBlockRows;
+  WINNOW_ASSIGN(const LaneView cells, LaneView::Fetch(data, lane, i, i));
+  return cells[i];
+}
+
 }  // namespace
 
-ColumnFile::ColumnFile(MappedSection data, std::vector<StoredColumn> columns, BloomFilter keys,
-                       std::uint32_t rows)
+ColumnFile::ColumnFile(std::unique_ptr<const Section> data, std::vector<StoredColumn> columns,
+                       BloomFilter keys, std::uint32_t rows)
     : data_(std::move(data)), columns_(std::move(columns)), keys_(std::move(keys)), rows_(rows) {}
 
-Result<ColumnFile> ColumnFile::Open(FileSystem& files, const std::string& path, std::uint64_t seal,
-                                    std::uint32_t rows) {
-  WINNOW_ASSIGN(CheckedFile file,
-                CheckedFile::Open(files, path, kColumnFileFormat, kColumnFileSections, seal));
-  WINNOW_ASSIGN(const Buffer<std::byte> directory, file.Load<std::byte>(1));
-  WINNOW_ASSIGN(Buffer<std::uint64_t> keys, file.Load<std::uint64_t>(2));
+Result<ColumnFile> ColumnFile::Open(std::shared_ptr<const CheckedFile> file,
+                                    std::shared_ptr<PageCache> cache, std::uint32_t rows) {
+  WINNOW_ASSIGN(const Buffer<std::byte> directory, file->Load<std::byte>(1));
+  WINNOW_ASSIGN(Buffer<std::uint64_t> keys, file->Load<std::uint64_t>(2));
   ByteReader in(directory);
   std::vector<StoredColumn> columns;
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
@@ -80,13 +151,13 @@ Result<ColumnFile> ColumnFile::Open(FileSystem& files, const std::string& path, 
                        .values = in.GetArray<LaneBlock>(),
                        .lengths = in.GetArray<Lane>(),
                        .stripes = in.GetArray<Stripe>()});
-    if (!Fits(columns.back(), rows, file.section_size(0))) in.Reject();
+    if (!Fits(columns.back(), rows, file->section_size(0))) in.Reject();
   }
   if (!in.finished() || columns.empty() || rows == 0 ||
       std::ranges::any_of(columns[0].stripes, &Stripe::is_coded)) {
-    return file.Damaged("its directory is malformed");
+    return file->Damaged("its directory is malformed");
   }
-  WINNOW_ASSIGN(MappedSection data, MappedSection::Map(std::move(file), 0));
+  WINNOW_ASSIGN(auto data, Section::Open(std::move(file), 0, Tier::kData, std::move(cache)));
   return ColumnFile(std::move(data), std::move(columns), BloomFilter(std::move(keys)), rows);
 }
 
@@ -100,62 +171,24 @@ std::uint32_t ColumnFile::RowsIn(std::size_t block) const {
   return std::min(kBlockRows, rows_ - static_cast<std::uint32_t>(block) * kBlockRows);
 }
 
-Result<void> ColumnFile::ReadNumbers(const StoredColumn& column,
-                                     std::span<const std::uint32_t> rows, std::uint8_t* nulls,
-                                     std::int64_t* numbers, std::uint64_t& bytes_read) const {
-  for (std::size_t done = 0; done < rows.size();) {
-    const LaneBlock& block = column.values[rows[done] / kBlockRows];
-    const Run run = FindRun(rows.subspan(done), block.lane.stride);
-    const std::size_t end = done + run.count;
-    WINNOW_ASSIGN(const LaneView cells, LaneView::Fetch(data_, block.lane, run.first, run.last));
-    for (std::size_t i = done; i < end; ++i) numbers[i] = cells[rows[i] % kBlockRows];
-    bytes_read += DivideUp(run.count * block.lane.stride, 8);
-    if (block.nulls != LaneBlock::kNoNulls) {
-      WINNOW_ASSIGN(const ConstWords bitmap, FetchNulls(data_, block));
-      for (std::size_t i = done; i < end; ++i) {
-        if (!TestBit(bitmap, rows[i] % kBlockRows)) continue;
-        nulls[i] = 1;
-        numbers[i] = 0;  // Along a slope, it might have been no real's ordinal.
-      }
-    }
-    done = end;
-  }
-  return {};
-}
-
-Result<void> ColumnFile::ReadBytes(const StoredColumn& column, std::span<const std::uint32_t> rows,
-                                   std::size_t first, Batch& into,
-                                   std::uint64_t& bytes_read) const {
-  while (!rows.empty()) {
-    const Lane& lane = column.LengthsOf(rows[0] / kBlockRows);
-    const Run run = FindRun(rows, lane.stride);
-    WINNOW_ASSIGN(const LaneView lengths, LaneView::Fetch(data_, lane, run.first, run.last));
-    // In a record, they were counted along with the starts.
-    if (lane.is_packed()) bytes_read += DivideUp(run.count * lane.stride, 8);
-    for (const std::uint32_t row : rows.first(run.count)) {
-      const std::size_t i = first++;
-      if (into.nulls[i] != 0) continue;
-      WINNOW_ASSIGN(into.bytes[i], FetchBytes(data_, into.integers[i], lengths[row % kBlockRows]));
-      bytes_read += into.bytes[i].size();
-    }
-    rows = rows.subspan(run.count);
-  }
-  return {};
-}
-
 Result<void> ColumnFile::Read(const StoredColumn& column, std::span<const std::uint32_t> rows,
-                              Batch& into, std::uint64_t& bytes_read) const {
+                              Batch& into, ReadStream& reads) const {
   into.integers.resize(rows.size());  // As scratch, for the other types.
+  if (rows.empty()) return {};
   std::int64_t* numbers = into.integers.data();
-  WINNOW_TRY(ReadNumbers(column, rows, into.nulls.data(), numbers, bytes_read));
+  Lease data(*data_, reads);
+  if (const std::uint32_t block = rows.back() / kBlockRows; block - rows[0] / kBlockRows <= 1) {
+    FollowBlocks(data, column, rows_, block, rows.size());
+  }
+  WINNOW_TRY(ReadNumbers(data, column, rows, into.nulls.data(), numbers));
   for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
     end = column.stripes.size() == 1 ? rows.size() : first + 1;
     while (end < rows.size() && rows[end] / kStripeRows == rows[first] / kStripeRows) ++end;
-    const StripeReader stripe = ReadStripe(column, rows[first] / kBlockRows, bytes_read);
+    const StripeReader stripe = ReadStripe(column, rows[first] / kBlockRows, reads);
     if (stripe.is_coded()) {
       WINNOW_TRY(stripe.Decode({numbers + first, end - first}, first, into));
     } else if (column.is_variable()) {
-      WINNOW_TRY(ReadBytes(column, rows.subspan(first, end - first), first, into, bytes_read));
+      WINNOW_TRY(ReadBytes(data, column, rows.subspan(first, end - first), first, into));
     } else if (const Type type = column.type; HoldingOf(type) == Holding::kReal) {
       for (std::size_t i = first; i < end; ++i) into.reals[i] = RealOfOrdinal(type, numbers[i]);
     }
@@ -163,23 +196,22 @@ Result<void> ColumnFile::Read(const StoredColumn& column, std::span<const std::u
   return {};
 }
 
-Result<std::int64_t> ColumnFile::NumberOf(const Lane& lane, std::uint32_t row) const {
-  const std::size_t i = row % kBlockRows;
-  WINNOW_ASSIGN(const LaneView cells, LaneView::Fetch(data_, lane, i, i));
-  return cells[i];
-}
-
-Result<std::strong_ordering> ColumnFile::CompareKey(std::uint32_t row, const Value& key) const {
+Result<std::strong_ordering> ColumnFile::CompareKey(Lease& data, std::uint32_t row,
+                                                    const Value& key) const {
   const StoredColumn& keys = columns_[0];
-  WINNOW_ASSIGN(const std::int64_t number, NumberOf(keys.values[row / kBlockRows].lane, row));
+  data.Release();
+  WINNOW_ASSIGN(const std::int64_t number, NumberOf(data, keys.values[row / kBlockRows].lane, row));
   if (!keys.is_variable()) return number <=> key.integer();
-  WINNOW_ASSIGN(const std::int64_t length, NumberOf(keys.LengthsOf(row / kBlockRows), row));
-  WINNOW_ASSIGN(const std::string_view stored, FetchBytes(data_, number, length));
+  WINNOW_ASSIGN(const std::int64_t length, NumberOf(data, keys.LengthsOf(row / kBlockRows), row));
+  const Extent value{static_cast<std::uint64_t>(number), static_cast<std::uint64_t>(length)};
+  std::string_view stored;
+  Arena copy;
+  WINNOW_TRY(KeepValues(data, {&value, 1}, &stored, copy));
   return stored <=> key.bytes();
 }
 
-Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key,
-                                                         std::uint64_t hash) const {
+Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key, std::uint64_t hash,
+                                                         ReadStream& reads) const {
   std::uint32_t begin = 0;
   std::uint32_t end = rows_;
   if (columns_[0].type == Type::kInt) {
@@ -196,9 +228,9 @@ Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key,
     }
   }
   if (!keys_.MayContain(hash)) return std::nullopt;
-  while (begin < end) {
+  for (Lease data(*data_, reads); begin < end;) {
     const std::uint32_t middle = begin + (end - begin) / 2;
-    WINNOW_ASSIGN(const std::strong_ordering order, CompareKey(middle, key));
+    WINNOW_ASSIGN(const std::strong_ordering order, CompareKey(data, middle, key));
     if (order == std::strong_ordering::equal) return middle;
     if (order == std::strong_ordering::less) {
       begin = middle + 1;

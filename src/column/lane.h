@@ -12,7 +12,7 @@
 #include <span>
 
 #include "base/bitset.h"
-#include "io/mapped_section.h"
+#include "io/lease.h"
 
 namespace winnow {
 
@@ -47,26 +47,31 @@ struct Lane {
     if (width == 0 || count == 0) return 0;
     return is_packed() ? RoundUp(count, 64) * width / 8 : ((count - 1) * stride + width) / 8;
   }
+  // Of the cells from `first` to `last`, in the data.
+  [[nodiscard]] Extent ExtentOf(std::size_t first, std::size_t last) const {
+    if (width == 0) return {};
+    const std::size_t begin = first * stride / 8;
+    return {cells + begin, DivideUp(last * stride + width, 8) - begin};
+  }
   [[nodiscard]] bool Fits(std::size_t count, std::uint64_t data_bytes) const;
 
   // Sets the cells in `first_cell`, which is zeros for BytesOf() and eight bytes more.
   void Pack(std::span<const std::int64_t> numbers, ConstWords nulls, std::byte* first_cell) const;
 };
 
-// Some numbers of a lane, in memory.
+// Some numbers of a lane, for as long as a lease has them.
 class LaneView {
  public:
   // From number `first` to number `last`.
-  static Result<LaneView> Fetch(const MappedSection& data, const Lane& lane, std::size_t first,
+  static Result<LaneView> Fetch(Lease& data, const Lane& lane, std::size_t first,
                                 std::size_t last) {
     if (lane.width == 0) return LaneView(lane, kNoCells.data());
-    const std::size_t begin = first * lane.stride / 8;
-    const std::size_t end = DivideUp(last * lane.stride + lane.width, 8);
-    WINNOW_ASSIGN(const std::byte* bytes, data.Fetch({lane.cells + begin, end - begin}));
-    return LaneView(lane, bytes, begin);
+    const Extent span = lane.ExtentOf(first, last);
+    WINNOW_ASSIGN(const std::byte* bytes, data.Fetch(span));
+    return LaneView(lane, bytes, span.offset - lane.cells);
   }
   // All `count`, with the zeros and the slack after them.
-  static Result<LaneView> FetchAll(const MappedSection& data, const Lane& lane, std::size_t count) {
+  static Result<LaneView> FetchAll(Lease& data, const Lane& lane, std::size_t count) {
     if (lane.BytesOf(count) == 0) return LaneView(lane, kNoCells.data());
     WINNOW_ASSIGN(const std::byte* bytes,
                   data.Fetch({lane.cells, lane.BytesOf(count) + kLaneSlackBytes}));

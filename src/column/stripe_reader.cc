@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "column/column_reading.h"
 #include "column/lane_kernels.h"
 
 namespace winnow {
@@ -12,32 +13,24 @@ constexpr std::string_view kStrayCode = "a code lies outside its dictionary";
 
 }  // namespace
 
-Result<ConstWords> FetchNulls(const MappedSection& data, const LaneBlock& block) {
-  if (block.nulls == LaneBlock::kNoNulls) return ConstWords();
-  WINNOW_ASSIGN(const std::byte* bitmap, data.Fetch({block.nulls, kBlockRows / 8}));
-  return ConstWords(reinterpret_cast<const std::uint64_t*>(bitmap), kBlockWords);
+Result<LaneView> StripeReader::Fetch(Lease& data, const Lane& lane, std::size_t first,
+                                     std::size_t last) const {
+  reads_.counts.bytes += DivideUp((last - first + 1) * lane.stride, 8);
+  return LaneView::Fetch(data, lane, first, last);
 }
 
-Result<std::string_view> FetchBytes(const MappedSection& data, std::int64_t start,
-                                    std::uint64_t length) {
-  if (length == 0) return std::string_view();
-  const Extent span{static_cast<std::uint64_t>(start), length};
-  if (span.offset > data.size() || span.size > data.size() - span.offset) {
-    return data.Damaged("a value lies outside its data");
-  }
-  WINNOW_ASSIGN(const std::byte* bytes, data.Fetch(span));
-  return AsText({bytes, span.size});
-}
-
-Result<LaneView> StripeReader::Fetch(const Lane& lane, std::size_t first, std::size_t last) const {
-  bytes_read_ += DivideUp((last - first + 1) * lane.stride, 8);
-  return LaneView::Fetch(data_, lane, first, last);
-}
-
-Result<LaneView> StripeReader::FetchBlock(std::uint32_t block) const {
+Result<LaneView> StripeReader::FetchBlock(Lease& data, std::uint32_t block) const {
   const Lane& lane = column_.values[block].lane;
-  bytes_read_ += DivideUp(RowsIn(block) * lane.stride, 8);
-  return LaneView::FetchAll(data_, lane, RowsIn(block));
+  reads_.counts.bytes += DivideUp(RowsIn(block) * lane.stride, 8);
+  FollowBlocks(data, column_, file_rows_, block, kBlockRows);
+  return LaneView::FetchAll(data, lane, RowsIn(block));
+}
+
+void StripeReader::FollowStripes(Lease& data, Lane Stripe::* lane) const {
+  const std::vector<Stripe>& stripes = column_.stripes;
+  if (stripes.size() == 1) return;
+  data.Follow(reads_.TrailOf(&(stripes[0].*lane)), first_row_ / kStripeRows, stripes.size(),
+              [&](std::size_t i) { return (stripes[i].*lane).ExtentOf(0, stripes[i].entries); });
 }
 
 Result<void> StripeReader::KeepInRanges(std::uint32_t block, std::span<const Range> ranges,
@@ -47,9 +40,10 @@ Result<void> StripeReader::KeepInRanges(std::uint32_t block, std::span<const Ran
   ranges = {ranges.begin(), std::partition_point(ranges.begin(), ranges.end(), [&](Range range) {
               return range.least <= zone.most;
             })};
+  Lease data(data_, reads_);
   ConstWords nulls;
   if (keeps_nulls || !ranges.empty()) {
-    WINNOW_ASSIGN(nulls, FetchNulls(data_, zone));
+    WINNOW_ASSIGN(nulls, FetchNulls(data, zone));
     nulls = nulls.first(std::min(nulls.size(), mask.size()));
   }
   std::array<std::uint64_t, kBlockWords> spared;  // Filled as far as it is used.
@@ -60,7 +54,7 @@ Result<void> StripeReader::KeepInRanges(std::uint32_t block, std::span<const Ran
   if (ranges.empty()) {
     std::fill(mask.begin(), mask.end(), 0);
   } else if (ranges[0].least > zone.least || ranges[0].most < zone.most) {
-    WINNOW_ASSIGN(const LaneView cells, FetchBlock(block));
+    WINNOW_ASSIGN(const LaneView cells, FetchBlock(data, block));
     winnow::KeepInRanges(cells, {zone.least, zone.most}, RowsIn(block), ranges, mask);
   }
   for (std::size_t i = 0; i < nulls.size(); ++i) mask[i] |= spared[i];
@@ -69,8 +63,9 @@ Result<void> StripeReader::KeepInRanges(std::uint32_t block, std::span<const Ran
 
 Result<void> StripeReader::ReadCodes(std::uint32_t block,
                                      std::span<std::uint32_t, kBlockRows> codes) const {
-  WINNOW_ASSIGN(const LaneView cells, FetchBlock(block));
-  WINNOW_ASSIGN(const ConstWords nulls, FetchNulls(data_, column_.values[block]));
+  Lease data(data_, reads_);
+  WINNOW_ASSIGN(const LaneView cells, FetchBlock(data, block));
+  WINNOW_ASSIGN(const ConstWords nulls, FetchNulls(data, column_.values[block]));
   std::uint32_t most = UnpackLane(cells, RowsIn(block), codes.data());
   ForEachBit(nulls, [&](std::uint32_t row) { codes[row] = entries(); });
   // Under a NULL lies any number.
@@ -82,13 +77,17 @@ Result<void> StripeReader::ReadCodes(std::uint32_t block,
 Result<void> StripeReader::ReadEntries(Batch& into) const {
   into.Reset(column_.type, entries() + 1);
   into.nulls.back() = 1;
+  Lease data(data_, reads_);
+  FollowStripes(data, &Stripe::values);
   std::vector<std::int64_t> codes(entries());
   std::iota(codes.begin(), codes.end(), 0);
   return Decode(codes, 0, into);
 }
 
 Result<void> StripeReader::ReadCounts(std::vector<std::uint32_t>& counts) const {
-  WINNOW_ASSIGN(const LaneView stored, Fetch(stripe_.counts, 0, entries() - 1));
+  Lease data(data_, reads_);
+  FollowStripes(data, &Stripe::counts);
+  WINNOW_ASSIGN(const LaneView stored, Fetch(data, stripe_.counts, 0, entries() - 1));
   counts.resize(entries() + 1);
   std::uint64_t total = 0;
   for (std::size_t code = 0, end = entries(); code < end; ++code) {
@@ -112,30 +111,34 @@ Result<void> StripeReader::Decode(std::span<const std::int64_t> codes, std::size
   if (least > most) return {};
   if (most >= entries()) return data_.Damaged(kStrayCode);
   const std::size_t last = most + (column_.is_variable() ? 1 : 0);
-  WINNOW_ASSIGN(const LaneView values, LaneView::Fetch(data_, stripe_.values, least, last));
-  bytes_read_ += DivideUp(std::min(codes.size(), last - least + 1) * stripe_.values.stride, 8);
+  Lease data(data_, reads_);
+  WINNOW_ASSIGN(const LaneView values, LaneView::Fetch(data, stripe_.values, least, last));
+  reads_.counts.bytes +=
+      DivideUp(std::min(codes.size(), last - least + 1) * stripe_.values.stride, 8);
   if (!column_.is_variable()) {
     for (std::size_t i = 0; i < codes.size(); ++i) {
       if (nulls[i] == 0) SetOrdinal(into, first + i, values[codes[i]]);
     }
     return {};
   }
+  std::vector<Extent> entries(codes.size());
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < codes.size(); ++i) {
     if (nulls[i] != 0) continue;
-    const std::int64_t start = values[codes[i]];
-    const std::uint64_t length =
-        static_cast<std::uint64_t>(values[codes[i] + 1]) - static_cast<std::uint64_t>(start);
-    WINNOW_ASSIGN(into.bytes[first + i], FetchBytes(data_, start, length));
-    bytes += length;
+    const auto start = static_cast<std::uint64_t>(values[codes[i]]);
+    entries[i] = {start, static_cast<std::uint64_t>(values[codes[i] + 1]) - start};
+    bytes += entries[i].size;
   }
-  // Rows share their entries.
-  bytes_read_ += std::min(bytes, static_cast<std::uint64_t>(values[last]) - values[least]);
+  WINNOW_ASSIGN(const std::uint64_t spanned,
+                KeepValues(data, entries, into.bytes.data() + first, into.arena));
+  reads_.counts.bytes += std::min(bytes, spanned);  // Rows share their entries.
   return {};
 }
 
 Result<Ranges> StripeReader::CodesIn(std::span<const Range> ordinals) const {
-  WINNOW_ASSIGN(const LaneView values, LaneView::Fetch(data_, stripe_.values, 0, entries() - 1));
+  Lease data(data_, reads_);
+  FollowStripes(data, &Stripe::values);
+  WINNOW_ASSIGN(const LaneView values, LaneView::Fetch(data, stripe_.values, 0, entries() - 1));
   std::size_t probes = 0;
   // The first code from `begin` whose ordinal is not is_before().
   const auto search = [&](std::int64_t begin, auto is_before) {
@@ -157,19 +160,21 @@ Result<Ranges> StripeReader::CodesIn(std::span<const Range> ordinals) const {
     end = search(begin, [&](std::int64_t value) { return value <= range.most; });
     if (begin != end) AppendRange({begin, end - 1}, codes);
   }
-  bytes_read_ += DivideUp(std::min<std::size_t>(probes, entries()) * stripe_.values.stride, 8);
+  reads_.counts.bytes +=
+      DivideUp(std::min<std::size_t>(probes, entries()) * stripe_.values.stride, 8);
   return codes;
 }
 
 Result<std::uint64_t> StripeReader::BlocksWith(std::span<const Range> codes) const {
   // So many entries are in nearly every block, unless they are clustered, which zone maps see.
   constexpr std::int64_t kEntriesAskedMax = 64;
+  Lease data(data_, reads_);
   std::int64_t asked = 0;
   std::uint64_t blocks = 0;
   for (const Range range : codes) {
     asked += range.most - range.least + 1;
     if (asked > kEntriesAskedMax) return ~std::uint64_t{0};
-    WINNOW_ASSIGN(const LaneView stored, Fetch(stripe_.blocks, range.least, range.most));
+    WINNOW_ASSIGN(const LaneView stored, Fetch(data, stripe_.blocks, range.least, range.most));
     for (std::int64_t code = range.least; code <= range.most; ++code) blocks |= stored[code];
   }
   return blocks;
@@ -178,7 +183,8 @@ Result<std::uint64_t> StripeReader::BlocksWith(std::span<const Range> codes) con
 Result<bool> StripeReader::ListRows(std::uint16_t hash, std::size_t rows_max,
                                     std::vector<std::uint32_t>& rows) const {
   const std::size_t bucket = hash & (stripe_.buckets - 1);
-  WINNOW_ASSIGN(const LaneView starts, Fetch(stripe_.bucket_starts, bucket, bucket + 1));
+  Lease data(data_, reads_);
+  WINNOW_ASSIGN(const LaneView starts, Fetch(data, stripe_.bucket_starts, bucket, bucket + 1));
   const auto begin = static_cast<std::uint64_t>(starts[bucket]);
   const auto end = static_cast<std::uint64_t>(starts[bucket + 1]);
   if (begin > end || end > stripe_.listed_rows) {
@@ -186,7 +192,7 @@ Result<bool> StripeReader::ListRows(std::uint16_t hash, std::size_t rows_max,
   }
   if (rows.size() + (end - begin) > rows_max) return false;
   if (begin == end) return true;
-  WINNOW_ASSIGN(const LaneView listed, Fetch(stripe_.bucket_rows, begin, end - 1));
+  WINNOW_ASSIGN(const LaneView listed, Fetch(data, stripe_.bucket_rows, begin, end - 1));
   for (std::size_t i = begin; i < end; ++i) {
     const auto row = static_cast<std::uint64_t>(listed[i]);
     if (row >= this->rows()) return data_.Damaged("an index lists a row that is not there");

@@ -13,15 +13,15 @@ namespace winnow {
 // code is a place in the dictionary, and one past the last stands for NULL.
 class StripeReader {
  public:
-  // Of the stripe that has `block`. `bytes_read` is added to.
-  StripeReader(const MappedSection& data, std::uint32_t file_rows, const StoredColumn& column,
-               std::uint32_t block, std::uint64_t& bytes_read)
+  // Of the stripe that has `block`.
+  StripeReader(const Section& data, std::uint32_t file_rows, const StoredColumn& column,
+               std::uint32_t block, ReadStream& reads)
       : data_(data),
         column_(column),
         stripe_(column.stripes[block / kStripeBlocks]),
         first_row_(block / kStripeBlocks * kStripeRows),
         file_rows_(file_rows),
-        bytes_read_(bytes_read) {}
+        reads_(reads) {}
 
   [[nodiscard]] const Stripe& stripe() const { return stripe_; }
   [[nodiscard]] Type type() const { return column_.type; }
@@ -57,21 +57,18 @@ class StripeReader {
   [[nodiscard]] std::size_t RowsIn(std::uint32_t block) const {
     return std::min(kBlockRows, file_rows_ - block * kBlockRows);
   }
-  // These count what they fetch as read.
-  Result<LaneView> Fetch(const Lane& lane, std::size_t first, std::size_t last) const;
-  Result<LaneView> FetchBlock(std::uint32_t block) const;
+  // These two count what they fetch as read.
+  Result<LaneView> Fetch(Lease& data, const Lane& lane, std::size_t first, std::size_t last) const;
+  Result<LaneView> FetchBlock(Lease& data, std::uint32_t block) const;
+  // For a scan that reads that lane of each stripe's dictionary.
+  void FollowStripes(Lease& data, Lane Stripe::* lane) const;
 
-  const MappedSection& data_;
+  const Section& data_;
   const StoredColumn& column_;
   const Stripe& stripe_;
   std::uint32_t first_row_;
   std::uint32_t file_rows_;
-  std::uint64_t& bytes_read_;
+  ReadStream& reads_;
 };
-
-// Empty if the block has none.
-Result<ConstWords> FetchNulls(const MappedSection& data, const LaneBlock& block);
-Result<std::string_view> FetchBytes(const MappedSection& data, std::int64_t start,
-                                    std::uint64_t length);
 
 }  // namespace winnow

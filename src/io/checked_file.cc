@@ -55,7 +55,7 @@ Result<void> CheckedFile::ReadTrailer(std::optional<std::uint64_t> seal) {
 Result<void> CheckedFile::CheckHeader(FileFormat format) const {
   std::array<std::byte, kPageBytes> page{};
   WINNOW_TRY(file_->ReadAt(0, page));
-  WINNOW_TRY(VerifyPage(0, page));
+  WINNOW_TRY(Verify(0, page));
   const auto header = LoadUnaligned<FileHeader>(page.data());
   if (header.magic != kFileMagic || header.format.kind != format.kind) {
     return Damaged("it is another kind of file");
@@ -67,29 +67,30 @@ Result<void> CheckedFile::CheckHeader(FileFormat format) const {
   return {};
 }
 
+// Through pages of its own, since the file may bypass the system's cache.
 Result<void> CheckedFile::ReadSection(std::size_t section, std::span<std::byte> into) const {
-  constexpr std::size_t kStepBytes = 64 * kPageBytes;  // Verified while still in the CPU's cache.
-  std::uint64_t offset = sections_[section].offset;
-  while (into.size() >= kPageBytes) {
-    const auto step = into.first(std::min(kStepBytes, into.size() / kPageBytes * kPageBytes));
+  constexpr std::size_t kStepBytes = 128 * kPageBytes;  // Verified while still in the CPU's cache.
+  const std::size_t step_bytes = std::min(kStepBytes, RoundUp(into.size(), kPageBytes));
+  Buffer<std::byte> room(step_bytes + kPageBytes);
+  const auto address = reinterpret_cast<std::uintptr_t>(room.data());
+  std::byte* pages = room.data() + (RoundUp(address, kPageBytes) - address);
+  for (std::uint64_t offset = sections_[section].offset; !into.empty(); offset += step_bytes) {
+    const std::size_t bytes = std::min(step_bytes, into.size());
+    const std::span<std::byte> step(pages, RoundUp(bytes, kPageBytes));
     WINNOW_TRY(file_->ReadAt(offset, step));
-    for (std::size_t at = 0; at < step.size(); at += kPageBytes) {
-      WINNOW_TRY(VerifyPage((offset + at) / kPageBytes, step.subspan(at, kPageBytes)));
-    }
-    offset += step.size();
-    into = into.subspan(step.size());
+    WINNOW_TRY(Verify(offset, step));
+    std::copy_n(pages, bytes, into.begin());
+    into = into.subspan(bytes);
   }
-  if (into.empty()) return {};
-  std::array<std::byte, kPageBytes> last{};
-  WINNOW_TRY(file_->ReadAt(offset, last));
-  WINNOW_TRY(VerifyPage(offset / kPageBytes, last));
-  std::copy_n(last.begin(), into.size(), into.begin());
   return {};
 }
 
-Result<void> CheckedFile::VerifyPage(std::uint64_t page, Bytes contents) const {
-  if (PageChecksum(contents) == checksums_[page]) return {};
-  return Damaged(fmt::format("the page at byte {} fails its checksum", page * kPageBytes));
+Result<void> CheckedFile::Verify(std::uint64_t offset, Bytes pages) const {
+  for (; !pages.empty(); pages = pages.subspan(kPageBytes), offset += kPageBytes) {
+    if (PageChecksum(pages.first(kPageBytes)) == checksums_[offset / kPageBytes]) continue;
+    return Damaged(fmt::format("the page at byte {} fails its checksum", offset));
+  }
+  return {};
 }
 
 }  // namespace winnow

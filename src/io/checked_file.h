@@ -32,22 +32,26 @@ class CheckedFile {
   // "PATH is damaged: `cause`".
   [[nodiscard]] Failure Damaged(std::string_view cause) const;
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] Extent extent(std::size_t section) const { return sections_[section]; }
   [[nodiscard]] std::uint64_t section_size(std::size_t section) const {
     return sections_[section].size;
   }
 
- private:
-  friend class MappedSection;
+  // For those who read pages by other means, and then verify them.
+  [[nodiscard]] const ReadFile& unchecked() const { return *file_; }
+  [[nodiscard]] std::uint64_t checked_bytes() const { return checksums_.size() * kPageBytes; }
+  Result<void> Verify(std::uint64_t offset, Bytes pages) const;
 
+ private:
   CheckedFile(std::unique_ptr<ReadFile> file, std::string path);
 
   Result<void> ReadTrailer(std::optional<std::uint64_t> seal);
   Result<void> CheckHeader(FileFormat format) const;
   Result<void> ReadSection(std::size_t section, std::span<std::byte> into) const;
-  Result<void> VerifyPage(std::uint64_t page, Bytes contents) const;
 
-  std::unique_ptr<ReadFile> file_;  // Null inside a MappedSection, which needs no descriptor.
+  std::unique_ptr<ReadFile> file_;
   std::string path_;
   std::uint64_t size_;
   std::vector<Extent> sections_;

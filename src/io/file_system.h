@@ -10,6 +10,7 @@
 
 #include "base/bytes.h"
 #include "base/result.h"
+#include "io/read_queue.h"
 
 namespace winnow {
 
@@ -18,8 +19,16 @@ class Mapping {
  public:
   virtual ~Mapping() = default;
   [[nodiscard]] virtual Bytes bytes() const = 0;
-  // Starts reading those whole pages, and does not wait. Touching them then reads no others.
+
+  // These take bytes that start on a page of the system. The first starts reading them, and does
+  // not wait. Touching them then reads no others.
   virtual void WillRead(Bytes pages) const = 0;
+  // Sets the low bit of a flag for each page that is in memory.
+  virtual void FindResident(Bytes pages, std::span<unsigned char> flags) const = 0;
+  // Loads a byte, and says whether that took as long as a disk would.
+  virtual bool Touch(const std::byte* place) const = 0;
+  // Lets go of its pages, so that ReadFile::Uncache() can drop them.
+  virtual void Unmap() const = 0;
 };
 
 // A file that no longer changes. Any thread may use it.
@@ -30,6 +39,13 @@ class ReadFile {
   // Fills all of `into`, or fails.
   virtual Result<void> ReadAt(std::uint64_t offset, std::span<std::byte> into) const = 0;
   virtual Result<std::unique_ptr<Mapping>> Map() const = 0;
+
+  // From now on, reads of whole pages into whole pages bypass the system's cache if they can.
+  virtual void BypassCache() const = 0;
+  // Drops what the system has cached of it.
+  virtual void Uncache() const = 0;
+  // The system's, for a ReadQueue of the same file system.
+  [[nodiscard]] virtual int descriptor() const = 0;
 };
 
 // A new file, written front to back by one thread at a time. After a failure, abandon it.
@@ -64,6 +80,8 @@ class FileSystem {
   // Replaces `to` atomically.
   virtual Result<void> Rename(const std::string& from, const std::string& to) = 0;
   virtual Result<void> Remove(const std::string& path) = 0;
+  // For its files. What it gives may outlive the file system.
+  [[nodiscard]] virtual ReadQueueMaker read_queues() const = 0;
 
   // Durably, with its parents. It may exist already.
   virtual Result<void> CreateFolder(const std::string& path) = 0;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 #include <future>
 #include <limits>
@@ -53,12 +54,26 @@ class PosixMapping final : public Mapping {
 
   [[nodiscard]] Bytes bytes() const override { return {static_cast<std::byte*>(start_), size_}; }
 
+  // Advice may fail without harm.
   void WillRead(Bytes pages) const override {
-    const auto begin = reinterpret_cast<std::uintptr_t>(pages.data());
-    const std::size_t lead = begin % static_cast<std::size_t>(::getpagesize());
-    // Only advice, so failure is harmless.
-    ::madvise(const_cast<std::byte*>(pages.data()) - lead, pages.size() + lead, MADV_WILLNEED);
+    ::madvise(const_cast<std::byte*>(pages.data()), pages.size(), MADV_WILLNEED);
   }
+
+  void FindResident(Bytes pages, std::span<unsigned char> flags) const override {
+    if (::mincore(const_cast<std::byte*>(pages.data()), pages.size(), flags.data()) != 0) {
+      std::ranges::fill(flags, 1);
+    }
+  }
+
+  bool Touch(const std::byte* place) const override {
+    constexpr std::chrono::microseconds kReadTimeMin(20);
+    const auto start = std::chrono::steady_clock::now();
+    const volatile std::byte* loaded = place;
+    [[maybe_unused]] const std::byte value = *loaded;
+    return std::chrono::steady_clock::now() - start > kReadTimeMin;
+  }
+
+  void Unmap() const override { ::madvise(start_, size_, MADV_DONTNEED); }
 
  private:
   void* start_;
@@ -73,10 +88,15 @@ class PosixReadFile final : public ReadFile {
   [[nodiscard]] std::uint64_t size() const override { return size_; }
 
   Result<void> ReadAt(std::uint64_t offset, std::span<std::byte> into) const override {
-    while (!into.empty()) {
+    for (bool is_buffered = false; !into.empty();) {
       const ssize_t got =
           ::pread(file_.get(), into.data(), into.size(), static_cast<off_t>(offset));
       if (got < 0 && errno == EINTR) continue;
+      // Some devices want more alignment than a page's.
+      if (got < 0 && errno == EINVAL && !std::exchange(is_buffered, true)) {
+        ::fcntl(file_.get(), F_SETFL, 0);
+        continue;
+      }
       if (got < 0) return SystemFailure("read", path_);
       if (got == 0) return Fail(ErrorCode::kDamaged, "{} ends early, at byte {}", path_, offset);
       into = into.subspan(static_cast<std::size_t>(got));
@@ -90,6 +110,10 @@ class PosixReadFile final : public ReadFile {
     if (start == MAP_FAILED) return SystemFailure("map", path_);
     return std::make_unique<PosixMapping>(start, size_);
   }
+
+  void BypassCache() const override { ::fcntl(file_.get(), F_SETFL, O_DIRECT); }
+  void Uncache() const override { ::posix_fadvise(file_.get(), 0, 0, POSIX_FADV_DONTNEED); }
+  [[nodiscard]] int descriptor() const override { return file_.get(); }
 
  private:
   Descriptor file_;
@@ -164,6 +188,13 @@ class PosixFileSystem final : public FileSystem {
   Result<void> Remove(const std::string& path) override {
     if (::unlink(path.c_str()) != 0) return SystemFailure("remove", path);
     return {};
+  }
+
+  [[nodiscard]] ReadQueueMaker read_queues() const override {
+    return [] {
+      std::unique_ptr<ReadQueue> ring = NewRingQueue();
+      return ring != nullptr ? std::move(ring) : NewThreadQueue();
+    };
   }
 
   Result<void> CreateFolder(const std::string& path) override {

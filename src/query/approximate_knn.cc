@@ -134,7 +134,9 @@ Result<void> ApproximateKnn::RescoreTo(std::size_t end, const KnnScope& scope, G
                                        NearestRows& nearest) {
   const std::span fresh = std::span(group.candidates).first(end).subspan(group.rescored);
   group.rescored = end;
-  return rescorer_.Rescore(scope, fresh, nearest);
+  // A second batch seldom goes further than the first did.
+  const std::span rest = std::span(group.candidates).subspan(end);
+  return rescorer_.Rescore(scope, fresh, nearest, rest.first(std::min(rest.size(), fresh.size())));
 }
 
 }  // namespace winnow

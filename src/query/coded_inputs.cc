@@ -15,7 +15,7 @@ std::optional<StripeReader> CodedInputs::FindStripe(std::size_t input, std::uint
                                                     std::uint32_t block) const {
   const std::vector<Column>& columns = table_.schema().columns;
   if (input >= columns.size()) return std::nullopt;
-  return table_.parts[part].FindStripe(columns[input].id, block, profile_[part].bytes_read);
+  return table_.parts[part].FindStripe(columns[input].id, block, profile_[part].reads);
 }
 
 Result<void> CodedInputs::ReadCodes(const StripeReader& stripe, std::span<const std::uint32_t> rows,

@@ -14,6 +14,8 @@ constexpr std::size_t kStepsMax = 8;
 // Batches of wide rows are short, so that a door holds little for a slow reader.
 constexpr std::size_t kFirstBatchRows = 32;
 constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
+// After a wait for the disk, the columns of a page are read together. A longer batch is a scan.
+constexpr std::size_t kScoutedRowsMax = 512;
 
 // An evaluator keeps a batch for each node. The constants of a list share one.
 std::size_t CountNodes(const Expression& expression) {
@@ -89,15 +91,25 @@ class QueryCursor final : public Cursor {
   }
 
  private:
-  Result<void> Project(Inputs& inputs, RowBatch& rows) {
+  Result<void> Project(RowInputs& inputs, RowBatch& rows) {
     std::size_t bytes = 1;
+    bool may_scout = rows_.size() <= kScoutedRowsMax;
     for (Evaluator& output : outputs_) {
+      if (may_scout && inputs.waits() != waits_) {
+        std::vector<std::size_t> wanted;
+        for (const Expression& later : std::span(query_.outputs).subspan(rows.columns.size())) {
+          ListInputs(later, wanted);
+        }
+        if (wanted.size() > 1) inputs.Scout(wanted);
+        may_scout = false;
+      }
       WINNOW_ASSIGN(const Batch* values, output.Evaluate(inputs));
       rows.columns.push_back(values);
       bytes += values->size() * sizeof(double);
       if (HoldingOf(values->type) != Holding::kBytes) continue;
       for (const std::string_view value : values->bytes) bytes += value.size();
     }
+    waits_ = inputs.waits();
     rows.rows = inputs.rows();
     batch_rows_ = std::clamp<std::size_t>(rows.rows * kBatchBytes / bytes, 1,
                                           std::min<std::size_t>(4 * batch_rows_, kBlockRows));
@@ -116,6 +128,7 @@ class QueryCursor final : public Cursor {
   std::uint64_t to_skip_;
   std::uint64_t to_give_;
   std::uint64_t seen_ = 0;
+  std::uint64_t waits_ = 0;  // Before this batch.
   bool ended_ = false;
 };
 

@@ -77,7 +77,7 @@ Result<void> DerivedInputs::FillHighlights(std::size_t place, std::span<const Ro
   for (const std::size_t column : highlight.columns) {
     const auto field =
         static_cast<std::uint32_t>(std::ranges::find(fields, column) - fields.begin());
-    WINNOW_TRY(gatherer.Read(table_, table_.schema().columns[column], rows, texts));
+    WINNOW_TRY(gatherer.Read(table_, table_.schema().columns[column], rows, texts, reads_));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (texts.nulls[i] != 0) continue;
       WINNOW_ASSIGN(Highlighter::Passages next, highlighter->Highlight(field, texts.bytes[i]));

@@ -14,8 +14,8 @@ namespace winnow {
 class DerivedInputs {
  public:
   // All must outlive it. `text` is null if the query has no text clause.
-  DerivedInputs(const TableView& table, const Query& query, TableText* text)
-      : table_(table), query_(query), text_(text) {}
+  DerivedInputs(const TableView& table, const Query& query, TableText* text, PartStreams reads)
+      : table_(table), query_(query), text_(text), reads_(std::move(reads)) {}
 
   Result<void> Fill(std::size_t input, std::span<const RowAddress> rows, Batch& into);
 
@@ -31,6 +31,7 @@ class DerivedInputs {
   const TableView& table_;
   const Query& query_;
   TableText* text_;
+  PartStreams reads_;
   std::vector<double> scores_;
   std::map<std::size_t, Highlighter> highlighters_;  // By place in the query.
 };

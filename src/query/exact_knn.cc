@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "vector/record_runs.h"
+
 namespace winnow {
 
 Result<void> ScanVectors(const KnnScope& scope, NearestRows& nearest) {
@@ -16,12 +18,12 @@ Result<void> ScanVectors(const KnnScope& scope, NearestRows& nearest) {
 Result<void> ExactKnn::Run(const KnnScope& scope, std::size_t k, NearestRows& nearest) {
   const Codebook* prepared = nullptr;
   for (const std::uint32_t part : scope.order) {
-    const CodeSet* codes = scope.parts[part].codes;
-    const bool coded = codes != nullptr && !codes->codebook->holds_floats();
+    const StoredCodes* codes = scope.parts[part].codes;
+    const bool coded = codes != nullptr && !codes->codebook()->holds_floats();
     const bool all = coded && scope.matcher->MatchesAll(part);
     if (!all) WINNOW_TRY(scope.ListMatches(part, rows_));
     Plan& plan = scope.matcher->profile(part).plan;
-    if (!coded || (!all && rows_.size() * scope.query.size_bytes() <= codes->records.size())) {
+    if (!coded || (!all && rows_.size() * scope.query.size_bytes() <= codes->records().size())) {
       plan = Plan::kScanVectors;
       WINNOW_TRY(Rescorer::ScoreRows(scope, part, rows_, nearest));
       continue;
@@ -30,28 +32,36 @@ Result<void> ExactKnn::Run(const KnnScope& scope, std::size_t k, NearestRows& ne
     matching_.reset();
     if (!all) {
       matching_.emplace();
-      for (const std::uint32_t row : rows_) matching_->Add(codes->node_of_row[row]);
+      for (const std::uint32_t row : rows_) matching_->Add(scope.parts[part].map->node_of_row[row]);
     }
-    if (codes->codebook.get() != prepared) code_query_.PrepareBounds(*codes->codebook, scope.query);
-    prepared = codes->codebook.get();
+    if (codes->codebook().get() != prepared)
+      code_query_.PrepareBounds(*codes->codebook(), scope.query);
+    prepared = codes->codebook().get();
     WINNOW_TRY(SearchSegment(scope, part, k, nearest));
   }
   return {};
 }
 
-Result<void> ExactKnn::ComputeBounds(const KnnScope& scope, const CodeSet& codes,
-                                     std::size_t seeds) {
+Result<void> ExactKnn::ComputeBounds(const KnnScope& scope, std::uint32_t part, std::size_t seeds) {
   constexpr std::size_t kRunNodes = 1024;
+  const StoredCodes& codes = *scope.parts[part].codes;
   const std::size_t nodes = codes.nodes();
-  bounds_.Reserve(RoundUp(nodes, kScoreGroup));
+  const std::size_t record_bytes = codes.codebook()->record_bytes();
+  Lease::WarmSome(codes.bounds(), scope.reads(part));
+  RecordRuns records(codes.records(), record_bytes, kRunNodes, scope.reads(part));
+  RecordRuns errors(codes.bounds(), sizeof(CodeBounds), kRunNodes, scope.reads(part));
+  bounds_.Reserve(nodes + kScoreGroup);
   lowest_.Reset(seeds);
   float threshold = std::numeric_limits<float>::infinity();
-  for (std::uint32_t first = 0; first < nodes; first += kRunNodes) {
+  for (std::uint32_t first = 0, run = 0; first < nodes; first += run) {
     WINNOW_TRY(scope.matcher->stop().Check());
-    const std::size_t run = std::min(kRunNodes, nodes - first);
+    WINNOW_ASSIGN(const std::size_t scored, records.FetchFrom(first, nodes));
+    WINNOW_ASSIGN(const std::size_t bounded, errors.FetchFrom(first, nodes));
+    run = static_cast<std::uint32_t>(std::min(scored, bounded));
     float* bounds = &bounds_[first];
-    code_query_.scorer().ScoreRun(codes.Record(first), run, bounds);
-    code_query_.ToLowerBounds({&codes.bounds[first], run}, bounds);
+    code_query_.scorer().ScoreRun(records.start() + first * record_bytes, run, bounds);
+    code_query_.ToLowerBounds({reinterpret_cast<const CodeBounds*>(errors.start()) + first, run},
+                              bounds);
     for (std::uint32_t i = 0; i < run; ++i) {
       if (bounds[i] > threshold || !Matches(first + i)) continue;
       lowest_.Offer({bounds[i], first + i});
@@ -65,9 +75,8 @@ Result<void> ExactKnn::ComputeBounds(const KnnScope& scope, const CodeSet& codes
 // most of the rest, and each batch of those that remain may rule out more.
 Result<void> ExactKnn::SearchSegment(const KnnScope& scope, std::uint32_t part, std::size_t k,
                                      NearestRows& nearest) {
-  const CodeSet& codes = *scope.parts[part].codes;
-  const std::size_t nodes = codes.nodes();
-  WINNOW_TRY(ComputeBounds(scope, codes, 2 * k + 8));
+  const std::size_t nodes = scope.parts[part].codes->nodes();
+  WINNOW_TRY(ComputeBounds(scope, part, 2 * k + 8));
   scope.work(part).codes_scored += nodes;
   const std::span<const ScoredNode> seeds = lowest_.Sort();
   WINNOW_TRY(Rescore(scope, part, seeds, nearest));

@@ -21,7 +21,7 @@ class ExactKnn {
 
  private:
   // These look only at the nodes in matching_, unless that is unset.
-  Result<void> ComputeBounds(const KnnScope& scope, const CodeSet& codes, std::size_t seeds);
+  Result<void> ComputeBounds(const KnnScope& scope, std::uint32_t part, std::size_t seeds);
   Result<void> SearchSegment(const KnnScope& scope, std::uint32_t part, std::size_t k,
                              NearestRows& nearest);
   [[nodiscard]] bool Matches(std::uint32_t node) const {

@@ -75,8 +75,8 @@ Result<void> Filter::Narrow(Term& term, const Place& place, Words mask) {
   }
   if (term.column && place.listed.empty()) {
     const Column& column = table_.schema().columns[*term.column];
-    const std::optional<StripeReader> stripe = table_.parts[place.part].FindStripe(
-        column.id, place.block, profile_[place.part].bytes_read);
+    const std::optional<StripeReader> stripe =
+        table_.parts[place.part].FindStripe(column.id, place.block, profile_[place.part].reads);
     if (stripe) return NarrowStored(term, place, *stripe, mask);
   }
   bits_.clear();

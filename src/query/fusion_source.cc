@@ -24,6 +24,7 @@ class Fused final : public RowSource {
     }
     const std::vector<RowScores::Entry>& all = derived_.fusion_scores.entries();
     const std::size_t end = std::min<std::size_t>(all.size(), given_ + kBlockRows);
+    rows.addresses.reserve(rows.size() + end - given_);
     for (; given_ < end; ++given_) rows.addresses.push_back(all[given_].address);
     return given_ < all.size();
   }
@@ -32,6 +33,7 @@ class Fused final : public RowSource {
   Result<void> Step(FusionLeg& leg) {
     batch_.Clear();
     WINNOW_ASSIGN(const bool more, leg.rows->Next(kBlockRows, batch_));
+    if (scores_.empty()) scores_.reserve(legs_.size() * batch_.size());
     for (const RowAddress row : batch_.addresses) {
       scores_.push_back({row, leg.weight / (rank_constant_ + static_cast<double>(++rank_))});
     }

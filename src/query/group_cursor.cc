@@ -69,9 +69,7 @@ class GroupCursor final : public Cursor {
   enum class Phase : std::uint8_t { kStart, kScan, kMerge, kGive, kEnded };
 
   Result<void> StartScan() {
-    const MemoryBudget& budget = context_.memory;
-    const std::size_t free = budget.limit() - std::min(budget.used(), budget.limit());
-    room_bytes_ = std::max(free / 2, kGroupRoomBytesMin);
+    room_bytes_ = std::max(context_.memory.room() / 2, kGroupRoomBytesMin);
     const std::size_t scratch = plan_->expression_nodes * kEvaluatedValueBytes *
                                 std::min<std::uint64_t>(table_.live_rows(), kBlockRows);
     Selection& selection = *selections_[0];

@@ -43,7 +43,7 @@ Result<std::span<const NearRow>> Knn::Search(Matcher& matcher, const Column& col
   WINNOW_TRY(options.exact ? exact_.Run(scope_, options.k, nearest_)
                            : approximate_.Run(scope_, options, nearest_));
   scope_.CountBytes();
-  return nearest_.Finish(matcher.table());
+  return nearest_.Finish(matcher);
 }
 
 Result<std::span<const NearRow>> Knn::Scan(Matcher& matcher, const Column& column,
@@ -51,7 +51,7 @@ Result<std::span<const NearRow>> Knn::Scan(Matcher& matcher, const Column& colum
   WINNOW_TRY(scope_.Bind(matcher, column, query));
   nearest_.Reset(k);
   WINNOW_TRY(ScanVectors(scope_, nearest_));
-  return nearest_.Finish(matcher.table());
+  return nearest_.Finish(matcher);
 }
 
 }  // namespace winnow

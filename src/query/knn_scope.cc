@@ -18,10 +18,12 @@ Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<con
     if (const Segment* segment = views[part].segment()) {
       const SegmentVectors* stored = segment->FindVectors(column->id);
       if (stored == nullptr) continue;
-      WINNOW_ASSIGN(vectors.codes, stored->codes->Get());
-      if (stored->graph != nullptr) {
-        WINNOW_ASSIGN(vectors.graph, stored->graph->Get());
-      }
+      vectors.raw = stored->raw.get();
+      vectors.codes = stored->codes.get();
+      vectors.graph = stored->graph.get();
+      WINNOW_ASSIGN(vectors.map, stored->codes->map());
+      Lease::WarmSome(vectors.codes->records(), reads(part));
+      if (vectors.graph != nullptr) Lease::WarmSome(vectors.graph->slots(), reads(part));
     } else {
       const std::optional<std::size_t> place = views[part].part().tail->schema().Find(column->id);
       if (!place) continue;
@@ -46,9 +48,9 @@ Result<void> KnnScope::ListMatches(std::uint32_t part, std::vector<std::uint32_t
   if (vectors.codes == nullptr) {
     const Tail& tail = *table().parts[part].part().tail;
     std::erase_if(rows, [&](std::uint32_t row) { return !tail.HasValue(vectors.tail_place, row); });
-  } else if (const CodeSet& codes = *vectors.codes; codes.rows.size() != codes.node_of_row.size()) {
+  } else if (const NodeMap& map = *vectors.map; map.rows.size() != map.node_of_row.size()) {
     std::erase_if(rows,
-                  [&](std::uint32_t row) { return codes.node_of_row[row] == CodeSet::kNoNode; });
+                  [&](std::uint32_t row) { return map.node_of_row[row] == NodeMap::kNoNode; });
   }
   return {};
 }
@@ -57,12 +59,11 @@ void KnnScope::CountBytes() const {
   for (const std::uint32_t part : order) {
     const SearchWork& done = work(part);
     const PartVectors& vectors = parts[part];
-    std::uint64_t& bytes = matcher->profile(part).bytes_read;
+    std::uint64_t& bytes = reads(part).counts.bytes;
     bytes += done.vectors_read * query.size_bytes();
     if (vectors.codebook() != nullptr)
       bytes += done.codes_scored * vectors.codebook()->record_bytes();
-    if (vectors.graph != nullptr)
-      bytes += done.nodes_expanded * vectors.graph->Slots(0).size_bytes();
+    if (vectors.graph != nullptr) bytes += done.nodes_expanded * vectors.graph->slot_bytes();
   }
 }
 

@@ -10,34 +10,37 @@ namespace winnow {
 
 // One part's share of the column that is searched.
 struct PartVectors {
-  const CodeSet* codes = nullptr;  // Of a segment.
-  const Graph* graph = nullptr;
+  const VectorColumn* raw = nullptr;  // These four are of a segment.
+  const StoredCodes* codes = nullptr;
+  const NodeMap* map = nullptr;
+  const StoredGraph* graph = nullptr;
   const TailCodes* tail_codes = nullptr;
   std::size_t tail_place = 0;  // The column's, in a tail.
 
   // Null for a tail with no codes.
   [[nodiscard]] const Codebook* codebook() const {
-    if (codes != nullptr) return codes->codebook.get();
+    if (codes != nullptr) return codes->codebook().get();
     return tail_codes != nullptr ? tail_codes->codebook().get() : nullptr;
   }
   // What is numbered in codes is a segment's node, or a tail's row. This is a row with its vector.
   [[nodiscard]] std::uint32_t RowOf(std::uint32_t node) const {
-    return codes != nullptr ? codes->RowsOf(node)[0] : node;
+    return map != nullptr ? map->RowsOf(node)[0] : node;
   }
 };
 
 // What one search is of. Reuse it, to keep its memory.
 struct KnnScope {
-  // Loads the codes and graphs that are not in memory yet. The arguments must outlive the search.
+  // The arguments must outlive the search.
   Result<void> Bind(Matcher& rows, const Column& searched, std::span<const float> vector);
 
   [[nodiscard]] const TableView& table() const { return matcher->table(); }
   [[nodiscard]] Metric metric() const { return column->index->metric; }
   [[nodiscard]] SearchWork& work(std::uint32_t part) const { return matcher->profile(part).search; }
+  [[nodiscard]] ReadStream& reads(std::uint32_t part) const { return matcher->profile(part).reads; }
 
   // The matching rows of a part that have a vector, ascending.
   Result<void> ListMatches(std::uint32_t part, std::vector<std::uint32_t>& rows) const;
-  // Adds to each part's bytes_read what its SearchWork stands for.
+  // Adds to each part's count of bytes what its SearchWork stands for.
   void CountBytes() const;
 
   Matcher* matcher = nullptr;

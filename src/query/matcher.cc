@@ -58,7 +58,7 @@ Result<void> Matcher::FindKeys() {
   keyed_rows_.resize(table_.parts.size());
   for (const Value& key : *keys_) {
     WINNOW_TRY(stop_.Check());
-    WINNOW_ASSIGN(const std::optional<RowAddress> found, table_.FindKey(key));
+    WINNOW_ASSIGN(const std::optional<RowAddress> found, table_.FindKey(key, StreamsOf(profile_)));
     if (found) keyed_rows_[found->part].push_back(found->row);
   }
   for (std::vector<std::uint32_t>& rows : keyed_rows_) {

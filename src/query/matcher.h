@@ -26,6 +26,7 @@ class Matcher {
 
   [[nodiscard]] const TableView& table() const { return table_; }
   [[nodiscard]] PartProfile& profile(std::uint32_t part) const { return profile_[part]; }
+  [[nodiscard]] PartStreams streams() const { return StreamsOf(profile_); }
   [[nodiscard]] const StopSignal& stop() const { return stop_; }
 
   [[nodiscard]] bool has_keys() const { return keys_.has_value(); }

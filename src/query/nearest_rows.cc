@@ -29,9 +29,8 @@ void NearestRows::Keep(NearRow row) {
 Result<void> NearestRows::OfferNode(const KnnScope& scope, std::uint32_t part, std::uint32_t node,
                                     float distance) {
   if (distance > threshold()) return {};
-  const CodeSet* codes = scope.parts[part].codes;
-  std::span<const std::uint32_t> rows =
-      codes != nullptr ? codes->RowsOf(node) : std::span(&node, 1);
+  const NodeMap* map = scope.parts[part].map;
+  std::span<const std::uint32_t> rows = map != nullptr ? map->RowsOf(node) : std::span(&node, 1);
   if (rows.size() == 1) {
     Keep({distance, {part, rows[0]}});
     return {};
@@ -46,12 +45,14 @@ Result<void> NearestRows::OfferNode(const KnnScope& scope, std::uint32_t part, s
   return {};
 }
 
-Result<void> NearestRows::SortByKey(const TableView& table, std::span<NearRow> rows) {
+Result<void> NearestRows::SortByKey(const Matcher& matcher, std::span<NearRow> rows) {
   std::vector<RowAddress> addresses;
   addresses.reserve(rows.size());
   for (const NearRow& row : rows) addresses.push_back(row.address);
   Batch keys;
-  WINNOW_TRY(ColumnGatherer().Read(table, table.schema().key_column(), addresses, keys));
+  const TableView& table = matcher.table();
+  WINNOW_TRY(ColumnGatherer().Read(table, table.schema().key_column(), addresses, keys,
+                                   matcher.streams()));
   std::vector<std::uint32_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
@@ -62,14 +63,14 @@ Result<void> NearestRows::SortByKey(const TableView& table, std::span<NearRow> r
   return {};
 }
 
-Result<std::span<const NearRow>> NearestRows::Finish(const TableView& table) {
+Result<std::span<const NearRow>> NearestRows::Finish(const Matcher& matcher) {
   const std::span<const NearRow> best = best_.Sort();
   sorted_.assign(best.begin(), best.end());
   sorted_.insert(sorted_.end(), ties_.begin(), ties_.end());
   for (std::size_t first = 0, end = 0; first < sorted_.size(); first = end) {
     while (end < sorted_.size() && sorted_[end].distance == sorted_[first].distance) ++end;
     if (end - first > 1)
-      WINNOW_TRY(SortByKey(table, std::span(sorted_).subspan(first, end - first)));
+      WINNOW_TRY(SortByKey(matcher, std::span(sorted_).subspan(first, end - first)));
   }
   return std::span<const NearRow>(sorted_).first(best.size());
 }

@@ -40,11 +40,11 @@ class NearestRows {
   }
 
   // Nearest first. Nothing more may be offered until Reset().
-  Result<std::span<const NearRow>> Finish(const TableView& table);
+  Result<std::span<const NearRow>> Finish(const Matcher& matcher);
 
  private:
   void Keep(NearRow row);
-  static Result<void> SortByKey(const TableView& table, std::span<NearRow> rows);
+  static Result<void> SortByKey(const Matcher& matcher, std::span<NearRow> rows);
 
   std::size_t k_ = 1;
   TopK<NearRow> best_;

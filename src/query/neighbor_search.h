@@ -12,7 +12,7 @@ namespace winnow {
 // each thread.
 class NeighborSearch {
  public:
-  // See FindSoleVectorColumn. It reads the table's codes and graphs into memory.
+  // See FindSoleVectorColumn. It reads the table's codes and graphs into memory, if they fit.
   static Result<std::unique_ptr<NeighborSearch>> Open(TableView table);
 
   // See Searcher::Search.
@@ -25,6 +25,7 @@ class NeighborSearch {
   [[nodiscard]] const Column& column() const { return column_; }
   // Of the last search.
   [[nodiscard]] SearchWork work() const;
+  [[nodiscard]] ReadCounts reads() const;
 
  private:
   NeighborSearch(TableView table, std::size_t column);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "vector/record_runs.h"
+
 namespace winnow {
 namespace {
 
@@ -104,6 +106,8 @@ Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Reques
   std::size_t width = FirstWidth(effort, matching);
   if (narrow)
     width = std::max(Ceil(static_cast<double>(width) * std::sqrt(share + 0.03)), effort.k());
+  const CandidateFinder::Search search{*vectors.codes, *vectors.map,      *vectors.graph,
+                                       query.scorer(), scope.reads(part), scope.work(part)};
   double spent = 0;
   std::size_t walked = 0;
   std::size_t capacity = 0;
@@ -117,10 +121,8 @@ Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Reques
     spent += cost;
     scope.matcher->profile(part).plan = Plan::kWalk;
     walked = width;
-    const std::span<const ScoredNode> beam =
-        goes_on ? finder_.Widen(*vectors.codes, query.scorer(), width, scope.work(part))
-                : finder_.Walk(*vectors.codes, *vectors.graph, query.scorer(), width, capacity,
-                               scope.work(part));
+    WINNOW_ASSIGN(const std::span<const ScoredNode> beam,
+                  goes_on ? finder_.Widen(search, width) : finder_.Walk(search, width, capacity));
     WINNOW_ASSIGN(const Harvest harvest, Sift(request, beam, matching));
     if (harvest.rank == 0) {
       width = 4 * std::max(width, capacity / 2);
@@ -168,14 +170,14 @@ Result<PartSearch::Harvest> PartSearch::Sift(const Request& request,
 
 // Appends those of `nodes` that match to matches_.
 Result<void> PartSearch::SiftSome(const Request& request, std::span<const ScoredNode> nodes) {
-  const CodeSet& codes = *request.scope.parts[request.part].codes;
+  const NodeMap& map = *request.scope.parts[request.part].map;
   Matcher& matcher = *request.scope.matcher;
   rows_.clear();
-  for (const ScoredNode node : nodes) rows_.push_back(codes.RowsOf(node.node())[0]);
+  for (const ScoredNode node : nodes) rows_.push_back(map.RowsOf(node.node())[0]);
   WINNOW_TRY(matcher.Keep(request.part, rows_));
   std::size_t next = 0;
   for (const ScoredNode node : nodes) {
-    std::span<const std::uint32_t> rows = codes.RowsOf(node.node());
+    std::span<const std::uint32_t> rows = map.RowsOf(node.node());
     bool matches = next < rows_.size() && rows_[next] == rows[0];
     next += matches ? 1 : 0;
     for (rows = rows.subspan(1); !matches && !rows.empty();) {
@@ -190,13 +192,13 @@ Result<void> PartSearch::SiftSome(const Request& request, std::span<const Scored
   return {};
 }
 
-void PartSearch::ListNodes(const CodeSet& codes, std::span<const std::uint32_t> rows,
+void PartSearch::ListNodes(const PartVectors& vectors, std::span<const std::uint32_t> rows,
                            std::vector<std::uint32_t>& nodes) {
-  marks_.Reset(codes.nodes());
+  marks_.Reset(vectors.codes->nodes());
   const Words marks = marks_.words();
   // Loaded first, so that no load waits behind a store whose address is not yet known.
   nodes.resize(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) nodes[i] = codes.node_of_row[rows[i]];
+  for (std::size_t i = 0; i < rows.size(); ++i) nodes[i] = vectors.map->node_of_row[rows[i]];
   for (const std::uint32_t node : nodes) SetBit(marks, node);
   nodes.clear();
   AppendBits(marks, 0, nodes);
@@ -206,7 +208,7 @@ Result<std::span<const ScoredNode>> PartSearch::ScanSegment(const Request& reque
                                                             NearestRows& nearest) {
   constexpr std::size_t kNodesBetweenChecks = 65536;
   const auto& [scope, part, query, effort, bound, share] = request;
-  const CodeSet& codes = *scope.parts[part].codes;
+  const StoredCodes& codes = *scope.parts[part].codes;
   Plan& plan = scope.matcher->profile(part).plan;
   const bool walked = plan == Plan::kWalk || plan == Plan::kWalkThenScan;
   const bool all = scope.matcher->MatchesAll(part);
@@ -217,16 +219,19 @@ Result<std::span<const ScoredNode>> PartSearch::ScanSegment(const Request& reque
     WINNOW_TRY(Rescorer::ScoreRows(scope, part, rows_, nearest));
     return std::span<const ScoredNode>();
   }
-  if (!all) ListNodes(codes, rows_, nodes_);
+  if (!all) ListNodes(scope.parts[part], rows_, nodes_);
   const std::size_t count = all ? codes.nodes() : nodes_.size();
-  scanner_.Start(query.scorer(), codes.codebook->record_bytes(), effort.candidates());
-  for (std::uint32_t first = 0; first < count; first += kNodesBetweenChecks) {
+  const std::size_t record_bytes = codes.codebook()->record_bytes();
+  scanner_.Start(query.scorer(), record_bytes, effort.candidates());
+  RecordRuns records(codes.records(), record_bytes, kNodesBetweenChecks, scope.reads(part));
+  for (std::size_t first = 0, run = 0; first < count; first += run) {
     WINNOW_TRY(scope.matcher->stop().Check());
-    const std::size_t run = std::min(kNodesBetweenChecks, count - first);
+    WINNOW_ASSIGN(run, all ? records.FetchFrom(first, count) : records.FetchFrom(first, nodes_));
     if (all) {
-      scanner_.ScanRun(codes.Record(first), first, run);
+      scanner_.ScanRun(records.start() + first * record_bytes, static_cast<std::uint32_t>(first),
+                       run);
     } else {
-      scanner_.ScanListed(codes.records.data(), 0, std::span(nodes_).subspan(first, run));
+      scanner_.ScanListed(records.start(), 0, std::span(nodes_).subspan(first, run));
     }
   }
   scope.work(part).codes_scored += count;

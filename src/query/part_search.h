@@ -47,7 +47,7 @@ class PartSearch {
   Result<Harvest> Sift(const Request& request, std::span<const ScoredNode> beam, double matching);
   Result<void> SiftSome(const Request& request, std::span<const ScoredNode> nodes);
   // Sets `nodes` to those of `rows`, ascending.
-  void ListNodes(const CodeSet& codes, std::span<const std::uint32_t> rows,
+  void ListNodes(const PartVectors& vectors, std::span<const std::uint32_t> rows,
                  std::vector<std::uint32_t>& nodes);
   Result<std::span<const ScoredNode>> ScanSegment(const Request& request, NearestRows& nearest);
   Result<std::span<const ScoredNode>> ScanTail(const Request& request, NearestRows& nearest);

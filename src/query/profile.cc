@@ -13,11 +13,13 @@ std::string_view NameOf(Plan plan) {
 }
 
 void StartProfile(const TableView& table, QueryProfile& profile) {
-  profile.assign(table.parts.size(), {});
+  profile.clear();
+  profile.resize(table.parts.size());
   for (std::size_t i = 0; i < profile.size(); ++i) {
     const Segment* segment = table.parts[i].segment();
     profile[i].segment = segment == nullptr ? 0 : segment->number();
     profile[i].rows = table.parts[i].live_rows();
+    profile[i].reads = ReadStream(table.reading());
   }
 }
 
@@ -29,12 +31,12 @@ void MoveWork(QueryProfile& from, QueryProfile& to) {
         (to[i].plan == Plan::kSkip || work.plan != Plan::kIndexCounts)) {
       to[i].plan = work.plan;
     }
-    to[i].rows_examined += work.rows_examined;
-    to[i].rows_matched += work.rows_matched;
-    to[i].search += work.search;
-    to[i].postings += work.postings;
-    to[i].bytes_read += work.bytes_read;
-    work = {.segment = work.segment, .rows = work.rows, .search = {}};
+    work.plan = Plan::kSkip;
+    to[i].rows_examined += std::exchange(work.rows_examined, 0);
+    to[i].rows_matched += std::exchange(work.rows_matched, 0);
+    to[i].search += std::exchange(work.search, {});
+    to[i].postings += std::exchange(work.postings, 0);
+    to[i].reads.counts += std::exchange(work.reads.counts, {});
   }
 }
 

@@ -36,10 +36,14 @@ struct PartProfile {
   std::uint64_t rows_matched = 0;   // Of those.
   SearchWork search;
   std::uint64_t postings = 0;
-  std::uint64_t bytes_read = 0;  // Of columns, codes, edges and vectors, from memory or disk.
+  ReadStream reads;  // With its counts.
 };
 
 using QueryProfile = std::vector<PartProfile>;
+
+inline PartStreams StreamsOf(QueryProfile& profile) {
+  return [&profile](std::uint32_t part) -> ReadStream& { return profile[part].reads; };
+}
 
 // An entry for each part, with no work yet.
 void StartProfile(const TableView& table, QueryProfile& profile);

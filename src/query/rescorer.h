@@ -23,9 +23,10 @@ class Rescorer {
  public:
   static constexpr std::size_t kBatchRows = 256;
 
-  // Sets each candidate's distance.
-  Result<void> Rescore(const KnnScope& scope, std::span<Candidate> candidates,
-                       NearestRows& nearest);
+  // Sets each candidate's distance. If it must wait for the disk, it asks for the `likely` ones
+  // too.
+  Result<void> Rescore(const KnnScope& scope, std::span<Candidate> candidates, NearestRows& nearest,
+                       std::span<const Candidate> likely = {});
   // For rows that match and have a vector.
   static Result<void> ScoreRows(const KnnScope& scope, std::uint32_t part,
                                 std::span<const std::uint32_t> rows, NearestRows& nearest);
@@ -37,6 +38,8 @@ class Rescorer {
   };
 
   std::vector<Place> places_;
+  std::vector<std::uint32_t> rows_;
+  std::vector<std::uint32_t> likely_;
 };
 
 }  // namespace winnow

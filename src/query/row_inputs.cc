@@ -1,5 +1,7 @@
 #include "query/row_inputs.h"
 
+#include <map>
+
 #include "query/derived_inputs.h"
 
 namespace winnow {
@@ -39,14 +41,37 @@ Result<void> RowInputs::Fill(std::size_t input, Batch& batch) {
     return derived_->Fill(input, addresses, batch);
   }
   if (mixed_ == nullptr) {
-    return table_.parts[part_].Read(columns[input], rows_, batch, profile_[part_].bytes_read);
+    return table_.parts[part_].Read(columns[input], rows_, batch, profile_[part_].reads);
   }
-  bytes_read_.assign(profile_.size(), 0);
-  WINNOW_TRY(gatherer_.Read(table_, columns[input], mixed_->addresses, batch, bytes_read_));
-  for (std::size_t part = 0; part < profile_.size(); ++part) {
-    profile_[part].bytes_read += bytes_read_[part];
+  return gatherer_.Read(table_, columns[input], mixed_->addresses, batch, StreamsOf(profile_));
+}
+
+std::uint64_t RowInputs::waits() const {
+  std::uint64_t waits = 0;
+  for (const PartProfile& part : profile_) waits += part.reads.counts.waits;
+  return waits;
+}
+
+// A failure is left for the real read.
+void RowInputs::Scout(std::span<const std::size_t> inputs) {
+  constexpr std::size_t kStepsMax = 4;  // Cells, lengths, a dictionary, bytes.
+  const std::vector<Column>& columns = table_.schema().columns;
+  std::map<std::uint32_t, std::vector<std::uint32_t>> rows;
+  for (const RowAddress address : mixed_->addresses) rows[address.part].push_back(address.row);
+  std::erase_if(rows, [&](const auto& of) { return table_.parts[of.first].segment() == nullptr; });
+  Batch unused;
+  for (std::size_t step = 0; step < kStepsMax && !rows.empty(); ++step) {
+    std::erase_if(rows, [&](const auto& of) {
+      ReadStream& reads = profile_[of.first].reads;
+      return !reads.Scout([&] {
+        for (const std::size_t input : inputs) {
+          if (input >= columns.size()) continue;
+          std::ignore = table_.parts[of.first].Read(columns[input], of.second, unused, reads);
+        }
+      });
+    });
+    for (const auto& of : rows) profile_[of.first].reads.Drain();
   }
-  return {};
 }
 
 }  // namespace winnow

@@ -39,6 +39,12 @@ class RowInputs final : public Inputs {
   Result<const Batch*> Get(std::size_t input) override;
   [[nodiscard]] Result<void> CheckStop() const override { return stop_.Check(); }
 
+  // How often reading has waited for the disk.
+  [[nodiscard]] std::uint64_t waits() const;
+  // Starts reading those inputs of the rows that it is set to, of several parts. All columns then
+  // wait together for their cells, and again for what those point at.
+  void Scout(std::span<const std::size_t> inputs);
+
  private:
   struct Read {
     std::size_t input;
@@ -57,7 +63,6 @@ class RowInputs final : public Inputs {
   std::vector<Read> reads_;
   std::size_t valid_ = 0;  // How many of those are of the present rows.
   ColumnGatherer gatherer_;
-  std::vector<std::uint64_t> bytes_read_;
 };
 
 }  // namespace winnow

@@ -18,8 +18,10 @@ class RowScores {
   // Of entries for one row, combine(a, b) makes one, in the order given.
   template <class Combine>
   void Assign(std::vector<Entry> entries, Combine combine) {
-    std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return Rank(entry.address); });
+    const auto rank = [](const Entry& entry) { return Rank(entry.address); };
+    if (!std::ranges::is_sorted(entries, {}, rank)) std::ranges::stable_sort(entries, {}, rank);
     entries_.clear();
+    entries_.reserve(entries.size());
     for (const Entry& entry : entries) {
       if (!entries_.empty() && Rank(entries_.back().address) == Rank(entry.address)) {
         entries_.back().score = combine(entries_.back().score, entry.score);

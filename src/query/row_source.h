@@ -37,7 +37,7 @@ struct BestRows {
   bool keeps_ties;  // All that tie with the last are needed, and not only those of the least keys.
 };
 
-// In no order: rows among which are the best of `text` that pass the rest of `matcher`. It leaves
+// By address: rows among which are the best of `text` that pass the rest of `matcher`. It leaves
 // their scores in `weights`.
 std::unique_ptr<RowSource> BestTextRows(Matcher& matcher, TableText& text, BestRows wanted,
                                         RowScores& weights, const MemoryBudget& memory);
@@ -47,7 +47,7 @@ struct FusionLeg {
   double weight;
 };
 
-// In no order. It leaves the scores in `derived`, and the least of the distances that the legs
+// By address. It leaves the scores in `derived`, and the least of the distances that the legs
 // leave.
 std::unique_ptr<RowSource> FuseRows(std::vector<FusionLeg> legs, double rank_constant,
                                     DerivedInputs& derived, const MemoryBudget& memory);
@@ -63,5 +63,9 @@ Result<void> KeepWhere(Evaluator& condition, RowInputs& inputs, Rows& rows);
 std::unique_ptr<RowSource> SortRows(std::unique_ptr<RowSource> source, const Schema& schema,
                                     std::span<const SortKey> order, std::uint64_t limit,
                                     RowInputs& inputs, const MemoryBudget& memory);
+// The same under `scores`, highest first. `source` gives some of their rows, in their order.
+std::unique_ptr<RowSource> RankRows(std::unique_ptr<RowSource> source, const TableView& table,
+                                    const RowScores& scores, std::uint64_t limit, RowInputs& inputs,
+                                    const MemoryBudget& memory);
 
 }  // namespace winnow

@@ -31,20 +31,15 @@ class ScanByKey final : public RowSource {
  public:
   explicit ScanByKey(Matcher& matcher)
       : matcher_(matcher),
-        bytes_read_(matcher.table().parts.size()),
         merge_(
             matcher.table(),
             [&matcher](std::uint32_t part, std::uint32_t block, std::vector<std::uint32_t>& rows) {
               return matcher.NextBlock(part, block, rows);
             },
-            bytes_read_) {}
+            matcher.streams()) {}
 
   Result<bool> Next(std::size_t wanted, Rows& rows) override {
-    Result<bool> more = merge_.Next(wanted, rows.addresses);
-    for (std::uint32_t part = 0; part < bytes_read_.size(); ++part) {
-      matcher_.profile(part).bytes_read += std::exchange(bytes_read_[part], 0);
-    }
-    return more;
+    return merge_.Next(wanted, rows.addresses);
   }
 
   [[nodiscard]] std::optional<MatchCount> total() const override {
@@ -54,7 +49,6 @@ class ScanByKey final : public RowSource {
 
  private:
   Matcher& matcher_;
-  std::vector<std::uint64_t> bytes_read_;
   KeyMerge merge_;
 };
 

@@ -41,12 +41,15 @@ bool SortsBy(const SortKey& key, std::size_t input, bool descending) {
 class PlannedSelection final : public Selection {
  public:
   PlannedSelection(const TableView& table, const Query& query, QueryContext context,
-                   std::shared_ptr<const TextSearch> search)
-      : table_(table), query_(query), context_(std::move(context)), search_(std::move(search)) {
-    StartProfile(table, profile_);
+                   std::shared_ptr<const TextSearch> search, QueryProfile profile)
+      : table_(table),
+        query_(query),
+        context_(std::move(context)),
+        search_(std::move(search)),
+        profile_(std::move(profile)) {
     if (search_ != nullptr) text_.emplace(search_, profile_, context_.stop);
     TableText* const text = text_ ? &*text_ : nullptr;
-    derived_.emplace(table, query, text);
+    derived_.emplace(table, query, text, StreamsOf(profile_));
     inputs_.emplace(table, profile_, context_.stop, &*derived_);
     std::vector<const Expression*> plain;
     if (query.filter) {
@@ -63,7 +66,10 @@ class PlannedSelection final : public Selection {
   }
   [[nodiscard]] bool keeps_all() const override { return !is_searched() && matcher_->keeps_all(); }
   [[nodiscard]] std::unique_ptr<Selection> Fork() const override {
-    return std::make_unique<PlannedSelection>(table_, query_, context_, search_);
+    QueryProfile profile;
+    StartProfile(table_, profile);
+    return std::make_unique<PlannedSelection>(table_, query_, context_, search_,
+                                              std::move(profile));
   }
 
   Matcher& matcher() override { return *matcher_; }
@@ -73,7 +79,9 @@ class PlannedSelection final : public Selection {
   [[nodiscard]] std::vector<KeywordCount> keywords() const override {
     std::vector<KeywordCount> all;
     if (search_ == nullptr) return all;
-    for (const Keyword& word : search_->keywords()) {
+    QueryProfile uncounted;
+    StartProfile(table_, uncounted);
+    for (const Keyword& word : search_->keywords(StreamsOf(uncounted))) {
       all.push_back({word.word, word.rows, word.occurrences});
     }
     return all;
@@ -93,9 +101,10 @@ class PlannedSelection final : public Selection {
                return SortsBy(by, key, false) && (&by != order.data() || query_.knn.empty());
              })};
     if (query_.fusion) {
-      by_score_ = {FusionScoreInput(), true};
-      const bool is_default = query_.order.empty();
-      return Sorted(Unordered(), is_default ? std::span(&by_score_, 1) : order, needed);
+      const bool is_best_first =
+          query_.order.empty() || (order.size() == 1 && SortsBy(order[0], kFusionScoreInput, true));
+      return is_best_first ? Ranked(Unordered(), derived_->fusion_scores, needed)
+                           : Sorted(Unordered(), order, needed);
     }
     if (!query_.knn.empty()) {
       const bool is_nearest_first =
@@ -123,18 +132,23 @@ class PlannedSelection final : public Selection {
     return SortRows(std::move(source), table_.schema(), order, needed, *inputs_, context_.memory);
   }
 
+  std::unique_ptr<RowSource> Ranked(std::unique_ptr<RowSource> source, const RowScores& scores,
+                                    std::uint64_t needed) {
+    return RankRows(std::move(source), table_, scores, needed, *inputs_, context_.memory);
+  }
+
+  // `order` is by weight, and then by anything. An empty one is by weight alone.
   std::unique_ptr<RowSource> BestOfText(std::span<const SortKey> order, std::uint64_t needed) {
     const BestRows wanted{std::max<std::size_t>(needed, 1), order.size() > 1};
-    return Sorted(BestTextRows(*matcher_, *text_, wanted, derived_->weights, context_.memory),
-                  order, needed);
+    auto best = BestTextRows(*matcher_, *text_, wanted, derived_->weights, context_.memory);
+    return order.size() > 1 ? Sorted(std::move(best), order, needed)
+                            : Ranked(std::move(best), derived_->weights, needed);
   }
 
   std::unique_ptr<RowSource> Fuse() {
     std::vector<FusionLeg> legs;
     if (text_) {
-      by_weight_ = {WeightInput(query_.text->ranker), true};
-      legs.push_back(
-          {BestOfText({&by_weight_, 1}, query_.fusion->text_rows), query_.text->fusion_weight});
+      legs.push_back({BestOfText({}, query_.fusion->text_rows), query_.text->fusion_weight});
     }
     for (const KnnClause& knn : query_.knn) {
       legs.push_back({SearchRows(*matcher_, knn, {}, *inputs_, derived_->distances, context_),
@@ -153,8 +167,6 @@ class PlannedSelection final : public Selection {
   std::optional<RowInputs> inputs_;
   std::optional<Matcher> matcher_;
   std::vector<const Expression*> late_;  // Conditions on what only a search can tell.
-  SortKey by_score_;
-  SortKey by_weight_;
 };
 
 Result<void> CheckSearches(const Schema& schema, const Query& query) {
@@ -180,13 +192,17 @@ Result<void> CheckSearches(const Schema& schema, const Query& query) {
 Result<std::unique_ptr<Selection>> Selection::Open(const TableView& table, const Query& query,
                                                    const QueryContext& context) {
   WINNOW_TRY(CheckSearches(table.schema(), query));
+  QueryProfile profile;
+  StartProfile(table, profile);
   std::shared_ptr<const TextSearch> search;
   if (query.text) {
     // Manticore's rankers count each word's rows over all fields, which takes a pass of postings.
     const Ranker ranker = NeedsRanker(query) ? query.text->ranker : Ranker::kNone;
-    WINNOW_ASSIGN(search, OpenTextSearch(table, *query.text, ranker, context.memory, context.stop));
+    WINNOW_ASSIGN(search, OpenTextSearch(table, *query.text, ranker, context.memory,
+                                         StreamsOf(profile), context.stop));
   }
-  return std::make_unique<PlannedSelection>(table, query, context, std::move(search));
+  return std::make_unique<PlannedSelection>(table, query, context, std::move(search),
+                                            std::move(profile));
 }
 
 }  // namespace winnow

@@ -17,6 +17,7 @@ std::vector<SearchedField> SearchedFields(const Schema& schema, std::span<const 
 Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
                                                          const TextClause& clause, Ranker ranker,
                                                          const MemoryBudget& memory,
+                                                         const PartStreams& reads,
                                                          const StopSignal& stop) {
   const Schema& schema = table.schema();
   std::vector<SearchedPart> parts;
@@ -29,17 +30,18 @@ Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
     }
   }
   return TextSearch::Open(clause.query, ranker, SearchedFields(schema, clause.field_weights),
-                          std::move(parts), memory, stop);
+                          std::move(parts), memory, reads, stop);
 }
 
 template <class Use>
 auto TableText::With(std::uint32_t part, const Use& use) {
   std::unique_ptr<TextMatcher>& matcher = matchers_[part];
-  if (matcher == nullptr) matcher = std::make_unique<TextMatcher>(search_, part, stop_);
+  if (matcher == nullptr)
+    matcher = std::make_unique<TextMatcher>(search_, part, profile_[part].reads, stop_);
   auto result = use(*matcher);
   const TextWork work = matcher->TakeWork();
   profile_[part].postings += work.postings_decoded;
-  profile_[part].bytes_read += work.bytes_read;
+  profile_[part].reads.counts.bytes += work.bytes_read;
   return result;
 }
 

@@ -17,6 +17,7 @@ std::vector<SearchedField> SearchedFields(const Schema& schema, std::span<const 
 Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
                                                          const TextClause& clause, Ranker ranker,
                                                          const MemoryBudget& memory,
+                                                         const PartStreams& reads,
                                                          const StopSignal& stop);
 
 // A text search of all of a table's parts, for one thread. It counts its work in the profile.

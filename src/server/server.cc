@@ -17,14 +17,12 @@ namespace {
 // Workers outnumber the cores, since one that waits for a disk leaves its core free.
 constexpr std::size_t kWorkersPerThread = 4;
 
-// Raises the limit on open files as far as it goes, and gives the part that is left when the store
-// has had its share.
+// The part of the limit on open files that is left when the store has had its share. It keeps every
+// file of every segment open.
 std::size_t DescriptorsForClients() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-  return limit.rlim_max - std::min<rlim_t>(limit.rlim_max / 2, 1024);
+  return limit.rlim_cur - std::min<rlim_t>(limit.rlim_cur / 2, 16384);
 }
 
 }  // namespace

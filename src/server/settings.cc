@@ -103,10 +103,10 @@ Remark SetDurability(std::string_view value, Settings& settings) {
   return mode == 0 ? "0 acts as 2: the log is written at each commit, and synced each second" : "";
 }
 
-Remark CheckAccess(std::string_view value) {
+Result<Access> ParseAccess(std::string_view value) {
   const std::string mode = Lowered(value);
-  if (mode == "mmap") return {};
-  if (mode == "file") return "columns are always read by mmap";
+  if (mode == "mmap") return Access::kMapped;
+  if (mode == "file") return Access::kCached;
   return Fail(ErrorCode::kInvalidInput, "{} is neither mmap nor file", QuotedExcerpt(value));
 }
 
@@ -123,7 +123,7 @@ Remark Apply(std::string_view section, const ConfigEntry& entry, Settings& setti
   if (key == "threads") return Set(ParseCount(value, 0, kThreadsMax), settings.threads);
   if (key == "memory_limit") return Set(ParseMemoryBudget(value), settings.memory_bytes);
   if (key == "lock_wait_timeout") return Set(ParseDuration(value), settings.store.lock_wait_max);
-  if (key == "access_columnar_attrs") return CheckAccess(value);
+  if (key == "access_columnar_attrs") return Set(ParseAccess(value), settings.store.access);
   if (key == "max_packet_size") {
     return Set(ParseBytes(value, 1 << 10, 1 << 30), settings.sql.request_bytes_max);
   }

@@ -44,9 +44,11 @@ Result<std::string> Context::TableName(std::string_view name) const {
 }
 
 Result<TableView> Context::Read(std::string_view name) const {
-  return OpenInAnyCase(*this, name, [&](std::string_view stored) {
+  Result<TableView> table = OpenInAnyCase(*this, name, [&](std::string_view stored) {
     return transaction != nullptr ? transaction->Read(stored) : store().Read(stored);
   });
+  if (table) table->look_ahead = session.variables.look_ahead;
+  return table;
 }
 
 Result<Table> Context::OpenForWriting(std::string_view name) const {

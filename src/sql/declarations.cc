@@ -96,7 +96,7 @@ Result<void> CheckDistinct(std::span<const Property> properties) {
 // Those that change no answer, and are only kept.
 Result<void> CheckNoted(const Property& property) {
   const std::string& name = property.name;
-  if (name == "access_columnar_attrs" || name == "access_secondary") {
+  if (name == "access_secondary") {
     WINNOW_TRY(Choice(property, {"file", "mmap"}));
   } else if (IsOneOf(name, {"access_plain_attrs", "access_blob_attrs", "access_doclists",
                             "access_hitlists", "access_dict"})) {
@@ -309,6 +309,9 @@ Result<void> ApplyProperties(std::span<const Property> properties, Schema& schem
       WINNOW_ASSIGN(schema.layout, LayoutOf(property));
     } else if (property.name == "rt_mem_limit") {
       WINNOW_ASSIGN(schema.tail_bytes_max, ByteCount(property));
+    } else if (property.name == "access_columnar_attrs") {
+      WINNOW_ASSIGN(const std::size_t choice, Choice(property, {"file", "mmap"}));
+      schema.access = choice == 0 ? Access::kCached : Access::kMapped;
     } else if (property.name == "type") {
       if (!SameWord(property.value, "rt")) {
         return Fail(ErrorCode::kUnsupported, "type={} is not supported",
@@ -342,6 +345,10 @@ std::string CreateStatementOf(const TableDefinition& table) {
   if (schema.layout != Layout::kRowwise) AppendProperty("engine", NameOf(schema.layout), text);
   if (schema.tail_bytes_max) {
     AppendProperty("rt_mem_limit", std::to_string(*schema.tail_bytes_max), text);
+  }
+  if (schema.access) {
+    AppendProperty("access_columnar_attrs", schema.access == Access::kCached ? "file" : "mmap",
+                   text);
   }
   for (const auto& [name, value] : schema.notes) AppendProperty(name, value, text);
   return text;

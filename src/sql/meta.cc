@@ -21,7 +21,10 @@ Query CountOf(const Query& source) {
 }
 
 DeferredCounts::DeferredCounts(const TableView& table, const Query& query, bool wants_total)
-    : table_{.definition = table.definition, .parts = table.parts, .pins = {}},
+    : table_{.definition = table.definition,
+             .parts = table.parts,
+             .pins = {},
+             .look_ahead = table.look_ahead},
       pins_(table.pins.begin(), table.pins.end()),
       wants_total_(wants_total) {
   if (wants_total) {

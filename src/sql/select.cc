@@ -2,6 +2,7 @@
 
 #include "base/guarded.h"
 #include "sql/bind_select.h"
+#include "sql/cache_controls.h"
 #include "sql/show.h"
 
 namespace winnow::sql {
@@ -9,8 +10,9 @@ namespace {
 
 std::vector<ResultColumn> ProfileColumns() {
   std::vector<ResultColumn> columns = {{"part", Type::kString}, {"plan", Type::kString}};
-  for (const char* name : {"rows", "examined", "matched", "nodes_expanded", "codes_scored",
-                           "vectors_read", "postings", "bytes"}) {
+  for (const char* name :
+       {"rows", "examined", "matched", "nodes_expanded", "codes_scored", "vectors_read", "postings",
+        "bytes", "reads", "disk_bytes", "waits", "depth"}) {
     columns.push_back({name, Type::kInt});
   }
   columns.push_back({"time_ms", Type::kDouble});
@@ -18,10 +20,12 @@ std::vector<ResultColumn> ProfileColumns() {
 }
 
 Row ProfileRow(std::string part, Value plan, const PartProfile& work, Value time) {
+  const ReadCounts& reads = work.reads.counts;
   Row row = {Value::String(std::move(part)), std::move(plan)};
   for (const std::uint64_t count :
        {work.rows, work.rows_examined, work.rows_matched, work.search.nodes_expanded,
-        work.search.codes_scored, work.search.vectors_read, work.postings, work.bytes_read}) {
+        work.search.codes_scored, work.search.vectors_read, work.postings, reads.bytes, reads.reads,
+        reads.disk_bytes, reads.waits, reads.depth}) {
     row.push_back(Value::Int(static_cast<std::int64_t>(count)));
   }
   row.push_back(std::move(time));
@@ -40,7 +44,7 @@ Listing ListProfile(const QueryProfile& profile, Duration time) {
     total.rows_matched += part.rows_matched;
     total.search += part.search;
     total.postings += part.postings;
-    total.bytes_read += part.bytes_read;
+    total.reads.counts += part.reads.counts;
   }
   const auto microseconds = std::chrono::round<std::chrono::microseconds>(time).count();
   listing.rows.push_back(
@@ -197,6 +201,10 @@ Result<std::unique_ptr<RowStream>> SelectInMemory(const Context& context, const 
 }  // namespace
 
 Result<std::unique_ptr<RowStream>> RunSelect(const Context& context, const Select& select) {
+  if (CallsCacheControl(select)) {
+    WINNOW_ASSIGN(const Select called, RunCacheControls(context, select, false));
+    return SelectInMemory(context, called);
+  }
   if (select.from.table.empty() || select.is_of_catalog) return SelectInMemory(context, select);
   const Duration start = context.clock().Elapsed();
   WINNOW_ASSIGN(TableView table, context.Read(select.from.table));
@@ -211,6 +219,10 @@ Result<std::unique_ptr<RowStream>> RunSelect(const Context& context, const Selec
 
 Result<std::vector<ResultColumn>> ColumnsOf(const Context& context, const Select& select) {
   if (select.explain) return ProfileColumns();
+  if (CallsCacheControl(select)) {
+    WINNOW_ASSIGN(const Select called, RunCacheControls(context, select, true));
+    return DescribeSelect(context, called, nullptr);
+  }
   if (select.from.table.empty()) return DescribeSelect(context, select, nullptr);
   TableView table;
   if (select.is_of_catalog) {

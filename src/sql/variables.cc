@@ -30,6 +30,13 @@ Result<double> AsAmount(const Value& value) {
   return amount;
 }
 
+Result<std::uint32_t> AsConcurrency(const Value& value) {
+  const Result<std::int64_t> reads = ParseInteger(ToText(value));
+  if (reads && *reads >= 0 && *reads <= kConcurrencyMax) return static_cast<std::uint32_t>(*reads);
+  return Fail(ErrorCode::kInvalidInput, "{} is not a whole number from 0 to {}",
+              QuotedExcerpt(ToText(value)), kConcurrencyMax);
+}
+
 Result<Isolation> AsIsolation(const Value& value) {
   const std::string text = ToText(value);
   if (IsOneOf(text, {"read-committed", "read-uncommitted"})) return Isolation::kReadCommitted;
@@ -112,6 +119,9 @@ Result<void> Assign(Variables& variables, std::string_view name,
     WINNOW_ASSIGN(const double amount, value ? AsAmount(*value) : 0.0);
     const double ms = std::ceil(name == "max_statement_time" ? amount * 1000 : amount);
     variables.select_ms_max = static_cast<std::uint64_t>(std::min(ms, 1000.0 * kSecondsMax));
+  } else if (name == "effective_io_concurrency") {
+    WINNOW_ASSIGN(variables.look_ahead.concurrency,
+                  value ? AsConcurrency(*value) : defaults.look_ahead.concurrency);
   } else {
     return CheckHarmless(name, value);
   }
@@ -132,6 +142,7 @@ std::vector<NamedValue> ListVariables(const Variables& variables, const SqlOptio
   const Value never = number(kSecondsMax);  // The most that MySQL can say.
   const StoreOptions& stored = store.options();
   return {
+      {"access_columnar_attrs", text(stored.access == Access::kCached ? "file" : "mmap")},
       {"auto_increment_increment", number(1)},
       {"autocommit", Value::Bool(variables.autocommit)},
       {"character_set_client", utf8},
@@ -144,6 +155,7 @@ std::vector<NamedValue> ListVariables(const Variables& variables, const SqlOptio
       {"collation_database", ignoring_case},
       {"collation_server", ignoring_case},
       {"durability", text(stored.durability == Durability::kSync ? "sync" : "second")},
+      {"effective_io_concurrency", number(variables.look_ahead.concurrency)},
       {"init_connect", text("")},
       {"interactive_timeout", never},
       {"license", text("")},

@@ -25,6 +25,7 @@ struct Variables {
   Collation collation = Collation::kIgnoreCase;
   std::optional<std::uint64_t> select_limit;  // In place of the default LIMIT.
   std::uint64_t select_ms_max = 0;            // 0: no limit.
+  LookAhead look_ahead;
 };
 
 struct NamedValue {

@@ -16,8 +16,9 @@ namespace winnow {
 // thread may use it.
 class Folder {
  public:
-  Folder(FileSystem& files, std::string path)
-      : shelf_{files, std::move(path), codebooks_}, spills_(files, shelf_.folder) {}
+  Folder(FileSystem& files, std::string path, std::shared_ptr<PageCache> cache)
+      : shelf_{files, std::move(path), codebooks_, std::move(cache)},
+        spills_(files, shelf_.folder) {}
 
   // Creates the folder and a first manifest if need be, takes the lock, and reads the manifest.
   Result<Manifest> Open(bool read_only);

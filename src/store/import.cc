@@ -73,7 +73,8 @@ Result<ImportedRows> Import(Core& core, std::string_view name, VectorSource& sou
       .name_file = [&](FileRole role) { return claims->Name(role); },
       .pool = pool,
       .progress = progress ? progress : [](std::string_view, std::uint64_t, std::uint64_t) {},
-      .graph_nodes_min = core.options.graph_nodes_min};
+      .graph_nodes_min = core.options.graph_nodes_min,
+      .reading = schema.reading()};
   WINNOW_ASSIGN(std::vector<Segment> segments, WriteSegments(workshop, load, source));
   ImportedRows imported;
   imported.first_id = load.first_id;

@@ -67,17 +67,6 @@ Result<void> Job::CheckRoom() const {
               tools_.folder.path(), ByteSize(free), ByteSize(needed));
 }
 
-Result<void> Job::Load() const {
-  if (kind_ == Kind::kFlush) return {};
-  for (const Part& part : inputs_->parts) {
-    for (const SegmentVectors& vectors : part.segment->vectors) {
-      WINNOW_TRY(vectors.codes->Get());
-      if (vectors.graph != nullptr) WINNOW_TRY(vectors.graph->Get());
-    }
-  }
-  return {};
-}
-
 Result<void> Job::Build() {
   if (!inputs_) return {};
   if (kind_ == Kind::kMerge) WINNOW_TRY(CheckRoom());
@@ -89,7 +78,8 @@ Result<void> Job::Build() {
                           .name_file = [this](FileRole role) { return claims_->Name(role); },
                           .pool = pool,
                           .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
-                          .graph_nodes_min = tools_.options.graph_nodes_min};
+                          .graph_nodes_min = tools_.options.graph_nodes_min,
+                          .reading = definition_->schema.reading()};
   if (kind_ == Kind::kGraph) {
     WINNOW_ASSIGN(result_.segment,
                   AddGraphs(workshop, definition_->schema, *inputs_->parts[0].segment));

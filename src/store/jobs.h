@@ -31,9 +31,8 @@ class Job {
   Job(const JobTools& tools, Kind kind, const Snapshot& newest, TableId table,
       SegmentNumbers segments);
 
-  // Brings in the inputs' codes and graphs, for which a query might otherwise wait on Build().
-  Result<void> Load() const;
-  // Writes files. It takes no lock that others need, so it may run at low priority.
+  // Writes files. It takes no lock that others need but those of the page cache, and those
+  // briefly, so it may run at low priority.
   Result<void> Build();
   // Puts them in the table and in the manifest.
   Result<void> Install();

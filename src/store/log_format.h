@@ -17,7 +17,7 @@
 
 namespace winnow {
 
-inline constexpr FileFormat kLogFormat{{'l', 'o', 'g', 's'}, 1};
+inline constexpr FileFormat kLogFormat{{'l', 'o', 'g', 's'}, 2};
 
 struct LogFileHeader {
   FileHeader header;

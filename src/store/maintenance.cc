@@ -327,9 +327,6 @@ bool Maintenance::Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumber
 }
 
 void Maintenance::Work(Job& job, Lane lane, const SharedOrder& order) {
-  if (const Result<void> loaded = Guarded([&] { return job.Load(); }); !loaded) {
-    return Finish(job, lane, order, loaded);
-  }
   const Runtime& runtime = tools_.runtime;
   const bool low = lane == Lane::kBackground || lane == Lane::kOrdered;
   (low ? runtime.background : runtime.steady).Post(tasks_.Guard([=, &job, this] {

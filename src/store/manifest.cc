@@ -3,7 +3,7 @@
 namespace winnow {
 namespace {
 
-constexpr FileFormat kManifestFormat{{'m', 'a', 'n', 'i'}, 1};
+constexpr FileFormat kManifestFormat{{'m', 'a', 'n', 'i'}, 2};
 
 std::string PathIn(const std::string& folder, std::string_view name) {
   return fmt::format("{}/{}", folder, name);

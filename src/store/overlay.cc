@@ -153,6 +153,7 @@ Result<void> Overlay::CatchUp(TableId id, Shadow& shadow, const Snapshot& newest
 // transaction can add one while the key is locked.
 Result<void> Overlay::Hide(Shadow& shadow, TableView& view) {
   std::map<const void*, Shadow::Hidden> kept;
+  ReadStream reads(view.reading());
   for (PartView& part_view : view.parts) {
     const Part& part = part_view.part();
     Shadow::Hidden& hidden = kept[part.identity()] = std::move(shadow.hidden[part.identity()]);
@@ -165,7 +166,7 @@ Result<void> Overlay::Hide(Shadow& shadow, TableView& view) {
         if (part.tail != nullptr) {
           row = part.tail->FindKey(key, hash, *row);
         } else {
-          WINNOW_ASSIGN(row, part.segment->columns->FindKey(key, hash));
+          WINNOW_ASSIGN(row, part.segment->columns->FindKey(key, hash, reads));
         }
         if (!row || hidden.rows->IsDeleted(shadow.applied, *row)) break;
         hidden.rows->Add({shadow.applied, *row, Change::kDelete, {}});

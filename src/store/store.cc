@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include "io/page_cache.h"
 #include "store/import.h"
 #include "store/live_transaction.h"
 #include "vector/scored_node.h"
@@ -15,7 +16,10 @@ Result<std::unique_ptr<Store>> Store::Open(const Runtime& runtime, std::string f
                                            const StoreOptions& options) {
   if (folder.empty()) return Fail(ErrorCode::kInvalidInput, "the data folder's name is empty");
   while (folder.size() > 1 && folder.back() == '/') folder.pop_back();
-  auto opened = std::make_unique<Folder>(runtime.files, std::move(folder));
+  auto opened = std::make_unique<Folder>(
+      runtime.files, std::move(folder),
+      std::make_shared<PageCache>(runtime.memory, runtime.files.read_queues(),
+                                  PageCache::Options{.access = options.access}));
   const TailLimits limits{runtime.memory, options.tail_bytes_max};
   WINNOW_ASSIGN(Recovered recovered, Recover(*opened, limits, options.read_only));
   auto core = std::make_unique<Core>(runtime, options, std::move(opened), std::move(recovered));

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/clock.h"
+#include "io/read_options.h"
 
 namespace winnow {
 
@@ -20,6 +21,7 @@ inline constexpr std::size_t kSegmentRowsMax = 4'000'000;
 struct StoreOptions {
   bool read_only = false;
   Durability durability = Durability::kSync;
+  Access access = Access::kMapped;  // Of tables that name none.
   // If false, segments are merged only on request, and writers are not slowed for their number.
   bool merges = true;
   std::size_t merge_threads = 1;  // For each of the two merges that may run at once.

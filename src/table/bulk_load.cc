@@ -52,7 +52,7 @@ class ReadAhead {
 Result<Segment> Finish(const Workshop& workshop, const BulkLoad& load, VectorWriter& writer) {
   WINNOW_TRY(writer.Encode(load.codebooks, false, {}));
   WINNOW_TRY(writer.Link({}, 0));
-  WINNOW_ASSIGN(const SegmentVectors vectors, writer.Finish());
+  WINNOW_ASSIGN(SegmentVectors vectors, writer.Finish(false));
 
   Schema key_alone;
   key_alone.columns = {load.schema.key_column()};
@@ -61,10 +61,9 @@ Result<Segment> Finish(const Workshop& workshop, const BulkLoad& load, VectorWri
     std::iota(into.integers.begin(), into.integers.end(), load.first_id + first);
     return Result<void>();
   };
-  WINNOW_ASSIGN(const Segment rows, WriteRows(workshop, key_alone, writer.rows(), supply));
-  SegmentFiles files = rows.files();
-  files.vectors = {vectors.files};
-  return Segment::Open(workshop.shelf, files);
+  WINNOW_ASSIGN(Segment segment, WriteRows(workshop, key_alone, writer.rows(), supply));
+  segment.vectors.push_back(std::move(vectors));
+  return segment;
 }
 
 }  // namespace

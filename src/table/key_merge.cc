@@ -4,10 +4,10 @@
 
 namespace winnow {
 
-KeyMerge::KeyMerge(const TableView& table, Choose choose, std::span<std::uint64_t> bytes_read)
+KeyMerge::KeyMerge(const TableView& table, Choose choose, PartStreams reads)
     : table_(table),
       choose_(std::move(choose)),
-      bytes_read_(bytes_read),
+      reads_(std::move(reads)),
       streams_(table.parts.size()) {
   for (std::uint32_t part = 0; part < streams_.size(); ++part) {
     if (table.parts[part].live_rows() != 0) hungry_.push_back(part);
@@ -19,9 +19,8 @@ Result<bool> KeyMerge::Feed(std::uint32_t part) {
   const PartView& view = table_.parts[part];
   chosen_.clear();
   WINNOW_ASSIGN(stream.more, choose_(part, stream.block++, chosen_));
-  std::uint64_t uncounted = 0;
-  WINNOW_TRY(view.Read(table_.schema().key_column(), chosen_, keys_,
-                       bytes_read_.empty() ? uncounted : bytes_read_[part]));
+  WINNOW_TRY(view.Read(table_.schema().key_column(), chosen_, keys_, reads_(part)));
+  stream.copies.Adopt(keys_.arena);
   for (std::size_t i = 0; i < chosen_.size(); ++i) {
     stream.entries.push_back(keys_.type == Type::kInt ? Entry{keys_.integers[i], {}, chosen_[i]}
                                                       : Entry{0, keys_.bytes[i], chosen_[i]});
@@ -62,6 +61,7 @@ Result<bool> KeyMerge::Next(std::size_t limit, std::vector<RowAddress>& rows) {
     }
     heap_.pop_back();
     stream.entries.clear();
+    stream.copies.Clear();
     stream.next = 0;
     if (stream.more) hungry_.push_back(part);
   }

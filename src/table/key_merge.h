@@ -16,8 +16,8 @@ class KeyMerge {
   using Choose = std::function<Result<bool>(std::uint32_t part, std::uint32_t block,
                                             std::vector<std::uint32_t>& rows)>;
 
-  // `table` must outlive this object, as must `bytes_read`, which is as for ColumnGatherer.
-  KeyMerge(const TableView& table, Choose choose, std::span<std::uint64_t> bytes_read = {});
+  // `table` must outlive this object.
+  KeyMerge(const TableView& table, Choose choose, PartStreams reads);
 
   // Appends up to `limit` rows, and maybe none, after looking at a few blocks at most. Returns
   // whether to call again.
@@ -35,6 +35,7 @@ class KeyMerge {
   };
   struct Stream {
     std::vector<Entry> entries;
+    Arena copies;  // Of their bytes, where those do not last.
     std::size_t next = 0;
     std::uint32_t block = 0;
     bool more = true;
@@ -48,7 +49,7 @@ class KeyMerge {
 
   const TableView& table_;
   Choose choose_;
-  std::span<std::uint64_t> bytes_read_;
+  PartStreams reads_;
   std::vector<Stream> streams_;
   std::vector<std::uint32_t> hungry_;  // Parts whose next key is not known.
   std::vector<std::uint32_t> heap_;    // The others that have one.

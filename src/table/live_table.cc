@@ -60,7 +60,8 @@ Result<std::optional<RowAddress>> LiveTable::Find(const Value& key, std::uint64_
     if (part.tail != nullptr) {
       row = part.tail->FindKey(key, hash, part.tail->RowsAt(at));
     } else {
-      WINNOW_ASSIGN(row, part.segment->columns->FindKey(key, hash));
+      ReadStream reads(definition->schema.reading());
+      WINNOW_ASSIGN(row, part.segment->columns->FindKey(key, hash, reads));
     }
     if (row && !part.changes->IsDeleted(at, *row)) return RowAddress{number, *row};
   }

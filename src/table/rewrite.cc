@@ -18,6 +18,7 @@ class Rewriter {
   Rewriter(const Workshop& workshop, const FrozenParts& inputs)
       : workshop_(workshop), inputs_(inputs), view_{inputs.table->definition, {}, {}} {
     for (const Part& part : inputs.parts) view_.parts.emplace_back(part, inputs.at);
+    streams_.assign(view_.parts.size(), ReadStream(workshop.reading));
   }
 
   Result<Rewritten> Run() {
@@ -29,7 +30,7 @@ class Rewriter {
     }
     const auto supply = [&](const Column& column, std::uint32_t first, std::uint32_t count,
                             Batch& into) {
-      return gatherer_.Read(view_, column, std::span(order_).subspan(first, count), into);
+      return gatherer_.Read(view_, column, std::span(order_).subspan(first, count), into, reads_);
     };
     WINNOW_ASSIGN(result_.segment, WriteRows(workshop_, view_.schema(),
                                              static_cast<std::uint32_t>(order_.size()), supply));
@@ -42,12 +43,13 @@ class Rewriter {
   [[nodiscard]] bool is_flush() const { return inputs_.parts[0].tail != nullptr; }
 
   Result<void> OrderRows() {
-    KeyMerge merge(view_, [&](std::uint32_t part, std::uint32_t block, auto& rows) -> Result<bool> {
+    const auto choose = [&](std::uint32_t part, std::uint32_t block, auto& rows) -> Result<bool> {
       std::array<std::uint64_t, kBlockWords> room{};
       ForEachBit(view_.parts[part].LiveMask(block, room),
                  [&](std::uint32_t bit) { rows.push_back(block * kBlockRows + bit); });
       return block + 1 < view_.parts[part].blocks();
-    });
+    };
+    KeyMerge merge(view_, choose, reads_);
     order_.reserve(view_.live_rows());
     for (bool more = true; more;) {
       WINNOW_TRY(workshop_.pool.CheckStop());
@@ -72,7 +74,8 @@ class Rewriter {
       for (std::size_t part = 0; part < inputs_.parts.size(); ++part) {
         WINNOW_ASSIGN(pins.emplace_back(),
                       inputs_.parts[part].FindWords(column.id, view_.parts[part].rows()));
-        if (pins.back()) field.sources.push_back({pins.back().get(), result_.new_rows[part]});
+        if (pins.back() == nullptr) continue;
+        field.sources.push_back({pins.back().get(), result_.new_rows[part], &streams_[part]});
       }
     }
     if (fields.empty()) return {};
@@ -90,8 +93,8 @@ class Rewriter {
     for (std::span<const RowAddress> left = order_; !left.empty();
          left = left.subspan(batch.size())) {
       WINNOW_TRY(workshop_.pool.CheckStop());
-      const std::size_t count = std::min(left.size(), VectorColumn::kChunkRows);
-      WINNOW_TRY(gatherer_.Read(view_, column, left.first(count), batch));
+      const std::size_t count = std::min(left.size(), VectorScan::kChunkRows);
+      WINNOW_TRY(gatherer_.Read(view_, column, left.first(count), batch, reads_));
       for (std::size_t i = 0; i < count; ++i) {
         if (batch.nulls[i] != 0) {
           writer.Skip();
@@ -110,18 +113,17 @@ class Rewriter {
     WINNOW_TRY(CopyVectors(column, writer));
     if (writer.empty()) return {};
 
-    std::vector<const CodeSet*> old_codes(inputs_.parts.size());
+    std::vector<CodeSet> old_codes(inputs_.parts.size());
     for (std::size_t part = 0; part < old_codes.size(); ++part) {
       if (const SegmentVectors* vectors = VectorsOf(part, column)) {
-        WINNOW_ASSIGN(old_codes[part], vectors->codes->Get());
+        WINNOW_ASSIGN(old_codes[part], vectors->codes->Load());
       }
     }
     const auto find_code = [&](const Codebook& codebook, std::uint32_t row) -> KnownCode {
       const RowAddress from = order_[row];
-      if (const CodeSet* codes = old_codes[from.part];
-          codes && codes->codebook.get() == &codebook) {
-        const std::uint32_t node = codes->node_of_row[from.row];
-        return {codes->Record(node), &codes->bounds[node]};
+      if (const CodeSet& codes = old_codes[from.part]; codes.codebook.get() == &codebook) {
+        const std::uint32_t node = codes.node_of_row[from.row];
+        return {codes.Record(node), &codes.bounds[node]};
       }
       const TailCodes* codes = inputs_.parts[from.part].FindTailCodes(column.id);
       const bool known =
@@ -132,14 +134,15 @@ class Rewriter {
     const bool quick = is_flush() || 2 * order_.size() < RowsInTable();
     WINNOW_ASSIGN(const CodeSet* codes,
                   writer.Encode(inputs_.table->Codebooks(column.id), quick, find_code));
+    for (CodeSet& old : old_codes) old.records = {};
     if (!is_flush()) WINNOW_TRY(Link(column, old_codes, *codes, writer));
-    WINNOW_ASSIGN(written.emplace_back(), writer.Finish());
+    WINNOW_ASSIGN(written.emplace_back(), writer.Finish(true));
     return {};
   }
 
   // Keeps the edges of the largest input, if that is most of the result and little worn.
-  Result<void> Link(const Column& column, std::span<const CodeSet* const> old_codes,
-                    const CodeSet& codes, VectorWriter& writer) {
+  Result<void> Link(const Column& column, std::span<const CodeSet> old_codes, const CodeSet& codes,
+                    VectorWriter& writer) {
     const auto largest =
         static_cast<std::size_t>(std::max_element(view_.parts.begin(), view_.parts.end(),
                                                   [](const auto& a, const auto& b) {
@@ -152,7 +155,7 @@ class Rewriter {
     GraphSeed seed{nullptr, std::vector(base->files.nodes, CodeSet::kNoNode)};
     const std::vector<std::uint32_t>& new_rows = result_.new_rows[largest];
     for (std::uint32_t row = 0; row < new_rows.size(); ++row) {
-      const std::uint32_t node = old_codes[largest]->node_of_row[row];
+      const std::uint32_t node = old_codes[largest].node_of_row[row];
       if (node != CodeSet::kNoNode && new_rows[row] != Rewritten::kGone) {
         seed.nodes[node] = codes.node_of_row[new_rows[row]];
       }
@@ -163,7 +166,8 @@ class Rewriter {
         base->files.wear + static_cast<float>(lost) / static_cast<float>(seed.nodes.size());
     if (wear > kWearMax || 3 * (seed.nodes.size() - lost) < codes.nodes())
       return writer.Link({}, 0);
-    WINNOW_ASSIGN(seed.graph, base->graph->Get());
+    WINNOW_ASSIGN(const Graph edges, base->graph->Load());
+    seed.graph = &edges;
     return writer.Link(seed, wear);
   }
 
@@ -183,6 +187,8 @@ class Rewriter {
   const Workshop& workshop_;
   const FrozenParts& inputs_;
   TableView view_;
+  std::vector<ReadStream> streams_;
+  const PartStreams reads_ = [this](std::uint32_t part) -> ReadStream& { return streams_[part]; };
   ColumnGatherer gatherer_;
   std::vector<RowAddress> order_;  // Where each row of the result comes from.
   Rewritten result_;
@@ -214,8 +220,9 @@ std::size_t RewriteBytesPerRow(const LiveTable& table) {
     const std::vector<SharedCodebook> known = table.Codebooks(column.id);
     const std::size_t record =
         known.empty() ? column.index->dimension * sizeof(float) : known[0]->record_bytes();
-    // Edges exist twice while their slack is trimmed.
-    bytes += record + std::size_t{18} * column.index->m + kBoundsAndScratch;
+    // Beside the new codes there are first the old ones, and then the edges: the old, and the new
+    // twice while their slack is trimmed.
+    bytes += record + std::max(record, std::size_t{26} * column.index->m) + kBoundsAndScratch;
   }
   return bytes;
 }

@@ -168,6 +168,7 @@ void Schema::Write(ByteWriter& out) const {
   out.Put(key_source);
   out.Put(layout);
   if (out.PutFlag(tail_bytes_max.has_value())) out.Put(*tail_bytes_max);
+  if (out.PutFlag(access.has_value())) out.Put(*access);
   out.Put(last_column_id);
   winnow::Write(notes, out);
 }
@@ -181,6 +182,8 @@ Schema Schema::Read(ByteReader& in) {
   schema.key_source = in.Get<KeySource>();
   schema.layout = in.Get<Layout>();
   if (in.GetFlag()) schema.tail_bytes_max = in.Get<std::uint64_t>();
+  if (in.GetFlag()) schema.access = in.Get<Access>();
+  if (schema.access > Access::kCached) in.Reject();
   schema.last_column_id = in.Get<ColumnId>();
   schema.notes = ReadNotes(in);
   if (!CheckSchema(schema)) in.Reject();

@@ -11,6 +11,7 @@
 
 #include "base/result.h"
 #include "expr/value.h"
+#include "io/read_options.h"
 #include "table/vector_index.h"
 #include "text/analyzer_options.h"
 
@@ -67,10 +68,14 @@ struct Schema {
   KeySource key_source = KeySource::kNone;
   Layout layout = Layout::kColumnar;
   std::optional<std::uint64_t> tail_bytes_max;  // Unset: the store's.
+  std::optional<Access> access;                 // Likewise.
   ColumnId last_column_id = 0;
   Notes notes;
 
   [[nodiscard]] const Column& key_column() const { return columns[key]; }
+  [[nodiscard]] ReadOptions reading(LookAhead look_ahead = {}) const {
+    return {access, look_ahead};
+  }
   // Places in `columns`.
   [[nodiscard]] std::optional<std::size_t> Find(std::string_view name) const;
   [[nodiscard]] std::optional<std::size_t> Find(ColumnId id) const;

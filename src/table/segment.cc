@@ -5,59 +5,63 @@
 namespace winnow {
 namespace {
 
-Result<std::shared_ptr<const CheckedFile>> OpenFile(const Shelf& shelf, const StoredFile& stored,
-                                                    FileFormat format, std::size_t sections) {
-  WINNOW_ASSIGN(CheckedFile file, CheckedFile::Open(shelf.files, stored.PathIn(shelf.folder),
-                                                    format, sections, stored.seal));
-  return std::make_shared<const CheckedFile>(std::move(file));
-}
-
 Result<SegmentVectors> OpenVectors(const Shelf& shelf, const VectorFiles& stored,
                                    std::uint32_t rows) {
   SegmentVectors vectors;
   vectors.files = stored;
-  WINNOW_ASSIGN(const auto codes, OpenFile(shelf, stored.codes, kCodeSetFormat, kCodeSetSections));
+  WINNOW_ASSIGN(const auto codes, shelf.Open(stored.codes, kCodeSetFormat, kCodeSetSections));
   WINNOW_ASSIGN(vectors.codebook, ReadCodebook(*codes, shelf.codebooks));
-  if (codes->section_size(1) != stored.nodes * vectors.codebook->record_bytes()) {
-    return codes->Damaged("it has the wrong number of nodes");
-  }
-  WINNOW_ASSIGN(VectorColumn raw,
-                VectorColumn::Open(shelf.files, stored.vectors.PathIn(shelf.folder),
-                                   stored.vectors.seal, rows, vectors.codebook->dimension()));
-  vectors.raw = std::make_shared<const VectorColumn>(std::move(raw));
-  vectors.codes = std::make_shared<const Lazy<CodeSet>>(
-      [codes, codebook = vectors.codebook, column = vectors.raw] {
-        return ReadCodeSet(*codes, codebook, *column);
-      });
-  if (!stored.graph) return vectors;
-  WINNOW_ASSIGN(const auto graph, OpenFile(shelf, *stored.graph, Graph::kFormat, Graph::kSections));
-  vectors.graph = std::make_shared<const Lazy<Graph>>(
-      [graph, nodes = stored.nodes] { return Graph::Read(*graph, nodes); });
+  WINNOW_TRY(vectors.OpenRaw(shelf, rows, vectors.codebook->dimension()));
+  WINNOW_ASSIGN(vectors.codes,
+                StoredCodes::Open(codes, shelf.cache, vectors.codebook, stored.nodes, vectors.raw));
+  if (stored.graph) WINNOW_TRY(vectors.OpenGraph(shelf));
   return vectors;
 }
 
 Result<void> ReadVectors(const VectorColumn& column, std::span<const std::uint32_t> rows,
-                         Batch& into, std::uint64_t& bytes_read) {
+                         Batch& into, ReadStream& reads) {
   std::vector<std::uint32_t> present;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     into.nulls[i] = column.Has(rows[i]) ? 0 : 1;
     if (into.nulls[i] == 0) present.push_back(rows[i]);
   }
   std::vector<const float*> vectors(present.size());
-  WINNOW_TRY(column.Gather(present, vectors.data()));
+  WINNOW_TRY(column.Keep(reads, present, vectors.data(), into.arena));
   for (std::size_t i = 0, next = 0; i < rows.size(); ++i) {
     if (into.nulls[i] != 0) continue;
     into.bytes[i] = AsText(AsBytes(std::span(vectors[next++], column.dimension())));
   }
-  bytes_read += present.size() * column.dimension() * sizeof(float);
+  reads.counts.bytes += present.size() * column.vector_bytes();
   return {};
 }
 
 }  // namespace
 
+Result<std::shared_ptr<const CheckedFile>> Shelf::Open(const StoredFile& stored, FileFormat format,
+                                                       std::size_t sections) const {
+  WINNOW_ASSIGN(CheckedFile file,
+                CheckedFile::Open(files, stored.PathIn(folder), format, sections, stored.seal));
+  return std::make_shared<const CheckedFile>(std::move(file));
+}
+
+Result<void> SegmentVectors::OpenRaw(const Shelf& shelf, std::size_t rows, std::size_t dimension) {
+  WINNOW_ASSIGN(auto file, shelf.Open(files.vectors, kVectorColumnFormat, kVectorColumnSections));
+  WINNOW_ASSIGN(VectorColumn column,
+                VectorColumn::Open(std::move(file), shelf.cache, rows, dimension));
+  raw = std::make_shared<const VectorColumn>(std::move(column));
+  return {};
+}
+
+Result<void> SegmentVectors::OpenGraph(const Shelf& shelf) {
+  WINNOW_ASSIGN(auto file, shelf.Open(*files.graph, Graph::kFormat, Graph::kSections));
+  WINNOW_ASSIGN(graph, StoredGraph::Open(std::move(file), shelf.cache, files.nodes));
+  return {};
+}
+
 Result<Segment> Segment::Open(const Shelf& shelf, const SegmentFiles& stored) {
-  WINNOW_ASSIGN(ColumnFile columns, ColumnFile::Open(shelf.files, stored.rows.PathIn(shelf.folder),
-                                                     stored.rows.seal, stored.row_count));
+  WINNOW_ASSIGN(auto file, shelf.Open(stored.rows, kColumnFileFormat, kColumnFileSections));
+  WINNOW_ASSIGN(ColumnFile columns,
+                ColumnFile::Open(std::move(file), shelf.cache, stored.row_count));
   Segment segment{.rows = stored.row_count,
                   .rows_file = stored.rows,
                   .columns = std::make_shared<const ColumnFile>(std::move(columns)),
@@ -70,9 +74,9 @@ Result<Segment> Segment::Open(const Shelf& shelf, const SegmentFiles& stored) {
 }
 
 Result<void> Segment::OpenWords(const Shelf& shelf, const StoredFile& stored) {
-  WINNOW_ASSIGN(IndexFile file,
-                IndexFile::Open(shelf.files, stored.PathIn(shelf.folder), stored.seal, rows));
-  words = std::make_shared<const IndexFile>(std::move(file));
+  WINNOW_ASSIGN(auto file, shelf.Open(stored, kIndexFileFormat, kIndexFileSections));
+  WINNOW_ASSIGN(IndexFile index, IndexFile::Open(std::move(file), shelf.cache, rows));
+  words = std::make_shared<const IndexFile>(std::move(index));
   words_file = stored;
   return {};
 }
@@ -83,6 +87,19 @@ SegmentFiles Segment::files() const {
   return stored;
 }
 
+std::vector<const Section*> Segment::Sections() const {
+  std::vector<const Section*> sections;
+  for (const SegmentVectors& column : vectors) {
+    sections.push_back(&column.codes->records());
+    if (column.graph != nullptr) sections.push_back(&column.graph->slots());
+    sections.push_back(&column.codes->bounds());
+  }
+  if (words != nullptr) sections.push_back(&words->data());
+  sections.push_back(&columns->data());
+  for (const SegmentVectors& column : vectors) sections.push_back(&column.raw->values());
+  return sections;
+}
+
 const SegmentVectors* Segment::FindVectors(ColumnId column) const {
   for (const SegmentVectors& candidate : vectors) {
     if (candidate.files.column == column) return &candidate;
@@ -91,12 +108,12 @@ const SegmentVectors* Segment::FindVectors(ColumnId column) const {
 }
 
 Result<void> Segment::Read(const Column& column, std::span<const std::uint32_t> wanted, Batch& into,
-                           std::uint64_t& bytes_read) const {
+                           ReadStream& reads) const {
   if (const SegmentVectors* indexed = FindVectors(column.id)) {
-    return ReadVectors(*indexed->raw, wanted, into, bytes_read);
+    return ReadVectors(*indexed->raw, wanted, into, reads);
   }
   if (const StoredColumn* stored = columns->Find(column.id)) {
-    return columns->Read(*stored, wanted, into, bytes_read);
+    return columns->Read(*stored, wanted, into, reads);
   }
   for (std::size_t i = 0; i < wanted.size(); ++i) into.Point(i, column.fill);
   return {};

@@ -4,11 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/lazy.h"
 #include "column/column_file.h"
 #include "table/segment_files.h"
-#include "vector/code_set.h"
-#include "vector/graph.h"
+#include "vector/stored_index.h"
 
 namespace winnow {
 
@@ -16,18 +14,26 @@ class IndexFile;
 
 // Where segments are opened from.
 struct Shelf {
+  Result<std::shared_ptr<const CheckedFile>> Open(const StoredFile& stored, FileFormat format,
+                                                  std::size_t sections) const;
+
   FileSystem& files;
   std::string folder;
   CodebookCache& codebooks;
+  std::shared_ptr<PageCache> cache;
 };
 
-// One indexed column of a segment. Codes and edges are read into memory on first use.
+// One indexed column of a segment.
 struct SegmentVectors {
+  // From `files`.
+  Result<void> OpenRaw(const Shelf& shelf, std::size_t rows, std::size_t dimension);
+  Result<void> OpenGraph(const Shelf& shelf);
+
   VectorFiles files;
-  std::shared_ptr<const VectorColumn> raw;
   SharedCodebook codebook;
-  std::shared_ptr<const Lazy<CodeSet>> codes;
-  std::shared_ptr<const Lazy<Graph>> graph;  // Null if there is none.
+  std::shared_ptr<const VectorColumn> raw;
+  std::shared_ptr<const StoredCodes> codes;
+  std::shared_ptr<const StoredGraph> graph;  // Null if there is none.
 };
 
 // Rows that never change, sorted by key. It stays readable after its files have been removed. Any
@@ -41,11 +47,14 @@ struct Segment {
   // Null if no row has a vector in that column.
   [[nodiscard]] const SegmentVectors* FindVectors(ColumnId column) const;
 
+  // Those that are read a page at a time.
+  [[nodiscard]] std::vector<const Section*> Sections() const;
+
   Result<void> OpenWords(const Shelf& shelf, const StoredFile& stored);
 
-  // `into` has been Reset() for these rows. Adds to `bytes_read`.
+  // `into` has been Reset() for these rows.
   Result<void> Read(const Column& column, std::span<const std::uint32_t> wanted, Batch& into,
-                    std::uint64_t& bytes_read) const;
+                    ReadStream& reads) const;
 
   std::uint32_t rows = 0;
   StoredFile rows_file;

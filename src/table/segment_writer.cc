@@ -7,19 +7,21 @@
 namespace winnow {
 namespace {
 
-// Its file is still to be synced.
-Result<NewFile> WriteGraph(const Workshop& workshop, const VectorIndex& index,
-                           const GraphSeed& seed, SegmentVectors& vectors) {
+Result<Graph> LinkNodes(const Workshop& workshop, const VectorIndex& index, const CodeSet& codes,
+                        const GraphSeed& seed) {
   // A new node picks its edges from its beam, and should be able to have at least m.
   const GraphShape shape{std::size_t{2} * index.m, std::max(index.ef_construction, index.m)};
-  WINNOW_ASSIGN(const CodeSet* codes, vectors.codes->Get());
-  WINNOW_ASSIGN(Graph graph, BuildGraph(*codes, shape, seed, workshop.pool, workshop.progress));
+  return BuildGraph(codes, shape, seed, workshop.pool, workshop.progress);
+}
+
+// Its file is still to be synced.
+Result<NewFile> WriteGraph(const Workshop& workshop, const Graph& graph, SegmentVectors& vectors) {
   WINNOW_ASSIGN(NewFile file, NewFile::Create(workshop.shelf, workshop.name_file(FileRole::kGraph),
                                               Graph::kFormat));
-  WINNOW_TRY(graph.Write(file.writer));
+  WINNOW_TRY(file.writer.AddSection(graph.bytes()));
   WINNOW_TRY(file.Finish());
   vectors.files.graph = file.stored;
-  vectors.graph = std::make_shared<const Lazy<Graph>>(std::move(graph));
+  WINNOW_TRY(vectors.OpenGraph(workshop.shelf));
   return file;
 }
 
@@ -78,41 +80,48 @@ Result<const CodeSet*> VectorWriter::Encode(std::vector<SharedCodebook> known, b
   files_[0].writer.EndSection();
   WINNOW_TRY(files_[0].writer.AddSection(AsBytes(present)));
   WINNOW_TRY(files_[0].Finish());
-  const StoredFile raw_file = files_[0].stored;
-  WINNOW_ASSIGN(VectorColumn raw, VectorColumn::Open(shelf.files, raw_file.PathIn(shelf.folder),
-                                                     raw_file.seal, rows_, index.dimension));
+  written_.files.vectors = files_[0].stored;
+  WINNOW_TRY(written_.OpenRaw(shelf, rows_, index.dimension));
 
   const CodebookRequest request{index.metric, index.quantization, std::move(known), quick};
-  WINNOW_ASSIGN(CodeSet codes,
-                BuildCodeSet(raw, request, find_code, workshop_.pool, workshop_.progress));
-  codes.codebook = shelf.codebooks.Share(codes.codebook);
+  WINNOW_ASSIGN(codes_, BuildCodeSet(VectorScan(*written_.raw, workshop_.reading), request,
+                                     find_code, workshop_.pool, workshop_.progress));
+  codes_.codebook = shelf.codebooks.Share(codes_.codebook);
   WINNOW_ASSIGN(
       NewFile file,
       NewFile::Create(workshop_.shelf, workshop_.name_file(FileRole::kCodes), kCodeSetFormat));
-  WINNOW_TRY(WriteCodeSet(codes, file.writer));
+  WINNOW_TRY(WriteCodeSet(codes_, file.writer));
   WINNOW_TRY(file.Finish());
 
   written_.files.column = column_.id;
-  written_.files.nodes = static_cast<std::uint32_t>(codes.nodes());
-  written_.files.vectors = raw_file;
+  written_.files.nodes = static_cast<std::uint32_t>(codes_.nodes());
   written_.files.codes = file.stored;
-  written_.raw = std::make_shared<const VectorColumn>(std::move(raw));
-  written_.codebook = codes.codebook;
-  written_.codes = std::make_shared<const Lazy<CodeSet>>(std::move(codes));
+  written_.codebook = codes_.codebook;
   files_.push_back(std::move(file));
-  return written_.codes->Get();
+  return &codes_;
 }
 
 Result<void> VectorWriter::Link(const GraphSeed& seed, float wear) {
   if (written_.files.nodes < workshop_.graph_nodes_min) return {};
-  WINNOW_ASSIGN(NewFile file, WriteGraph(workshop_, *column_.index, seed, written_));
+  WINNOW_ASSIGN(graph_, LinkNodes(workshop_, *column_.index, codes_, seed));
+  WINNOW_ASSIGN(NewFile file, WriteGraph(workshop_, *graph_, written_));
   files_.push_back(std::move(file));
   written_.files.wear = wear;
   return {};
 }
 
-Result<SegmentVectors> VectorWriter::Finish() {
+Result<SegmentVectors> VectorWriter::Finish(bool is_live) {
   for (NewFile& file : files_) WINNOW_TRY(file.writer.Sync());
+  const Shelf& shelf = workshop_.shelf;
+  WINNOW_ASSIGN(const auto file,
+                shelf.Open(written_.files.codes, kCodeSetFormat, kCodeSetSections));
+  std::optional<NodeMap> map;
+  if (is_live) map = std::move(static_cast<NodeMap&>(codes_));
+  WINNOW_ASSIGN(written_.codes,
+                StoredCodes::Open(file, shelf.cache, written_.codebook, written_.files.nodes,
+                                  written_.raw, std::move(map)));
+  if (is_live) written_.codes->records().Adopt(codes_.records);
+  if (is_live && graph_) written_.graph->slots().Adopt(graph_->bytes());
   return std::move(written_);
 }
 
@@ -147,8 +156,11 @@ Result<Segment> AddGraphs(const Workshop& workshop, const Schema& schema, Segmen
   for (SegmentVectors& vectors : segment.vectors) {
     if (!WantsGraph(schema, vectors, workshop.graph_nodes_min)) continue;
     const VectorIndex& index = *schema.columns[*schema.Find(vectors.files.column)].index;
-    WINNOW_ASSIGN(NewFile file, WriteGraph(workshop, index, {}, vectors));
+    WINNOW_ASSIGN(const CodeSet codes, vectors.codes->Load());
+    WINNOW_ASSIGN(const Graph graph, LinkNodes(workshop, index, codes, {}));
+    WINNOW_ASSIGN(NewFile file, WriteGraph(workshop, graph, vectors));
     WINNOW_TRY(file.writer.Sync());
+    vectors.graph->slots().Adopt(graph.bytes());
   }
   return segment;
 }

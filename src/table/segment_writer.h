@@ -21,6 +21,7 @@ struct Workshop {
   ThreadPool& pool;
   Progress progress;            // Not empty.
   std::size_t graph_nodes_min;  // Fewer get no graph.
+  ReadOptions reading;
 };
 
 // A file that is being written.
@@ -54,8 +55,9 @@ class VectorWriter {
                                 const FindCode& find_code);
   // It may be left out. `wear` is as in VectorFiles.
   Result<void> Link(const GraphSeed& seed, float wear);
-  // Makes the contents of its files durable.
-  Result<SegmentVectors> Finish();
+  // Makes the contents of its files durable. If the segment `is_live`, its codes and edges go
+  // straight into the page cache, so that the searches which move to it find it warm.
+  Result<SegmentVectors> Finish(bool is_live);
 
  private:
   const Workshop& workshop_;
@@ -63,6 +65,8 @@ class VectorWriter {
   std::uint32_t rows_ = 0;
   Bitset present_;
   std::vector<NewFile> files_;  // Synced last, so that the disk works while the next is computed.
+  CodeSet codes_;
+  std::optional<Graph> graph_;
   SegmentVectors written_;
 };
 

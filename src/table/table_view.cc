@@ -39,12 +39,13 @@ void PartView::KeepLive(std::vector<std::uint32_t>& rows) const {
   if (own_ != nullptr) own_->RemoveDeleted(own_at_, rows);
 }
 
-Result<std::optional<std::uint32_t>> PartView::FindKey(const Value& key, std::uint64_t hash) const {
+Result<std::optional<std::uint32_t>> PartView::FindKey(const Value& key, std::uint64_t hash,
+                                                       ReadStream& reads) const {
   std::optional<std::uint32_t> row;
   if (segment() == nullptr) {
     row = part_->tail->FindKey(key, hash, rows_);
   } else {
-    WINNOW_ASSIGN(row, segment()->columns->FindKey(key, hash));
+    WINNOW_ASSIGN(row, segment()->columns->FindKey(key, hash, reads));
   }
   if (row && (part_->changes->IsDeleted(at_, *row) ||
               (own_ != nullptr && own_->IsDeleted(own_at_, *row)))) {
@@ -54,22 +55,22 @@ Result<std::optional<std::uint32_t>> PartView::FindKey(const Value& key, std::ui
 }
 
 Result<void> PartView::Read(const Column& column, std::span<const std::uint32_t> rows, Batch& into,
-                            std::uint64_t& bytes_read) const {
+                            ReadStream& reads) const {
   into.Reset(column.type, rows.size());
   if (segment() == nullptr) {
-    part_->tail->Read(column, rows, into, bytes_read);
+    part_->tail->Read(column, rows, into, reads.counts.bytes);
   } else {
-    WINNOW_TRY(segment()->Read(column, rows, into, bytes_read));
+    WINNOW_TRY(segment()->Read(column, rows, into, reads));
   }
   ApplyPatches(column.id, rows, into);
   return {};
 }
 
 std::optional<StripeReader> PartView::FindStripe(ColumnId column, std::uint32_t block,
-                                                 std::uint64_t& bytes_read) const {
+                                                 ReadStream& reads) const {
   const StoredColumn* stored = segment() == nullptr ? nullptr : segment()->columns->Find(column);
   if (stored == nullptr) return std::nullopt;
-  return segment()->columns->ReadStripe(*stored, block, bytes_read);
+  return segment()->columns->ReadStripe(*stored, block, reads);
 }
 
 void PartView::ListPatched(ColumnId column, std::uint32_t begin, std::uint32_t end,
@@ -79,14 +80,6 @@ void PartView::ListPatched(ColumnId column, std::uint32_t begin, std::uint32_t e
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
 }
 
-Result<void> PartView::GatherVectors(ColumnId column, std::span<const std::uint32_t> rows,
-                                     const float** vectors) const {
-  if (segment() != nullptr) return segment()->FindVectors(column)->raw->Gather(rows, vectors);
-  const std::size_t place = *part_->tail->schema().Find(column);
-  for (const std::uint32_t row : rows) *vectors++ = part_->tail->VectorAt(place, row);
-  return {};
-}
-
 std::uint64_t TableView::live_rows() const {
   std::uint64_t rows = 0;
   for (const PartView& part : parts) rows += part.live_rows();
@@ -94,9 +87,16 @@ std::uint64_t TableView::live_rows() const {
 }
 
 Result<std::optional<RowAddress>> TableView::FindKey(const Value& key) const {
+  ReadStream reads(reading());
+  return FindKey(key, [&](std::uint32_t /*part*/) -> ReadStream& { return reads; });
+}
+
+Result<std::optional<RowAddress>> TableView::FindKey(const Value& key,
+                                                     const PartStreams& reads) const {
   const std::uint64_t hash = Hash(key);
   for (auto part = static_cast<std::uint32_t>(parts.size()); part-- > 0;) {
-    WINNOW_ASSIGN(const std::optional<std::uint32_t> row, parts[part].FindKey(key, hash));
+    WINNOW_ASSIGN(const std::optional<std::uint32_t> row,
+                  parts[part].FindKey(key, hash, reads(part)));
     if (row) return RowAddress{part, *row};
   }
   return std::nullopt;
@@ -105,9 +105,9 @@ Result<std::optional<RowAddress>> TableView::FindKey(const Value& key) const {
 Result<Row> TableView::ReadRow(RowAddress address) const {
   Row row;
   Batch value;
-  std::uint64_t bytes_read = 0;
+  ReadStream reads(reading());
   for (const Column& column : schema().columns) {
-    WINNOW_TRY(parts[address.part].Read(column, {&address.row, 1}, value, bytes_read));
+    WINNOW_TRY(parts[address.part].Read(column, {&address.row, 1}, value, reads));
     row.push_back(value.Get(0));
   }
   return row;
@@ -115,7 +115,7 @@ Result<Row> TableView::ReadRow(RowAddress address) const {
 
 Result<void> ColumnGatherer::Read(const TableView& table, const Column& column,
                                   std::span<const RowAddress> rows, Batch& into,
-                                  std::span<std::uint64_t> bytes_read) {
+                                  const PartStreams& reads) {
   into.Reset(column.type, rows.size());
   done_.assign(table.parts.size(), false);
   for (std::size_t first = 0, left = rows.size(); left != 0; ++first) {
@@ -130,11 +130,10 @@ Result<void> ColumnGatherer::Read(const TableView& table, const Column& column,
       places_.push_back(static_cast<std::uint32_t>(i));
     }
     left -= rows_.size();
-    std::uint64_t uncounted = 0;
-    std::uint64_t& bytes = bytes_read.empty() ? uncounted : bytes_read[part];
-    if (rows_.size() == rows.size()) return table.parts[part].Read(column, rows_, into, bytes);
+    if (rows_.size() == rows.size())
+      return table.parts[part].Read(column, rows_, into, reads(part));
 
-    WINNOW_TRY(table.parts[part].Read(column, rows_, values_, bytes));
+    WINNOW_TRY(table.parts[part].Read(column, rows_, values_, reads(part)));
     const auto scatter = [&](const auto& from, auto& to) {
       for (std::size_t i = 0; i < places_.size(); ++i) to[places_[i]] = from[i];
     };
@@ -142,6 +141,7 @@ Result<void> ColumnGatherer::Read(const TableView& table, const Column& column,
     if (HoldingOf(column.type) == Holding::kInteger) scatter(values_.integers, into.integers);
     if (HoldingOf(column.type) == Holding::kReal) scatter(values_.reals, into.reals);
     if (HoldingOf(column.type) == Holding::kBytes) scatter(values_.bytes, into.bytes);
+    into.arena.Adopt(values_.arena);
   }
   return {};
 }

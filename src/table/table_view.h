@@ -10,7 +10,7 @@
 
 namespace winnow {
 
-// A part at one moment. Any thread may use it. Each `bytes_read` is added to.
+// A part at one moment. Any thread may use it.
 class PartView {
  public:
   // `part` must outlive the view.
@@ -30,15 +30,16 @@ class PartView {
   Words LiveMask(std::uint32_t block, std::span<std::uint64_t, kBlockWords> room) const;
   void KeepLive(std::vector<std::uint32_t>& rows) const;
   // The live row with that key. `hash` is Hash(key).
-  Result<std::optional<std::uint32_t>> FindKey(const Value& key, std::uint64_t hash) const;
+  Result<std::optional<std::uint32_t>> FindKey(const Value& key, std::uint64_t hash,
+                                               ReadStream& reads) const;
 
-  // With patches. Bytes point into the part or into `column`.
+  // With patches. Bytes point into the part, into `column` or into the batch's arena.
   Result<void> Read(const Column& column, std::span<const std::uint32_t> rows, Batch& into,
-                    std::uint64_t& bytes_read) const;
+                    ReadStream& reads) const;
   // For reading a column as it is encoded, unless this is a tail or the segment lacks it. The
   // reader knows nothing of deletes and patches.
   [[nodiscard]] std::optional<StripeReader> FindStripe(ColumnId column, std::uint32_t block,
-                                                       std::uint64_t& bytes_read) const;
+                                                       ReadStream& reads) const;
   // Adds each row from `begin` to `end` that may have a patch in that column. `rows` ascend, and
   // still do afterwards.
   void ListPatched(ColumnId column, std::uint32_t begin, std::uint32_t end,
@@ -46,10 +47,6 @@ class PartView {
   void ApplyPatches(ColumnId column, std::span<const std::uint32_t> rows, Batch& values) const {
     part_->changes->ApplyPatches(at_, column, rows, values);
   }
-
-  // Points vectors[i] at the vector of rows[i], which must have one in that indexed column.
-  Result<void> GatherVectors(ColumnId column, std::span<const std::uint32_t> rows,
-                             const float** vectors) const;
 
  private:
   const Part* part_;
@@ -71,20 +68,22 @@ struct TableView {
   Table definition;
   std::vector<PartView> parts;
   std::vector<std::shared_ptr<const void>> pins;  // What those point into.
+  LookAhead look_ahead = {};
 
   [[nodiscard]] const Schema& schema() const { return definition->schema; }
   [[nodiscard]] std::uint64_t live_rows() const;
+  [[nodiscard]] ReadOptions reading() const { return schema().reading(look_ahead); }
 
   Result<std::optional<RowAddress>> FindKey(const Value& key) const;
+  Result<std::optional<RowAddress>> FindKey(const Value& key, const PartStreams& reads) const;
   Result<Row> ReadRow(RowAddress address) const;
 };
 
 // Reads one column of rows that lie in several parts. One for each thread.
 class ColumnGatherer {
  public:
-  // bytes_read[p] is added to for part p, unless it is empty.
   Result<void> Read(const TableView& table, const Column& column, std::span<const RowAddress> rows,
-                    Batch& into, std::span<std::uint64_t> bytes_read = {});
+                    Batch& into, const PartStreams& reads);
 
  private:
   std::vector<std::uint32_t> rows_;

@@ -6,23 +6,28 @@
 
 namespace winnow {
 
-Result<const std::byte*> DictionaryReader::Fetch(Extent extent) const {
-  if (extent.offset > section_.size() || extent.size > section_.size() - extent.offset) {
-    return section_.Damaged("its dictionary points outside it");
-  }
-  return section_.Fetch(extent);
-}
+namespace {
 
-Result<std::string_view> DictionaryReader::ReadGroup(std::uint64_t group) const {
+constexpr std::string_view kStrayExtent = "its dictionary points outside it";
+
+}  // namespace
+
+Result<std::string_view> DictionaryReader::ReadGroup(std::uint64_t group, bool is_next,
+                                                     std::vector<std::byte>& copy) {
+  constexpr std::uint64_t kFollowedBytes = 8 * kPageBytes;
+  Lease words(section_, reads_);
   WINNOW_ASSIGN(const std::byte* entry,
-                section_.Fetch({groups_.offset + group * sizeof(Extent), sizeof(Extent)}));
+                words.Fetch({groups_.offset + group * sizeof(Extent), sizeof(Extent)}));
   const auto extent = LoadUnaligned<Extent>(entry);
-  WINNOW_ASSIGN(const std::byte* start, Fetch(extent));
+  if (!section_.Contains(extent)) return section_.Damaged(kStrayExtent);
+  // Postings lie between the groups, so a merge finds those read too.
+  if (is_next) words.Follow(trail_, extent.offset, {0, groups_.offset}, kFollowedBytes);
+  WINNOW_ASSIGN(const std::byte* start, words.Keep(extent, copy));
   return AsText({start, extent.size});
 }
 
-Result<std::string_view> DictionaryReader::FirstTermOf(std::uint64_t group) const {
-  WINNOW_ASSIGN(const std::string_view bytes, ReadGroup(group));
+Result<std::string_view> DictionaryReader::FirstTermOf(std::uint64_t group) {
+  WINNOW_ASSIGN(const std::string_view bytes, ReadGroup(group, false, probed_copy_));
   const char* at = bytes.data();
   const char* end = at + bytes.size();
   TakeVarint(at, end);
@@ -34,7 +39,7 @@ Result<std::string_view> DictionaryReader::FirstTermOf(std::uint64_t group) cons
 Result<bool> DictionaryReader::Next() {
   if (at_ == end_) {
     if (next_group_ >= group_count()) return false;
-    WINNOW_ASSIGN(const std::string_view bytes, ReadGroup(next_group_++));
+    WINNOW_ASSIGN(const std::string_view bytes, ReadGroup(next_group_++, true, open_copy_));
     at_ = bytes.data();
     end_ = at_ + bytes.size();
     postings_ = {TakeVarint(at_, end_), 0};
@@ -83,17 +88,27 @@ Result<Postings> DictionaryReader::Read() {
   postings.rows = static_cast<std::uint32_t>(rows_);
   postings.occurrences = occurrences_;
   postings.section = &section_;
-  postings.start = postings_.offset;
+  postings.list = postings_;
   const std::size_t full_blocks = postings.block_count() - 1;
+  const std::size_t table_bytes = sizeof(ListHeader) + full_blocks * sizeof(PostingBlock);
+  if (!section_.Contains(postings_) || (full_blocks != 0 && table_bytes > postings_.size)) {
+    return section_.Damaged(kStrayExtent);
+  }
+  Lease words(section_, reads_);
   ListHeader list{};
   if (full_blocks != 0) {
+    // Its first blocks and its last arrive with their table.
+    constexpr std::uint64_t kFirstBytes = 8 * kPageBytes;
+    words.Guess({postings_.offset, std::min(postings_.size, table_bytes + kFirstBytes)});
+    words.Guess({postings_.offset + postings_.size - 1, 1});
     WINNOW_ASSIGN(const std::byte* start,
-                  Fetch({postings.start, sizeof list + full_blocks * sizeof(PostingBlock)}));
+                  words.Keep({postings_.offset, table_bytes}, postings.copied_blocks));
     list = LoadUnaligned<ListHeader>(start);
     postings.blocks = start + sizeof list;
   }
-  WINNOW_ASSIGN(const std::byte* start,
-                Fetch({postings.start + list.last_offset, sizeof(LastBlockHeader)}));
+  const Extent header{postings_.offset + list.last_offset, sizeof(LastBlockHeader)};
+  if (!section_.Contains(header)) return section_.Damaged(kStrayExtent);
+  WINNOW_ASSIGN(const std::byte* start, words.Fetch(header));
   const auto last = LoadUnaligned<LastBlockHeader>(start);
   const std::size_t size = rows_ - full_blocks * kPackedBlockSize;
   const std::uint64_t rows_offset = list.last_offset + sizeof last;

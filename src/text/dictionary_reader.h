@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "io/mapped_section.h"
+#include "io/lease.h"
 #include "text/field_index.h"
 #include "text/index_format.h"
 
@@ -13,9 +13,9 @@ namespace winnow {
 // Moves through the terms of a stored field.
 class DictionaryReader final : public TermWalk {
  public:
-  // `section` must outlive it, and holds `groups`.
-  DictionaryReader(const MappedSection& section, Extent groups, std::uint32_t rows)
-      : section_(section), groups_(groups), part_rows_(rows) {}
+  // `section` holds `groups`. It and `reads` must outlive the reader.
+  DictionaryReader(const Section& section, Extent groups, std::uint32_t rows, ReadStream& reads)
+      : section_(section), reads_(reads), groups_(groups), part_rows_(rows) {}
 
   Result<bool> Next() override;
   // Forwards, to the first term from `target` on. False if there is none.
@@ -26,11 +26,16 @@ class DictionaryReader final : public TermWalk {
 
  private:
   [[nodiscard]] std::uint64_t group_count() const { return groups_.size / sizeof(Extent); }
-  Result<const std::byte*> Fetch(Extent extent) const;
-  [[nodiscard]] Result<std::string_view> ReadGroup(std::uint64_t group) const;
-  [[nodiscard]] Result<std::string_view> FirstTermOf(std::uint64_t group) const;
+  // It is valid as long as `copy` is left alone.
+  Result<std::string_view> ReadGroup(std::uint64_t group, bool is_next,
+                                     std::vector<std::byte>& copy);
+  Result<std::string_view> FirstTermOf(std::uint64_t group);
 
-  const MappedSection& section_;
+  const Section& section_;
+  ReadStream& reads_;
+  Trail trail_;
+  std::vector<std::byte> open_copy_;
+  std::vector<std::byte> probed_copy_;
   Extent groups_;
   std::uint32_t part_rows_;
   std::uint64_t next_group_ = 0;

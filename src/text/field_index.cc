@@ -8,20 +8,16 @@
 
 namespace winnow {
 
-Result<TermCount> CountTerm(const FieldIndex& index, std::string_view term) {
-  WINNOW_ASSIGN(const Postings postings, index.Find(term));
-  return TermCount{postings.rows, postings.occurrences};
-}
-
 // The longest list is counted already, so only the others' rows are looked for in it.
-Result<TermCount> CountUnion(std::span<const Postings* const> lists, std::uint32_t part_rows) {
+Result<TermCount> CountUnion(std::span<const Postings* const> lists, std::uint32_t part_rows,
+                             ReadStream& reads) {
   constexpr std::uint32_t kStepRows = 1 << 18;
   if (lists.empty()) return TermCount{};
   const auto longest = std::ranges::max_element(lists, {}, &Postings::rows);
   TermCount count{(*longest)->rows, (*longest)->occurrences};
   if (lists.size() == 1) return count;
 
-  TextLedger ledger;
+  TextLedger ledger(reads);
   PostingCursor counted(**longest, ledger);
   for (auto list = lists.begin(); list != lists.end(); ++list) {
     if (list != longest) count.occurrences += (*list)->occurrences;

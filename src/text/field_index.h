@@ -37,13 +37,14 @@ class FieldIndex {
   [[nodiscard]] virtual std::uint32_t rows() const = 0;
   // The sum of the rows' lengths.
   [[nodiscard]] virtual std::uint64_t words() const = 0;
-  [[nodiscard]] virtual Result<RowLengths> Lengths() const = 0;
+  [[nodiscard]] virtual Result<RowLengths> Lengths(ReadStream& reads) const = 0;
 
   // With no rows if the term is absent.
-  [[nodiscard]] virtual Result<Postings> Find(std::string_view term) const = 0;
+  [[nodiscard]] virtual Result<Postings> Find(std::string_view term, ReadStream& reads) const = 0;
   // In any order.
-  virtual Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<TermWalk> Walk() const = 0;
+  virtual Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit,
+                                    ReadStream& reads) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<TermWalk> Walk(ReadStream& reads) const = 0;
 };
 
 struct TermCount {
@@ -51,9 +52,8 @@ struct TermCount {
   std::uint64_t occurrences = 0;
 };
 
-Result<TermCount> CountTerm(const FieldIndex& index, std::string_view term);
-
 // Of several terms or fields of one part, each of which has rows. A row counts once.
-Result<TermCount> CountUnion(std::span<const Postings* const> lists, std::uint32_t part_rows);
+Result<TermCount> CountUnion(std::span<const Postings* const> lists, std::uint32_t part_rows,
+                             ReadStream& reads);
 
 }  // namespace winnow

@@ -72,7 +72,8 @@ Postings GrowingPostings::Read(std::uint32_t end, RowLengths lengths) const {
     // Blocks have been sealed since there were `end` rows.
     postings.rows = static_cast<std::uint32_t>(kept * kPackedBlockSize);
     postings.last = blocks_[kept - 1];
-    TextLedger ledger;
+    ReadStream unused;
+    TextLedger ledger(unused);
     PostingCursor cursor(postings, ledger);
     for (; kept > 0 && blocks_[kept - 1].last_row >= end; --kept) {
       cursor.Load(kept - 1);

@@ -1,6 +1,6 @@
 #include "text/index_file.h"
 
-#include <atomic>
+#include <mutex>
 
 #include "text/analyzer.h"
 #include "text/dictionary_reader.h"
@@ -10,31 +10,38 @@ namespace {
 
 class StoredFieldIndex final : public FieldIndex {
  public:
-  StoredFieldIndex(std::shared_ptr<const MappedSection> section, const StoredField& field,
+  StoredFieldIndex(std::shared_ptr<const Section> section, const StoredField& field,
                    std::uint32_t rows)
       : section_(std::move(section)), field_(field), rows_(rows) {}
 
   [[nodiscard]] std::uint32_t rows() const override { return rows_; }
   [[nodiscard]] std::uint64_t words() const override { return field_.words; }
 
-  [[nodiscard]] Result<RowLengths> Lengths() const override {
-    const std::byte* start = lengths_;
+  // Scoring looks them up at random, so all must stay. Unless they are mapped, they are copied
+  // once.
+  [[nodiscard]] Result<RowLengths> Lengths(ReadStream& reads) const override {
+    Lease words(*section_, reads);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (!words.is_lasting()) lock.lock();
+    const std::byte* start = lock && !lengths_.empty() ? lengths_.data() : nullptr;
     if (start == nullptr) {
-      WINNOW_ASSIGN(start, section_->Fetch(field_.lengths));
-      lengths_ = start;
+      std::vector<std::byte> copy;
+      WINNOW_ASSIGN(start, words.Keep(field_.lengths, copy));
+      if (lock) lengths_ = std::move(copy);
     }
     return RowLengths{start, field_.length_shift, ~0U >> (32 - (8U << field_.length_shift))};
   }
 
-  [[nodiscard]] Result<Postings> Find(std::string_view term) const override {
-    DictionaryReader reader(*section_, field_.groups, rows_);
+  [[nodiscard]] Result<Postings> Find(std::string_view term, ReadStream& reads) const override {
+    DictionaryReader reader(*section_, field_.groups, rows_, reads);
     WINNOW_ASSIGN(const bool has_term, reader.Seek(term));
     if (!has_term || reader.term() != term) return Postings();
     return reader.Read();
   }
 
-  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit) const override {
-    DictionaryReader reader(*section_, field_.groups, rows_);
+  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit,
+                            ReadStream& reads) const override {
+    DictionaryReader reader(*section_, field_.groups, rows_, reads);
     std::string after;
     WINNOW_ASSIGN(bool has_term, reader.Seek(pattern.prefix()));
     while (has_term && reader.term().starts_with(pattern.prefix())) {
@@ -52,42 +59,39 @@ class StoredFieldIndex final : public FieldIndex {
     return {};
   }
 
-  [[nodiscard]] std::unique_ptr<TermWalk> Walk() const override {
-    return std::make_unique<DictionaryReader>(*section_, field_.groups, rows_);
+  [[nodiscard]] std::unique_ptr<TermWalk> Walk(ReadStream& reads) const override {
+    return std::make_unique<DictionaryReader>(*section_, field_.groups, rows_, reads);
   }
 
  private:
-  std::shared_ptr<const MappedSection> section_;
+  std::shared_ptr<const Section> section_;
   StoredField field_;
   std::uint32_t rows_;
-  mutable std::atomic<const std::byte*> lengths_ = nullptr;  // Once they are verified.
+  mutable std::mutex mutex_;
+  mutable std::vector<std::byte> lengths_;
 };
 
 }  // namespace
 
-Result<IndexFile> IndexFile::Open(FileSystem& files, const std::string& path, std::uint64_t seal,
-                                  std::uint32_t rows) {
-  WINNOW_ASSIGN(CheckedFile file, CheckedFile::Open(files, path, kIndexFileFormat, 2, seal));
-  WINNOW_ASSIGN(const Buffer<std::byte> directory, file.Load<std::byte>(1));
+Result<IndexFile> IndexFile::Open(std::shared_ptr<const CheckedFile> file,
+                                  std::shared_ptr<PageCache> cache, std::uint32_t rows) {
+  WINNOW_ASSIGN(const Buffer<std::byte> directory, file->Load<std::byte>(1));
   ByteReader reader(AsBytes(directory));
   const auto header = reader.Get<IndexFileHeader>();
   const std::vector<StoredField> fields = reader.GetArray<StoredField>();
-  if (!reader.finished()) return file.Damaged("its list of fields is malformed");
-  if (header.rows != rows) return file.Damaged("it holds the wrong number of rows");
+  if (!reader.finished()) return file->Damaged("its list of fields is malformed");
+  if (header.rows != rows) return file->Damaged("it holds the wrong number of rows");
   if (header.analyzer_version != kAnalyzerVersion) {
     return Fail(ErrorCode::kUnsupported,
                 "{} was made by version {} of the text analyzer, and this winnow has version {}",
-                path, header.analyzer_version, kAnalyzerVersion);
+                file->path(), header.analyzer_version, kAnalyzerVersion);
   }
-  WINNOW_ASSIGN(MappedSection mapped, MappedSection::Map(std::move(file), 0));
-  const auto section = std::make_shared<const MappedSection>(std::move(mapped));
-  const auto is_inside = [&](Extent extent) {
-    return extent.offset <= section->size() && extent.size <= section->size() - extent.offset;
-  };
   IndexFile index;
+  WINNOW_ASSIGN(index.data_, Section::Open(std::move(file), 0, Tier::kData, std::move(cache)));
+  const std::shared_ptr<const Section>& section = index.data_;
   for (const StoredField& field : fields) {
-    if (!is_inside(field.groups) || !is_inside(field.lengths) || field.length_shift > 2 ||
-        field.lengths.size != std::uint64_t{rows} << field.length_shift) {
+    if (!section->Contains(field.groups) || !section->Contains(field.lengths) ||
+        field.length_shift > 2 || field.lengths.size != std::uint64_t{rows} << field.length_shift) {
       return section->Damaged("a field is malformed");
     }
     index.fields_.emplace_back(field.id, std::make_shared<StoredFieldIndex>(section, field, rows));

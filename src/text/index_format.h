@@ -1,7 +1,7 @@
 // The text fields of a segment, in a checked file of two sections.
 //
 // The second is small: IndexFileHeader | u64 count | StoredField for each.
-// The first is mapped. For each field it holds these, with the first two interleaved:
+// For each field the first holds these, with the first two interleaved:
 //
 //   postings    for each term, if it has several blocks (postings.h):
 //                 ListHeader | a PostingBlock for each but the last | their rows and counts | their
@@ -26,6 +26,7 @@
 namespace winnow {
 
 inline constexpr FileFormat kIndexFileFormat{{'t', 'e', 'x', 't'}, 1};
+inline constexpr std::size_t kIndexFileSections = 2;
 inline constexpr std::size_t kTermsPerGroup = 16;
 
 struct IndexFileHeader {

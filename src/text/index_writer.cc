@@ -12,9 +12,11 @@ namespace {
 // Gathers one term's postings from the sources, under their new rows.
 class PostingMerger {
  public:
-  Result<void> Add(const Postings& postings, std::span<const std::uint32_t> new_rows) {
+  Result<void> Add(const Postings& postings, const IndexSource& source) {
     if (postings.rows == 0) return {};
-    PostingCursor cursor(postings, ledger_);
+    const std::span<const std::uint32_t> new_rows = source.new_rows;
+    TextLedger ledger(*source.reads);
+    PostingCursor cursor(postings, ledger);
     for (std::uint32_t block = 0; block <= cursor.last_block(); ++block) {
       cursor.Load(block);
       const UnpackedBlock& counts = cursor.Counts();
@@ -26,7 +28,7 @@ class PostingMerger {
         cursor.AppendPositions(i, added_.positions);
       }
     }
-    return ledger_.Check();
+    return ledger.Check();
   }
 
   void Clear() { added_.Clear(); }
@@ -56,7 +58,6 @@ class PostingMerger {
     std::size_t start;
   };
 
-  TextLedger ledger_;
   PlainPostings added_;
   PlainPostings sorted_;
   std::vector<Moved> order_;
@@ -65,7 +66,7 @@ class PostingMerger {
 Result<std::vector<std::uint32_t>> MergeLengths(std::uint32_t rows, const FieldSources& field) {
   std::vector<std::uint32_t> merged(rows);
   for (const IndexSource& source : field.sources) {
-    WINNOW_ASSIGN(const RowLengths lengths, source.index->Lengths());
+    WINNOW_ASSIGN(const RowLengths lengths, source.index->Lengths(*source.reads));
     for (std::uint32_t row = 0; row < source.index->rows(); ++row) {
       if (source.new_rows[row] != kNoTextRow) merged[source.new_rows[row]] = lengths[row];
     }
@@ -92,7 +93,7 @@ Result<StoredField> MergeField(CheckedWriter& file, std::uint32_t rows, const Fi
     return {};
   };
   for (const IndexSource& source : field.sources) {
-    walks.push_back(source.index->Walk());
+    walks.push_back(source.index->Walk(*source.reads));
     WINNOW_TRY(advance(walks.size() - 1));
   }
   PostingMerger merger;
@@ -109,7 +110,7 @@ Result<StoredField> MergeField(CheckedWriter& file, std::uint32_t rows, const Fi
       const std::size_t source = heap.back();
       heap.pop_back();
       WINNOW_ASSIGN(const Postings postings, walks[source]->Read());
-      WINNOW_TRY(merger.Add(postings, field.sources[source].new_rows));
+      WINNOW_TRY(merger.Add(postings, field.sources[source]));
       WINNOW_TRY(advance(source));
       steps += 1 + postings.rows;
     }

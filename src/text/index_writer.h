@@ -15,6 +15,7 @@ struct IndexSource {
   const FieldIndex* index;
   // What each of its rows becomes, in any order, or ~0U if it is gone.
   std::span<const std::uint32_t> new_rows;
+  ReadStream* reads;
 };
 
 // The new rows that no source covers are empty.

@@ -44,7 +44,7 @@ void TermOccurrences::MergePositions() {
 RowLengths MatchContext::LengthsOf(std::uint32_t field) {
   const FieldIndex* index = search_.part(part_).fields[field].get();
   if (index == nullptr) return {};
-  Result<RowLengths> lengths = index->Lengths();
+  Result<RowLengths> lengths = index->Lengths(ledger_.reads);
   if (lengths) return *lengths;
   ledger_.Record(Fail(std::move(lengths.error())));
   return {};

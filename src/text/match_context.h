@@ -44,9 +44,10 @@ class TermOccurrences {
 // What all that match one part for one thread share.
 class MatchContext {
  public:
-  // Both must outlive it.
-  MatchContext(const TextSearch& search, std::uint32_t part, const StopSignal& stop)
-      : search_(search), part_(part), stop_(stop) {}
+  // All must outlive it.
+  MatchContext(const TextSearch& search, std::uint32_t part, ReadStream& reads,
+               const StopSignal& stop)
+      : search_(search), part_(part), stop_(stop), ledger_(reads) {}
 
   [[nodiscard]] const TextSearch& search() const { return search_; }
   [[nodiscard]] const TextPlan& plan() const { return search_.plan(); }

@@ -25,9 +25,11 @@ class MemoryIndex::Reader final : public FieldIndex {
 
   [[nodiscard]] std::uint32_t rows() const override { return rows_; }
   [[nodiscard]] std::uint64_t words() const override { return words_; }
-  [[nodiscard]] Result<RowLengths> Lengths() const override { return lengths(); }
+  [[nodiscard]] Result<RowLengths> Lengths(ReadStream& /*reads*/) const override {
+    return lengths();
+  }
 
-  [[nodiscard]] Result<Postings> Find(std::string_view term) const override {
+  [[nodiscard]] Result<Postings> Find(std::string_view term, ReadStream& /*reads*/) const override {
     const TermKey key(term);
     std::unique_lock lock(index_->mutex_);
     const std::uint32_t number = index_->terms_.Find(key);
@@ -35,7 +37,8 @@ class MemoryIndex::Reader final : public FieldIndex {
     return number < terms_ ? Read(number) : Postings();
   }
 
-  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit) const override {
+  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit,
+                            ReadStream& /*reads*/) const override {
     std::vector<NumberedTerm> terms;
     for (std::uint32_t first = 0; first < terms_; first += kTermsPerLock) {
       terms.clear();
@@ -50,7 +53,7 @@ class MemoryIndex::Reader final : public FieldIndex {
     return {};
   }
 
-  [[nodiscard]] std::unique_ptr<TermWalk> Walk() const override;
+  [[nodiscard]] std::unique_ptr<TermWalk> Walk(ReadStream& reads) const override;
 
   [[nodiscard]] Postings Read(std::uint32_t number) const {
     std::unique_lock lock(index_->mutex_);
@@ -95,7 +98,7 @@ class MemoryIndex::Walker final : public TermWalk {
   std::size_t passed_ = 0;
 };
 
-std::unique_ptr<TermWalk> MemoryIndex::Reader::Walk() const {
+std::unique_ptr<TermWalk> MemoryIndex::Reader::Walk(ReadStream& /*reads*/) const {
   std::vector<NumberedTerm> terms;
   terms.reserve(terms_);
   for (std::uint32_t first = 0; first < terms_; first += kTermsPerLock) AppendTerms(first, terms);

@@ -26,19 +26,22 @@ std::uint32_t PostingCursor::FindBlock(std::uint32_t row) {
   return found_ = low;
 }
 
-const std::byte* PostingCursor::Fetch(std::uint64_t offset, std::size_t bytes) {
+const std::byte* PostingCursor::Fetch(Run& run, std::uint64_t offset, std::size_t bytes) {
+  constexpr std::uint64_t kFollowedBytes = 2 * kPageBytes;
   ledger_->work.bytes_read += bytes;
-  const MappedSection* section = postings_->section;
+  const Section* section = postings_->section;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   if (section == nullptr) return reinterpret_cast<const std::byte*>(offset);
-  offset += postings_->start;
-  if (offset > section->size() || bytes > section->size() - offset ||
+  const Extent list = postings_->list;
+  if (offset > list.size || bytes > list.size - offset ||
       std::max({entry_.row_bits, entry_.count_bits, entry_.position_bits}) > 32 ||
       entry_.size == 0 || entry_.size > kPackedBlockSize) [[unlikely]] {
     ledger_->Record(section->Damaged("a block of postings is malformed"));
     return nullptr;
   }
-  Result<const std::byte*> fetched = section->Fetch({offset, bytes});
+  Lease words(*section, ledger_->reads);
+  words.Follow(run.trail, list.offset + offset, list, kFollowedBytes);
+  Result<const std::byte*> fetched = words.Keep({list.offset + offset, bytes}, run.copy);
   if (fetched) return *fetched;
   ledger_->Record(Fail(std::move(fetched.error())));
   return nullptr;
@@ -50,7 +53,7 @@ void PostingCursor::Unpack(std::uint32_t block) {
   has_counts_ = has_positions_ = false;
   const std::size_t row_bytes = PackedBytes(entry_.size, entry_.row_bits);
   const std::byte* packed =
-      Fetch(entry_.rows_offset, row_bytes + PackedBytes(entry_.size, entry_.count_bits));
+      Fetch(rows_run_, entry_.rows_offset, row_bytes + PackedBytes(entry_.size, entry_.count_bits));
   size_ = packed == nullptr ? 0 : entry_.size;
   packed_counts_ = packed == nullptr ? nullptr : packed + row_bytes;
   if (size_ != kPackedBlockSize) rows_.fill(0);
@@ -72,7 +75,8 @@ void PostingCursor::UnpackCounts() {
 
 void PostingCursor::FindPositions() {
   SumGaps(Counts(), size_, 0, ends_);
-  positions_ = Fetch(entry_.positions_offset, PackedBytes(ends_[size_ - 1], entry_.position_bits));
+  positions_ = Fetch(positions_run_, entry_.positions_offset,
+                     PackedBytes(ends_[size_ - 1], entry_.position_bits));
   has_positions_ = true;
 }
 

@@ -17,6 +17,7 @@ class PostingCursor {
   // Both must outlive it, and `postings` has rows.
   PostingCursor(const Postings& postings, TextLedger& ledger)
       : postings_(&postings), ledger_(&ledger), last_block_(postings.block_count() - 1) {}
+  PostingCursor(PostingCursor&&) = default;
 
   [[nodiscard]] const Postings& postings() const { return *postings_; }
   [[nodiscard]] std::uint32_t last_block() const { return last_block_; }
@@ -100,11 +101,17 @@ class PostingCursor {
   }
 
  private:
+  // Of rows and counts, or of positions.
+  struct Run {
+    Trail trail;
+    std::vector<std::byte> copy;  // Of the loaded block's, unless the section is mapped.
+  };
+
   [[nodiscard]] const std::byte* EntryOf(std::uint32_t block) const {
     return postings_->blocks + std::size_t{block} * sizeof(PostingBlock);
   }
   // Null after a failure.
-  const std::byte* Fetch(std::uint64_t offset, std::size_t bytes);
+  const std::byte* Fetch(Run& run, std::uint64_t offset, std::size_t bytes);
   void Unpack(std::uint32_t block);
   void UnpackCounts();
   void FindPositions();
@@ -120,6 +127,8 @@ class PostingCursor {
   PostingBlock entry_{};
   const std::byte* packed_counts_ = nullptr;
   const std::byte* positions_ = nullptr;
+  Run rows_run_;
+  Run positions_run_;
   UnpackedBlock rows_;
   UnpackedBlock counts_;
   UnpackedBlock ends_;  // Of each row's positions in the run.

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "io/mapped_section.h"
+#include "io/lease.h"
 #include "text/bit_packing.h"
 #include "text/impacts.h"
 
@@ -51,9 +51,10 @@ struct Postings {
   Impacts impacts{};
   const std::byte* blocks = nullptr;  // A PostingBlock, not aligned, for each but the last.
   PostingBlock last{};
-  // The blocks' offsets are from `start` in it. With none they are addresses.
-  const MappedSection* section = nullptr;
-  std::uint64_t start = 0;
+  // The blocks' offsets are into `list` of it. With none they are addresses.
+  const Section* section = nullptr;
+  Extent list{};
+  std::vector<std::byte> copied_blocks;     // Unless the section is mapped.
   std::unique_ptr<const std::string> held;  // The last block, if nothing else holds it.
 
   [[nodiscard]] std::uint32_t block_count() const {

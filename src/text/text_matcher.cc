@@ -58,8 +58,9 @@ class BestScoredRows {
 
 class TextMatcher::State {
  public:
-  State(std::shared_ptr<const TextSearch> search, std::uint32_t part, const StopSignal& stop)
-      : search_(std::move(search)), context_(*search_, part, stop) {}
+  State(std::shared_ptr<const TextSearch> search, std::uint32_t part, ReadStream& reads,
+        const StopSignal& stop)
+      : search_(std::move(search)), context_(*search_, part, reads, stop) {}
 
   TextLedger& ledger() { return context_.ledger(); }
 
@@ -203,8 +204,8 @@ class TextMatcher::State {
 };
 
 TextMatcher::TextMatcher(std::shared_ptr<const TextSearch> search, std::uint32_t part,
-                         const StopSignal& stop)
-    : state_(std::make_unique<State>(std::move(search), part, stop)) {}
+                         ReadStream& reads, const StopSignal& stop)
+    : state_(std::make_unique<State>(std::move(search), part, reads, stop)) {}
 TextMatcher::TextMatcher(TextMatcher&&) noexcept = default;
 TextMatcher& TextMatcher::operator=(TextMatcher&&) noexcept = default;
 TextMatcher::~TextMatcher() = default;

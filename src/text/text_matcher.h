@@ -30,8 +30,9 @@ class TextMatcher {
     std::function<Result<void>(std::vector<std::uint32_t>&)> allow;
   };
 
-  // `stop` must outlive it.
-  TextMatcher(std::shared_ptr<const TextSearch> search, std::uint32_t part, const StopSignal& stop);
+  // `reads` and `stop` must outlive it.
+  TextMatcher(std::shared_ptr<const TextSearch> search, std::uint32_t part, ReadStream& reads,
+              const StopSignal& stop);
   TextMatcher(TextMatcher&&) noexcept;
   TextMatcher& operator=(TextMatcher&&) noexcept;
   ~TextMatcher();

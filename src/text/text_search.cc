@@ -30,15 +30,16 @@ Result<std::shared_ptr<const TextSearch>> TextSearch::Open(const TextQuery& quer
                                                            std::vector<SearchedField> fields,
                                                            std::vector<SearchedPart> parts,
                                                            const MemoryBudget& budget,
+                                                           const PartStreams& reads,
                                                            const StopSignal& stop) {
   WINNOW_ASSIGN(TextPlan plan, PlanText(query, fields));
   auto search = std::make_shared<TextSearch>(std::move(plan), ranker, std::move(parts), budget);
-  WINNOW_TRY(search->FindTerms(stop));
-  WINNOW_TRY(search->Weigh(fields, stop));
+  WINNOW_TRY(search->FindTerms(reads, stop));
+  WINNOW_TRY(search->Weigh(fields, reads, stop));
   return std::shared_ptr<const TextSearch>(std::move(search));
 }
 
-Result<void> TextSearch::FindTerms(const StopSignal& stop) {
+Result<void> TextSearch::FindTerms(const PartStreams& reads, const StopSignal& stop) {
   expansions_.reserve(plan_.terms.size() * parts_.size());
   starts_.reserve(plan_.terms.size() * parts_.size() + 1);
   starts_.push_back(0);
@@ -51,7 +52,7 @@ Result<void> TextSearch::FindTerms(const StopSignal& stop) {
   std::size_t expansions = 0;
   for (const PlannedTerm& term : plan_.terms) {
     const std::size_t times = std::max<std::size_t>(1, uses[terms_.size()]);
-    WINNOW_ASSIGN(const TermStatistics found, FindTerm(term, times, stop));
+    WINNOW_ASSIGN(const TermStatistics found, FindTerm(term, times, reads, stop));
     terms_.push_back(found);
     expansions += times * found.expansions;
     if (expansions > kQueryExpansionsMax) {
@@ -64,6 +65,7 @@ Result<void> TextSearch::FindTerms(const StopSignal& stop) {
 }
 
 Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term, std::size_t uses,
+                                                        const PartStreams& reads,
                                                         const StopSignal& stop) {
   std::uint64_t plain_rows = 0;
   TermTable expanded;
@@ -82,17 +84,17 @@ Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term,
     expansions_.push_back({std::move(postings), edits});
     return {};
   };
-  for (const SearchedPart& part : parts_) {
-    const FieldIndex* index = part.fields[term.field].get();
+  for (std::uint32_t part = 0; part < parts_.size(); ++part) {
+    const FieldIndex* index = parts_[part].fields[term.field].get();
     if (index != nullptr && !term.text.empty()) {
-      WINNOW_ASSIGN(Postings postings, index->Find(term.text));
+      WINNOW_ASSIGN(Postings postings, index->Find(term.text, reads(part)));
       plain_rows += postings.rows;
       if (postings.rows != 0) expansions_.push_back({std::move(postings), 0});
     }
     if (index != nullptr && !term.pattern.empty()) {
       WINNOW_TRY(stop.Check());
       TermPattern pattern(term.pattern, term.edits);
-      WINNOW_TRY(index->ForEachMatch(pattern, add));
+      WINNOW_TRY(index->ForEachMatch(pattern, add, reads(part)));
     }
     const std::size_t bytes = (expansions_.size() - starts_.back()) * uses * kExpansionBytes;
     starts_.push_back(expansions_.size());
@@ -103,7 +105,8 @@ Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term,
   return found;
 }
 
-Result<void> TextSearch::Weigh(std::span<const SearchedField> fields, const StopSignal& stop) {
+Result<void> TextSearch::Weigh(std::span<const SearchedField> fields, const PartStreams& reads,
+                               const StopSignal& stop) {
   const auto rows = static_cast<double>(rows_);
   fields_.reserve(fields.size());
   for (std::size_t field = 0; field < fields.size(); ++field) {
@@ -116,7 +119,7 @@ Result<void> TextSearch::Weigh(std::span<const SearchedField> fields, const Stop
   if (ranker_ == Ranker::kManticoreBm25 || ranker_ == Ranker::kProximityBm25) {
     for (const PlannedWord& word : plan_.words) {
       WINNOW_TRY(stop.Check());
-      WINNOW_ASSIGN(const TermCount count, CountWord(word));
+      WINNOW_ASSIGN(const TermCount count, CountWord(word, reads));
       word_counts_.push_back(count);
       const auto n = static_cast<double>(count.rows);
       const double idf =
@@ -135,7 +138,7 @@ Result<void> TextSearch::Weigh(std::span<const SearchedField> fields, const Stop
   return {};
 }
 
-Result<TermCount> TextSearch::CountWord(const PlannedWord& word) const {
+Result<TermCount> TextSearch::CountWord(const PlannedWord& word, const PartStreams& reads) const {
   TermCount total;
   std::vector<const Postings*> lists;
   for (std::uint32_t part = 0; part < parts_.size(); ++part) {
@@ -143,18 +146,18 @@ Result<TermCount> TextSearch::CountWord(const PlannedWord& word) const {
     for (const std::uint32_t term : word.terms) {
       for (const Expansion& each : ExpansionsOf(term, part)) lists.push_back(&each.postings);
     }
-    WINNOW_ASSIGN(const TermCount count, CountUnion(lists, parts_[part].rows));
+    WINNOW_ASSIGN(const TermCount count, CountUnion(lists, parts_[part].rows, reads(part)));
     total.rows += count.rows;
     total.occurrences += count.occurrences;
   }
   return total;
 }
 
-std::vector<Keyword> TextSearch::keywords() const {
+std::vector<Keyword> TextSearch::keywords(const PartStreams& reads) const {
   std::vector<Keyword> keywords;
   for (std::size_t word = 0; word < plan_.words.size(); ++word) {
-    const Result<TermCount> count =
-        word_counts_.empty() ? CountWord(plan_.words[word]) : Result<TermCount>(word_counts_[word]);
+    const Result<TermCount> count = word_counts_.empty() ? CountWord(plan_.words[word], reads)
+                                                         : Result<TermCount>(word_counts_[word]);
     if (count) keywords.push_back({plan_.words[word].text, count->rows, count->occurrences});
   }
   return keywords;

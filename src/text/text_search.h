@@ -45,17 +45,18 @@ class TextSearch {
     std::uint8_t edits;
   };
 
-  // The analyzers are needed only during the call.
+  // The analyzers and the streams are needed only during the call.
   static Result<std::shared_ptr<const TextSearch>> Open(const TextQuery& query, Ranker ranker,
                                                         std::vector<SearchedField> fields,
                                                         std::vector<SearchedPart> parts,
                                                         const MemoryBudget& budget,
+                                                        const PartStreams& reads,
                                                         const StopSignal& stop);
   TextSearch(TextPlan plan, Ranker ranker, std::vector<SearchedPart> parts,
              const MemoryBudget& budget);
 
   // It may read postings, and leaves out a word whose postings are damaged.
-  [[nodiscard]] std::vector<Keyword> keywords() const;
+  [[nodiscard]] std::vector<Keyword> keywords(const PartStreams& reads) const;
 
   // The rest are for matchers.
   [[nodiscard]] const TextPlan& plan() const { return plan_; }
@@ -88,11 +89,13 @@ class TextSearch {
     std::size_t expansions = 0;
   };
 
-  Result<void> FindTerms(const StopSignal& stop);
+  Result<void> FindTerms(const PartStreams& reads, const StopSignal& stop);
   Result<TermStatistics> FindTerm(const PlannedTerm& term, std::size_t uses,
-                                  const StopSignal& stop);
-  Result<void> Weigh(std::span<const SearchedField> fields, const StopSignal& stop);
-  [[nodiscard]] Result<TermCount> CountWord(const PlannedWord& word) const;
+                                  const PartStreams& reads, const StopSignal& stop);
+  Result<void> Weigh(std::span<const SearchedField> fields, const PartStreams& reads,
+                     const StopSignal& stop);
+  [[nodiscard]] Result<TermCount> CountWord(const PlannedWord& word,
+                                            const PartStreams& reads) const;
 
   TextPlan plan_;
   Ranker ranker_;

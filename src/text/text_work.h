@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/result.h"
+#include "io/read_stream.h"
 
 namespace winnow {
 
@@ -16,6 +17,8 @@ struct TextWork {
 // What one thread's readers of postings report to. They go on after a failure, as if there were no
 // more rows, so whoever uses their answers calls Check() first.
 struct TextLedger {
+  explicit TextLedger(ReadStream& stream) : reads(stream) {}
+
   void Record(Result<void> result) {
     if (!result && !failure) failure = std::move(result.error());
   }
@@ -24,6 +27,7 @@ struct TextLedger {
     return {};
   }
 
+  ReadStream& reads;
   TextWork work;
   std::optional<Error> failure;  // Set once, never cleared.
 };

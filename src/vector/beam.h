@@ -65,6 +65,10 @@ class Beam {
 
   // Best first.
   [[nodiscard]] std::span<const ScoredNode> nodes() const { return {nodes_.data(), size_}; }
+  [[nodiscard]] std::span<const ScoredNode> frontier() const {
+    const std::size_t end = std::min(size_, width_);
+    return nodes().first(end).subspan(std::min(cursor_, end));
+  }
 
  private:
   decltype(Kernels::insert_sorted) insert_sorted_ = BestKernels().insert_sorted;

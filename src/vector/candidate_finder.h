@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "vector/code_query.h"
-#include "vector/walker.h"
+#include "vector/walk_supply.h"
 
 namespace winnow {
 
@@ -12,17 +12,25 @@ namespace winnow {
 // best first, and valid until the next call.
 class CandidateFinder {
  public:
+  struct Search {
+    const StoredCodes& codes;
+    const NodeMap& map;
+    const StoredGraph& graph;
+    const RecordScorer& query;
+    ReadStream& reads;
+    SearchWork& work;
+  };
+
   // The best that a walk with a beam of `width` comes across: up to max(width, count), and at least
   // min(width, nodes).
-  std::span<const ScoredNode> Walk(const CodeSet& codes, const Graph& graph,
-                                   const RecordScorer& query, std::size_t width, std::size_t count,
-                                   SearchWork& work);
+  Result<std::span<const ScoredNode>> Walk(const Search& search, std::size_t width,
+                                           std::size_t count);
   // Takes the last walk further. `width` is at most the number that it could give.
-  std::span<const ScoredNode> Widen(const CodeSet& codes, const RecordScorer& query,
-                                    std::size_t width, SearchWork& work);
+  Result<std::span<const ScoredNode>> Widen(const Search& search, std::size_t width);
 
  private:
-  void Descend(const CodeSet& codes, const RecordScorer& query, SearchWork& work);
+  Result<void> Descend(const Search& search, WalkSupply& supply);
+  Result<std::span<const ScoredNode>> Run(const Search& search, WalkSupply& supply);
 
   Walker walker_;
   std::vector<float> scores_;

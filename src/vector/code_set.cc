@@ -6,14 +6,11 @@ namespace winnow {
 namespace {
 
 // Whether a search could follow every number in `codes` without leaving an array, or looping.
-bool IsConsistent(const CodeSet& codes, const VectorColumn& column) {
+bool IsConsistent(const NodeMap& codes, std::size_t nodes, const VectorColumn& column) {
   const std::size_t rows = column.count();
   const auto has_vector = [&](std::uint32_t row) { return row < column.rows() && column.Has(row); };
-  const std::size_t nodes = codes.nodes();
   const Buffer<std::uint32_t>& starts = codes.row_starts;
   if (nodes == 0 || codes.rows.size() != rows ||
-      codes.records.size() != nodes * codes.codebook->record_bytes() ||
-      codes.bounds.size() != (codes.codebook->holds_floats() ? 0 : nodes) ||
       !std::all_of(codes.rows.begin(), codes.rows.end(), has_vector)) {
     return false;
   }
@@ -36,10 +33,10 @@ bool IsConsistent(const CodeSet& codes, const VectorColumn& column) {
 
 }  // namespace
 
-void CodeSet::IndexRows(std::size_t row_count) {
+void NodeMap::IndexRows(std::size_t row_count) {
   node_of_row = Buffer<std::uint32_t>(row_count);
   std::fill(node_of_row.begin(), node_of_row.end(), kNoNode);
-  const std::size_t count = nodes();
+  const std::size_t count = row_starts.size() == 0 ? rows.size() : row_starts.size() - 1;
   for (std::uint32_t node = 0; node < count; ++node) {
     for (const std::uint32_t row : RowsOf(node)) node_of_row[row] = node;
   }
@@ -86,16 +83,13 @@ Result<std::shared_ptr<const Codebook>> ReadCodebook(const CheckedFile& file,
   return codebook;
 }
 
-Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::shared_ptr<const Codebook> codebook,
+Result<NodeMap> ReadNodeMap(const CheckedFile& file, std::size_t nodes,
                             const VectorColumn& column) {
-  CodeSet codes;
-  codes.codebook = std::move(codebook);
-  WINNOW_ASSIGN(codes.records, file.Load<std::byte>(1));
-  WINNOW_ASSIGN(codes.bounds, file.Load<CodeBounds>(2));
+  NodeMap codes;
   WINNOW_ASSIGN(codes.rows, file.Load<std::uint32_t>(3));
   WINNOW_ASSIGN(codes.row_starts, file.Load<std::uint32_t>(4));
   WINNOW_ASSIGN(codes.cells, file.Load<Cell>(5));
-  if (!IsConsistent(codes, column)) return file.Damaged("its sections disagree");
+  if (!IsConsistent(codes, nodes, column)) return file.Damaged("its sections disagree");
   codes.IndexRows(column.rows());
   return codes;
 }

@@ -37,16 +37,11 @@ class CodebookCache {
   std::map<std::uint64_t, std::weak_ptr<const Codebook>> by_hash_;
 };
 
-// The codes of one segment's vector column. Rows with the same vector share a node. Nodes are
-// numbered so that near vectors lie near each other, and graphs use the same numbers.
-//
-// The file has a section for each member but the last, in this order.
-struct CodeSet {
+// Which rows the nodes of a segment's vector column stand for. Rows with the same vector share a
+// node. Nodes are numbered so that near vectors lie near each other, in codes and graphs alike.
+struct NodeMap {
   static constexpr std::uint32_t kNoNode = ~std::uint32_t{0};
 
-  std::shared_ptr<const Codebook> codebook;
-  Buffer<std::byte> records;         // By node.
-  Buffer<CodeBounds> bounds;         // By node. Empty if the codebook holds floats.
   Buffer<std::uint32_t> rows;        // Those with a vector, by node and then ascending.
   Buffer<std::uint32_t> row_starts;  // In `rows`, of each node and the end. Empty if one row each.
   Buffer<Cell> cells;
@@ -55,13 +50,26 @@ struct CodeSet {
   // Fills node_of_row from the rest.
   void IndexRows(std::size_t row_count);
 
-  [[nodiscard]] std::size_t nodes() const { return records.size() / codebook->record_bytes(); }
-  [[nodiscard]] const std::byte* Record(std::uint32_t node) const {
-    return &records[node * codebook->record_bytes()];
-  }
   [[nodiscard]] std::span<const std::uint32_t> RowsOf(std::uint32_t node) const {
     if (row_starts.size() == 0) return {&rows[node], 1};
     return {&rows[row_starts[node]], row_starts[node + 1] - row_starts[node]};
+  }
+};
+
+// The codes of such a column, all in memory, as a build needs them. Searches use StoredCodes.
+//
+// The file has these sections: codebook | records | bounds | rows | row_starts | cells.
+struct CodeSet : NodeMap {
+  static constexpr std::size_t kRecordsSection = 1;
+  static constexpr std::size_t kBoundsSection = 2;
+
+  std::shared_ptr<const Codebook> codebook;
+  Buffer<std::byte> records;  // By node.
+  Buffer<CodeBounds> bounds;  // By node. Empty if the codebook holds floats.
+
+  [[nodiscard]] std::size_t nodes() const { return records.size() / codebook->record_bytes(); }
+  [[nodiscard]] const std::byte* Record(std::uint32_t node) const {
+    return &records[node * codebook->record_bytes()];
   }
 };
 
@@ -72,8 +80,7 @@ Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file);
 
 Result<std::shared_ptr<const Codebook>> ReadCodebook(const CheckedFile& file,
                                                      CodebookCache& codebooks);
-// Fails unless the codes are of `column`. `codebook` is the file's own.
-Result<CodeSet> ReadCodeSet(const CheckedFile& file, std::shared_ptr<const Codebook> codebook,
-                            const VectorColumn& column);
+// Fails unless the map is of `column`.
+Result<NodeMap> ReadNodeMap(const CheckedFile& file, std::size_t nodes, const VectorColumn& column);
 
 }  // namespace winnow

@@ -29,7 +29,7 @@ std::vector<std::uint32_t> CopyKnownCodes(std::span<const std::uint32_t> rows,
   return unknown;
 }
 
-Result<void> EncodeRows(const VectorColumn& column, std::span<const std::uint32_t> rows,
+Result<void> EncodeRows(const VectorScan& column, std::span<const std::uint32_t> rows,
                         const FindCode& find_code, ThreadPool& pool, const Progress& progress,
                         CodeSet& codes) {
   const Codebook& codebook = *codes.codebook;
@@ -43,12 +43,12 @@ Result<void> EncodeRows(const VectorColumn& column, std::span<const std::uint32_
   struct Worker {
     Encoder encoder;
     Buffer<std::byte> records;
-    std::array<CodeBounds, VectorColumn::kChunkRows> bounds;
+    std::array<CodeBounds, VectorScan::kChunkRows> bounds;
   };
   std::vector<Worker> workers;
   workers.reserve(pool.threads());
   for (std::size_t thread = 0; thread < pool.threads(); ++thread) {
-    workers.push_back({Encoder(codebook), Buffer<std::byte>(VectorColumn::kChunkRows * bytes), {}});
+    workers.push_back({Encoder(codebook), Buffer<std::byte>(VectorScan::kChunkRows * bytes), {}});
   }
   WINNOW_TRY(column.ForEach(wanted, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
     if (chunk.thread == 0) progress("encoding", chunk.begin, wanted.size());
@@ -102,7 +102,7 @@ void ListRows(const DistinctRows& distinct, std::span<const std::uint32_t> order
 
 }  // namespace
 
-Result<CodeSet> BuildCodeSet(const VectorColumn& column, const CodebookRequest& request,
+Result<CodeSet> BuildCodeSet(const VectorScan& column, const CodebookRequest& request,
                              const FindCode& find_code, ThreadPool& pool,
                              const Progress& progress) {
   progress("choosing codes", 0, 1);

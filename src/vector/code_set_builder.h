@@ -18,7 +18,7 @@ using FindCode = std::function<KnownCode(const Codebook& codebook, std::uint32_t
 
 // Encodes a column, which must have vectors. `find_code` may be empty. The result does not depend
 // on the number of threads.
-Result<CodeSet> BuildCodeSet(const VectorColumn& column, const CodebookRequest& request,
+Result<CodeSet> BuildCodeSet(const VectorScan& column, const CodebookRequest& request,
                              const FindCode& find_code, ThreadPool& pool, const Progress& progress);
 
 }  // namespace winnow

@@ -25,13 +25,13 @@ constexpr double kRecallMin = 0.98;  // As RecallProbe measures it.
 constexpr float kDriftMax = 2.25F;
 
 // The mean of `rows`, as Centre() scales them.
-Result<std::vector<float>> Mean(const VectorColumn& column, std::span<const std::uint32_t> rows,
+Result<std::vector<float>> Mean(const VectorScan& column, std::span<const std::uint32_t> rows,
                                 Metric metric, ThreadPool& pool) {
   const std::size_t dimension = column.dimension();
   const std::vector<float> origin(dimension);
-  Matrix sums(DivideUp(rows.size(), VectorColumn::kChunkRows), dimension);
+  Matrix sums(DivideUp(rows.size(), VectorScan::kChunkRows), dimension);
   WINNOW_TRY(column.ForEach(rows, pool, [&](ThreadPool::Chunk chunk, auto vectors) {
-    const std::span<float> sum = sums[chunk.begin / VectorColumn::kChunkRows];
+    const std::span<float> sum = sums[chunk.begin / VectorScan::kChunkRows];
     std::vector<float> scaled(dimension);
     for (const float* vector : vectors) {
       Centre(metric, {vector, dimension}, origin, scaled);
@@ -48,7 +48,7 @@ Result<std::vector<float>> Mean(const VectorColumn& column, std::span<const std:
 
 // The mean of the rows that are not far out. A few wild ones, such as a marker for missing data,
 // would drag it away from all the others, whose codes' error grows with their distance from it.
-Result<std::vector<float>> TrimmedMean(const VectorColumn& column,
+Result<std::vector<float>> TrimmedMean(const VectorScan& column,
                                        std::span<const std::uint32_t> rows, Metric metric,
                                        ThreadPool& pool) {
   constexpr float kFarOut = 100;  // Times the median squared distance from the mean.
@@ -112,7 +112,7 @@ class Learner {
   Learner(Metric metric, std::vector<float> centre, const RecallProbe& probe, ThreadPool& pool)
       : metric_(metric), centre_(std::move(centre)), probe_(probe), pool_(pool) {}
 
-  Result<void> LearnAxes(const VectorColumn& column, std::span<const std::uint32_t> sample) {
+  Result<void> LearnAxes(const VectorScan& column, std::span<const std::uint32_t> sample) {
     Matrix centred(sample.size(), centre_.size());
     WINNOW_TRY(column.ForEach(sample, pool_, [&](ThreadPool::Chunk chunk, auto vectors) {
       for (std::size_t i = 0; i < vectors.size(); ++i) {
@@ -174,8 +174,8 @@ class Learner {
   std::optional<PrincipalAxes> axes_;  // Unset: no projection is tried.
 };
 
-Result<Codebook> Learn(const VectorColumn& column, std::span<const std::uint32_t> rows,
-                       Metric metric, const RecallProbe& probe, ThreadPool& pool) {
+Result<Codebook> Learn(const VectorScan& column, std::span<const std::uint32_t> rows, Metric metric,
+                       const RecallProbe& probe, ThreadPool& pool) {
   const std::size_t dimension = column.dimension();
   std::vector<std::uint32_t> sample = SampleRows(rows, dimension);
   std::erase_if(sample, [held_out = probe.query_rows()](std::uint32_t row) {
@@ -195,14 +195,15 @@ std::uint32_t BitsOf(Quantization named) {
 }
 
 // Over a few of `rows`.
-Result<float> MeanLoss(const Codebook& codebook, const VectorColumn& column,
+Result<float> MeanLoss(const Codebook& codebook, const VectorScan& column,
                        std::span<const std::uint32_t> rows) {
   constexpr std::size_t kRowsMax = 96;
   if (codebook.holds_floats()) return 0.0F;
   std::vector<std::uint32_t> sample = Random(4).SampleEvenly(rows.size(), kRowsMax);
   for (std::uint32_t& row : sample) row = rows[row];
   std::vector<const float*> vectors(sample.size());
-  WINNOW_TRY(column.Gather(sample, vectors.data()));
+  Arena copies;
+  WINNOW_TRY(column.Keep(sample, vectors.data(), copies));
   Buffer<std::byte> records(sample.size() * codebook.record_bytes());
   std::vector<CodeBounds> bounds(sample.size());
   Encoder(codebook).Encode(vectors, records.data(), bounds.data());
@@ -212,7 +213,7 @@ Result<float> MeanLoss(const Codebook& codebook, const VectorColumn& column,
 }
 
 // `unseen` are rows that did not shape its axes.
-Result<SharedCodebook> Share(Codebook codebook, const VectorColumn& column, std::size_t rows,
+Result<SharedCodebook> Share(Codebook codebook, const VectorScan& column, std::size_t rows,
                              std::span<const std::uint32_t> unseen) {
   WINNOW_ASSIGN(const float loss, MeanLoss(codebook, column, unseen));
   return std::make_shared<const Codebook>(
@@ -225,7 +226,7 @@ bool IsOutgrown(const Codebook& codebook, std::size_t rows) {
 }
 
 // The first that loses about as much of these rows as of its own, or null.
-Result<SharedCodebook> FindSimilar(const VectorColumn& column, std::span<const std::uint32_t> rows,
+Result<SharedCodebook> FindSimilar(const VectorScan& column, std::span<const std::uint32_t> rows,
                                    const CodebookRequest& request) {
   for (const SharedCodebook& known : request.known) {
     if (IsOutgrown(*known, rows.size())) continue;
@@ -241,8 +242,7 @@ Result<SharedCodebook> FindSimilar(const VectorColumn& column, std::span<const s
 
 }  // namespace
 
-Result<SharedCodebook> ChooseCodebook(const VectorColumn& column,
-                                      std::span<const std::uint32_t> rows,
+Result<SharedCodebook> ChooseCodebook(const VectorScan& column, std::span<const std::uint32_t> rows,
                                       const CodebookRequest& request, ThreadPool& pool) {
   const std::size_t dimension = column.dimension();
   const Metric metric = request.metric;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "vector/codebook.h"
-#include "vector/vector_column.h"
+#include "vector/vector_scan.h"
 
 namespace winnow {
 
@@ -22,8 +22,7 @@ struct CodebookRequest {
 
 // The codebook for `rows`, which are the distinct rows of `column`, ascending. Under
 // Quantization::kAuto, a new one is the smallest that keeps recall on these rows.
-Result<SharedCodebook> ChooseCodebook(const VectorColumn& column,
-                                      std::span<const std::uint32_t> rows,
+Result<SharedCodebook> ChooseCodebook(const VectorScan& column, std::span<const std::uint32_t> rows,
                                       const CodebookRequest& request, ThreadPool& pool);
 
 }  // namespace winnow

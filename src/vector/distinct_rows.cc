@@ -5,7 +5,7 @@
 
 namespace winnow {
 
-Result<DistinctRows> FindDistinctRows(const VectorColumn& column, ThreadPool& pool) {
+Result<DistinctRows> FindDistinctRows(const VectorScan& column, ThreadPool& pool) {
   const std::size_t rows = column.rows();
   const std::size_t bytes = column.dimension() * sizeof(float);
   const std::vector<std::uint32_t> all = column.PresentRows();
@@ -25,7 +25,8 @@ Result<DistinctRows> FindDistinctRows(const VectorColumn& column, ThreadPool& po
       const std::array pair = {slots[slot] - 1, row};
       if (hashes[pair[0]] != hashes[row]) continue;
       std::array<const float*, 2> vectors{};
-      WINNOW_TRY(column.Gather(pair, vectors.data()));
+      Arena copies;
+      WINNOW_TRY(column.Keep(pair, vectors.data(), copies));
       if (std::memcmp(vectors[0], vectors[1], bytes) == 0) break;
     }
     if (slots[slot] == 0) {

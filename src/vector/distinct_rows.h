@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "vector/vector_column.h"
+#include "vector/vector_scan.h"
 
 namespace winnow {
 
@@ -15,6 +15,6 @@ struct DistinctRows {
   std::vector<std::uint32_t> next_copy;
 };
 
-Result<DistinctRows> FindDistinctRows(const VectorColumn& column, ThreadPool& pool);
+Result<DistinctRows> FindDistinctRows(const VectorScan& column, ThreadPool& pool);
 
 }  // namespace winnow

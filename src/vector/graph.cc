@@ -8,17 +8,6 @@ Graph::Graph(std::size_t nodes, std::size_t degree) : slots_(nodes * degree), de
   for (std::uint32_t node = 0; node < nodes; ++node) SetNeighbors(node, {});
 }
 
-Result<Graph> Graph::Read(const CheckedFile& file, std::size_t nodes) {
-  WINNOW_ASSIGN(Buffer<std::uint32_t> slots, file.Load<std::uint32_t>(0));
-  std::uint32_t largest = 0;
-  for (const std::uint32_t node : slots) largest = std::max(largest, node);
-  const std::size_t degree = slots.size() / nodes;
-  if (degree == 0 || slots.size() % nodes != 0 || largest >= nodes) {
-    return file.Damaged("its edges do not fit its nodes");
-  }
-  return Graph(std::move(slots), degree);
-}
-
 std::span<const std::uint32_t> Graph::Neighbors(std::uint32_t node) const {
   const std::span<const std::uint32_t> slots = Slots(node);
   std::uint32_t used = 0;

@@ -4,8 +4,7 @@
 #include <span>
 
 #include "base/buffer.h"
-#include "io/checked_file.h"
-#include "io/checked_writer.h"
+#include "io/checked_format.h"
 
 namespace winnow {
 
@@ -17,11 +16,12 @@ class Graph {
  public:
   // No edges yet.
   Graph(std::size_t nodes, std::size_t degree);
+  Graph(Buffer<std::uint32_t> slots, std::size_t degree)
+      : slots_(std::move(slots)), degree_(degree) {}
 
   static constexpr FileFormat kFormat{{'g', 'r', 'p', 'h'}, 1};
   static constexpr std::size_t kSections = 1;
-  static Result<Graph> Read(const CheckedFile& file, std::size_t nodes);
-  Result<void> Write(CheckedWriter& file) const { return file.AddSection(AsBytes(slots_)); }
+  [[nodiscard]] Bytes bytes() const { return AsBytes(slots_); }
 
   [[nodiscard]] std::size_t nodes() const { return slots_.size() / degree_; }
   [[nodiscard]] std::size_t degree() const { return degree_; }
@@ -36,9 +36,6 @@ class Graph {
   void SetNeighbors(std::uint32_t node, std::span<const std::uint32_t> neighbors);
 
  private:
-  Graph(Buffer<std::uint32_t> slots, std::size_t degree)
-      : slots_(std::move(slots)), degree_(degree) {}
-
   Buffer<std::uint32_t> slots_;
   std::size_t degree_;
 };

@@ -21,9 +21,8 @@ using DistanceAndRow = std::pair<float, std::uint32_t>;
 
 }  // namespace
 
-Result<RecallProbe> RecallProbe::Make(const VectorColumn& column,
-                                      std::span<const std::uint32_t> rows, Metric metric,
-                                      ThreadPool& pool) {
+Result<RecallProbe> RecallProbe::Make(const VectorScan& column, std::span<const std::uint32_t> rows,
+                                      Metric metric, ThreadPool& pool) {
   Random random(2);
   RecallProbe probe(pool);
   for (const std::uint32_t i : random.SampleEvenly(rows.size(), kQueries)) {
@@ -31,7 +30,7 @@ Result<RecallProbe> RecallProbe::Make(const VectorColumn& column,
   }
   const std::size_t queries = probe.query_rows_.size();
   probe.queries_.resize(queries);
-  WINNOW_TRY(column.Gather(probe.query_rows_, probe.queries_.data()));
+  WINNOW_TRY(column.Keep(probe.query_rows_, probe.queries_.data(), probe.copies_));
 
   std::vector<std::uint32_t> searched = random.SampleEvenly(rows.size(), kRowsMax);
   for (std::uint32_t& row : searched) row = rows[row];
@@ -62,10 +61,13 @@ Result<RecallProbe> RecallProbe::Make(const VectorColumn& column,
       for (const DistanceAndRow& found : nearest[thread][q].Sort()) merged.Offer(found);
     }
     Neighborhood& near = probe.neighborhoods_.emplace_back();
+    std::vector<std::uint32_t> near_rows;
     for (const auto& [distance, row] : merged.Sort()) {
       near.distances.push_back(distance);
-      WINNOW_TRY(column.Gather({&row, 1}, &near.vectors.emplace_back()));
+      near_rows.push_back(row);
     }
+    near.vectors.resize(near_rows.size());
+    WINNOW_TRY(column.Keep(near_rows, near.vectors.data(), probe.copies_));
   }
   return probe;
 }

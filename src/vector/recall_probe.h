@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "vector/codebook.h"
-#include "vector/vector_column.h"
+#include "vector/vector_scan.h"
 
 namespace winnow {
 
@@ -16,7 +16,7 @@ namespace winnow {
 class RecallProbe {
  public:
   // `rows` are the distinct rows of `column`, which must outlive the probe, as must `pool`.
-  static Result<RecallProbe> Make(const VectorColumn& column, std::span<const std::uint32_t> rows,
+  static Result<RecallProbe> Make(const VectorScan& column, std::span<const std::uint32_t> rows,
                                   Metric metric, ThreadPool& pool);
 
   // The rows that serve as queries, ascending. A codebook must not be learned from them.
@@ -35,6 +35,7 @@ class RecallProbe {
   };
 
   ThreadPool* pool_;
+  Arena copies_;
   std::vector<std::uint32_t> query_rows_;
   std::vector<const float*> queries_;
   std::vector<Neighborhood> neighborhoods_;

@@ -24,6 +24,8 @@ class ScoredNode {
   [[nodiscard]] std::uint32_t node() const {
     return static_cast<std::uint32_t>((bits() & kSpareBits) >> 1);
   }
+  // Beam keeps it in the lowest bit.
+  [[nodiscard]] bool expanded() const { return (bits() & 1) != 0; }
 
   friend bool operator<(ScoredNode a, ScoredNode b) { return a.key_ < b.key_; }
 
@@ -33,8 +35,6 @@ class ScoredNode {
 
   [[nodiscard]] std::uint64_t bits() const { return std::bit_cast<std::uint64_t>(key_); }
 
-  // For Beam, in the lowest bit.
-  [[nodiscard]] bool expanded() const { return (bits() & 1) != 0; }
   void MarkExpanded() { key_ = std::bit_cast<double>(bits() | 1); }
 
   double key_ = 0;

@@ -1,11 +1,11 @@
 #include "vector/vector_column.h"
 
-#include <array>
+#include <algorithm>
 
 namespace winnow {
 
-VectorColumn::VectorColumn(MappedSection values, Buffer<std::uint64_t> present, std::size_t rows,
-                           std::size_t dimension)
+VectorColumn::VectorColumn(std::unique_ptr<const Section> values, Buffer<std::uint64_t> present,
+                           std::size_t rows, std::size_t dimension)
     : values_(std::move(values)), present_(std::move(present)), rows_(rows), dimension_(dimension) {
   if (present_.size() != 0) before_.push_back(0);
   for (const std::uint64_t word : present_) {
@@ -13,17 +13,16 @@ VectorColumn::VectorColumn(MappedSection values, Buffer<std::uint64_t> present, 
   }
 }
 
-Result<VectorColumn> VectorColumn::Open(FileSystem& files, const std::string& path,
-                                        std::uint64_t seal, std::size_t rows,
+Result<VectorColumn> VectorColumn::Open(std::shared_ptr<const CheckedFile> file,
+                                        std::shared_ptr<PageCache> cache, std::size_t rows,
                                         std::size_t dimension) {
-  WINNOW_ASSIGN(CheckedFile file, CheckedFile::Open(files, path, kVectorColumnFormat, 2, seal));
-  WINNOW_ASSIGN(Buffer<std::uint64_t> present, file.Load<std::uint64_t>(1));
+  WINNOW_ASSIGN(Buffer<std::uint64_t> present, file->Load<std::uint64_t>(1));
   const std::size_t count = present.size() == 0 ? rows : CountBits(present);
-  if (file.section_size(0) != count * dimension * sizeof(float) ||
+  if (file->section_size(0) != count * dimension * sizeof(float) ||
       (present.size() != 0 && present.size() != DivideUp(rows, 64))) {
-    return file.Damaged("it holds the wrong number of rows");
+    return file->Damaged("it holds the wrong number of rows");
   }
-  WINNOW_ASSIGN(MappedSection values, MappedSection::Map(std::move(file), 0));
+  WINNOW_ASSIGN(auto values, Section::Open(std::move(file), 0, Tier::kData, std::move(cache)));
   return VectorColumn(std::move(values), std::move(present), rows, dimension);
 }
 
@@ -36,25 +35,55 @@ std::vector<std::uint32_t> VectorColumn::PresentRows() const {
   return rows;
 }
 
-Result<void> VectorColumn::GatherSparse(std::span<const std::uint32_t> rows,
-                                        const float** vectors) const {
-  std::vector<std::uint32_t> places(rows.begin(), rows.end());
-  for (std::uint32_t& row : places) {
+std::span<const std::uint32_t> VectorColumn::PlacesOf(std::span<const std::uint32_t> rows,
+                                                      std::vector<std::uint32_t>& room) const {
+  if (before_.empty()) return rows;
+  room.assign(rows.begin(), rows.end());
+  for (std::uint32_t& row : room) {
     const std::uint64_t below = present_[row / 64] & ((std::uint64_t{1} << (row % 64)) - 1);
     row = before_[row / 64] + static_cast<std::uint32_t>(CountBits(below));
   }
-  return values_.Fetch(places, dimension_, vectors);
+  return room;
 }
 
-Result<void> VectorColumn::ForEach(std::span<const std::uint32_t> rows, ThreadPool& pool,
-                                   const ChunkBody& body) const {
-  return pool.TryEach(rows.size(), kChunkRows, [&](ThreadPool::Chunk chunk) -> Result<void> {
-    std::array<const float*, kChunkRows> vectors{};
-    const std::size_t count = chunk.end - chunk.begin;
-    WINNOW_TRY(Gather(rows.subspan(chunk.begin, count), vectors.data()));
-    body(chunk, {vectors.data(), count});
-    return {};
-  });
+void VectorColumn::Guess(Lease& values, std::span<const std::uint32_t> rows) const {
+  std::vector<std::uint32_t> room;
+  values.Guess(PlacesOf(rows, room), vector_bytes());
+}
+
+Result<void> VectorColumn::Gather(Lease& values, std::span<const std::uint32_t> rows,
+                                  const float** vectors, const Lease::Ahead& ahead) const {
+  constexpr std::size_t kScannedRowsMin = 8;
+  std::vector<std::uint32_t> room;
+  const std::span<const std::uint32_t> places = PlacesOf(rows, room);
+  const std::size_t bytes = vector_bytes();
+  if (places.size() >= kScannedRowsMin && places.back() - places[0] < 2 * places.size()) {
+    values.Follow(values.stream().TrailOf(this), places.back() * bytes, {0, values_->size()},
+                  kReadBytesMax);
+  }
+  WINNOW_TRY(values.Fetch(places, bytes, ahead));
+  for (const std::uint32_t place : places) {
+    *vectors++ = reinterpret_cast<const float*>(values.start() + place * bytes);
+  }
+  return {};
+}
+
+Result<void> VectorColumn::Keep(ReadStream& reads, std::span<const std::uint32_t> rows,
+                                const float** vectors, Arena& copies) const {
+  Lease values(*values_, reads);
+  const std::size_t batch = values.BatchOf(vector_bytes());
+  const auto ahead = [&] { Guess(values, rows.first(std::min(batch, rows.size()))); };
+  for (; !rows.empty(); values.Release()) {
+    const std::span<const std::uint32_t> now = rows.first(std::min(batch, rows.size()));
+    rows = rows.subspan(now.size());
+    WINNOW_TRY(Gather(values, now, vectors, std::cref(ahead)));
+    for (const float** end = vectors + now.size(); vectors != end; ++vectors) {
+      if (values.is_lasting()) continue;
+      const std::string_view copy = copies.Copy(AsText(AsBytes(std::span(*vectors, dimension_))));
+      *vectors = reinterpret_cast<const float*>(copy.data());
+    }
+  }
+  return {};
 }
 
 }  // namespace winnow

@@ -4,23 +4,25 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "base/bitset.h"
-#include "base/thread_pool.h"
-#include "io/mapped_section.h"
+#include "io/lease.h"
 
 namespace winnow {
 
 inline constexpr FileFormat kVectorColumnFormat{{'v', 'e', 'c', 's'}, 1};
+inline constexpr std::size_t kVectorColumnSections = 2;
 
 // Any thread may use it.
 class VectorColumn {
  public:
-  static Result<VectorColumn> Open(FileSystem& files, const std::string& path, std::uint64_t seal,
-                                   std::size_t rows, std::size_t dimension);
+  static Result<VectorColumn> Open(std::shared_ptr<const CheckedFile> file,
+                                   std::shared_ptr<PageCache> cache, std::size_t rows,
+                                   std::size_t dimension);
 
+  [[nodiscard]] const Section& values() const { return *values_; }
+  [[nodiscard]] std::size_t vector_bytes() const { return dimension_ * sizeof(float); }
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t dimension() const { return dimension_; }
 
@@ -31,27 +33,24 @@ class VectorColumn {
   [[nodiscard]] std::size_t count() const { return before_.empty() ? rows_ : before_.back(); }
   [[nodiscard]] std::vector<std::uint32_t> PresentRows() const;
 
-  // Points vectors[i] at row rows[i], which must have one. The pointers are valid as long as this
-  // object is.
-  Result<void> Gather(std::span<const std::uint32_t> rows, const float** vectors) const {
-    if (before_.empty()) return values_.Fetch(rows, dimension_, vectors);
-    return GatherSparse(rows, vectors);
-  }
-
-  // Gathers `rows` in chunks on every thread of `pool`, and hands `body` each chunk's vectors.
-  using ChunkBody = std::function<void(ThreadPool::Chunk, std::span<const float* const>)>;
-  Result<void> ForEach(std::span<const std::uint32_t> rows, ThreadPool& pool,
-                       const ChunkBody& body) const;
-
-  static constexpr std::size_t kChunkRows = 240;
+  // The rest take rows that have a vector. This points vectors[i] at that of rows[i], for as long
+  // as `values`, a lease of values(), has it.
+  Result<void> Gather(Lease& values, std::span<const std::uint32_t> rows, const float** vectors,
+                      const Lease::Ahead& ahead) const;
+  // The same for as long as this object and `copies` last, and for any number of rows.
+  Result<void> Keep(ReadStream& reads, std::span<const std::uint32_t> rows, const float** vectors,
+                    Arena& copies) const;
+  void Guess(Lease& values, std::span<const std::uint32_t> rows) const;
 
  private:
-  VectorColumn(MappedSection values, Buffer<std::uint64_t> present, std::size_t rows,
-               std::size_t dimension);
+  VectorColumn(std::unique_ptr<const Section> values, Buffer<std::uint64_t> present,
+               std::size_t rows, std::size_t dimension);
 
-  Result<void> GatherSparse(std::span<const std::uint32_t> rows, const float** vectors) const;
+  // Their places among the vectors. It may use `room`.
+  std::span<const std::uint32_t> PlacesOf(std::span<const std::uint32_t> rows,
+                                          std::vector<std::uint32_t>& room) const;
 
-  MappedSection values_;
+  std::unique_ptr<const Section> values_;
   Buffer<std::uint64_t> present_;
   std::vector<std::uint32_t> before_;  // How many bits precede each word of present_, and its end.
   std::size_t rows_;

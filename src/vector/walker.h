@@ -17,10 +17,34 @@ namespace winnow {
 //
 // `score(list, out)` gives the scores of a RecordList of nodes, lower being better, and may write
 // past them as kScoreGroup describes.
+//
+// A `supply` brings in what is not in memory. It changes no step of the walk.
 class Walker {
  public:
-  // `codes` and `graph` must outlive the walk. `width` and `capacity` are as in Beam.
-  void Start(const CodeSet& codes, const Graph& graph, std::size_t width, std::size_t capacity);
+  // Where a graph's codes and edges are, or will be once they have been supplied.
+  struct Ground {
+    const std::byte* records;
+    std::size_t record_bytes;
+    const std::uint32_t* slots;
+    std::size_t degree;
+    std::size_t nodes;
+  };
+  using Nodes = std::span<const std::uint32_t>;
+
+  // For a graph that is all there. Each call is also told whose records come next, and a false
+  // ends the walk.
+  struct NoSupply {
+    static constexpr bool FetchEdges(std::uint32_t /*node*/, Nodes /*next*/) { return true; }
+    static constexpr bool FetchRecords(Nodes /*nodes*/, Nodes /*next*/) { return true; }
+  };
+
+  // The ground must last as long as the walk. `width` and `capacity` are as in Beam.
+  void Start(const Ground& ground, std::size_t width, std::size_t capacity);
+  void Start(const CodeSet& codes, const Graph& graph, std::size_t width, std::size_t capacity) {
+    Start({codes.records.data(), codes.codebook->record_bytes(), graph.Slots(0).data(),
+           graph.degree(), graph.nodes()},
+          width, capacity);
+  }
 
   // For another Run(), which goes on from where the last one ended. Up to the capacity.
   void Widen(std::size_t width) { beam_.Widen(width); }
@@ -38,15 +62,18 @@ class Walker {
 
   // Until every node within the beam's width has been expanded. Scoring runs one step behind
   // expanding, so that a node's records are on their way while those of the last are scored.
-  template <class Score>
-  void Run(const Score& score, SearchWork& work) {
+  template <class Score, class Supply = NoSupply>
+  void Run(const Score& score, SearchWork& work, Supply&& supply = {}) {
     std::uint32_t* fresh = fresh_.data();
     for (std::size_t ready = 0; ready != 0 || beam_.HasUnexpanded();) {
       std::size_t known = ready;
       if (beam_.HasUnexpanded()) {
-        known = Gather(beam_.Expand(), ready);
+        const std::uint32_t node = beam_.Expand();
+        if (!supply.FetchEdges(node, {fresh, ready})) return;
+        known = Gather(node, ready);
         ++work.nodes_expanded;
       }
+      if (!supply.FetchRecords({fresh, ready}, {fresh + ready, known - ready})) return;
       score(RecordList{fresh, ready, known}, scores_.data());
       work.codes_scored += ready;
       OfferScored(fresh, ready);
@@ -57,13 +84,19 @@ class Walker {
 
   // Best first.
   [[nodiscard]] std::span<const ScoredNode> found() const { return beam_.nodes(); }
+  // From the node that it would expand next, to the last that it might. Some have been expanded.
+  [[nodiscard]] std::span<const ScoredNode> frontier() const { return beam_.frontier(); }
+  [[nodiscard]] bool HasVisited(std::uint32_t node) const { return visits_[node] == epoch_; }
+  [[nodiscard]] Nodes SlotsOf(std::uint32_t node) const {
+    return {slots_ + node * degree_, degree_};
+  }
 
  private:
   static constexpr std::size_t kEarlyBytes = 2 * kCacheLineBytes;
 
   // Adds the neighbours of `node` that are new to this walk to the `count` nodes in fresh_.
   std::size_t Gather(std::uint32_t node, std::size_t count) {
-    const std::span<const std::uint32_t> slots = graph_->Slots(node);
+    const std::span<const std::uint32_t> slots = SlotsOf(node);
     std::uint32_t* fresh = fresh_.data();
     std::uint8_t* visits = visits_.data();
     const std::uint8_t epoch = epoch_;
@@ -98,7 +131,7 @@ class Walker {
         [&](std::size_t i) {
           kept[kept_count++] = {scores[i], nodes[i]};
           // Most that get into the beam will be expanded.
-          const std::span<const std::uint32_t> slots = graph_->Slots(nodes[i]);
+          const std::span<const std::uint32_t> slots = SlotsOf(nodes[i]);
           __builtin_prefetch(&slots.front());
           __builtin_prefetch(&slots[slots.size() / 2]);
           __builtin_prefetch(&slots.back());
@@ -106,7 +139,8 @@ class Walker {
     beam_.Offer({kept, kept_count});
   }
 
-  const Graph* graph_ = nullptr;
+  const std::uint32_t* slots_ = nullptr;
+  std::size_t degree_ = 0;
   const std::byte* records_ = nullptr;
   std::size_t record_bytes_ = 0;
   std::size_t prefetch_bytes_ = 0;

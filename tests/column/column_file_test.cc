@@ -6,6 +6,7 @@
 #include "support/check.h"
 #include "support/memory_file_system.h"
 #include "support/queries.h"
+#include "support/sections.h"
 
 namespace winnow {
 namespace {
@@ -34,12 +35,14 @@ class ColumnsOnDisk : public testing::TestWithParam<bool> {
     BloomFilter keys = BloomFilter::For(rows_.size());
     for (const std::uint32_t row : rows_) keys.Add(Hash(columns_[0].Get(row)));
     Must(writer.Finish(keys));
-    seal_ = Must(file.Finish());
-    file_ = Must(Open("f", seal_));
+    Must(file.Finish());
+    file_ = Must(Open("f"));
   }
 
-  Result<ColumnFile> Open(const std::string& path, std::uint64_t seal) {
-    return ColumnFile::Open(files_, path, seal, static_cast<std::uint32_t>(rows_.size()));
+  Result<ColumnFile> Open(const std::string& path) {
+    WINNOW_ASSIGN(auto file, OpenShared(files_, path, kColumnFileFormat, kColumnFileSections));
+    return ColumnFile::Open(std::move(file), NewCache(files_, MemoryBudget(4 << 20)),
+                            static_cast<std::uint32_t>(rows_.size()));
   }
 
   void WriteGroup(ColumnWriter& writer, std::uint32_t first_column, std::size_t count) {
@@ -59,16 +62,20 @@ class ColumnsOnDisk : public testing::TestWithParam<bool> {
   }
 
   StripeReader StripeOf(std::uint32_t id, std::uint32_t block = 0) {
-    return file_->ReadStripe(*file_->Find(id), block, bytes_read_);
+    return file_->ReadStripe(*file_->Find(id), block, reads_);
   }
 
   void ExpectReadsBack(std::span<const std::uint32_t> rows) {
     for (std::uint32_t id = 0; id < columns_.size(); ++id) {
-      Batch batch;
-      batch.Reset(columns_[id].type, rows.size());
-      Must(file_->Read(*file_->Find(id), rows, batch, bytes_read_));
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        ASSERT_EQ(batch.Get(i), columns_[id].Get(rows[i])) << id << " at " << rows[i];
+      for (const Access access : kAccesses) {
+        Batch batch;
+        batch.Reset(columns_[id].type, rows.size());
+        ReadStream reads({access, {}});
+        Must(file_->Read(*file_->Find(id), rows, batch, reads));
+        file_->data().Uncache();  // What has been read must not depend on the cache.
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+          ASSERT_EQ(batch.Get(i), columns_[id].Get(rows[i])) << id << " at " << rows[i];
+        }
       }
     }
   }
@@ -77,9 +84,8 @@ class ColumnsOnDisk : public testing::TestWithParam<bool> {
   MemoryFileSystem files_;
   std::vector<std::uint32_t> rows_;
   std::vector<Batch> columns_;
-  std::uint64_t seal_ = 0;
   std::optional<ColumnFile> file_;
-  std::uint64_t bytes_read_ = 0;
+  ReadStream reads_;
 };
 
 class Columns : public ColumnsOnDisk {
@@ -115,7 +121,7 @@ class Columns : public ColumnsOnDisk {
   // The file with its directory changed, and checksums that agree.
   Result<ColumnFile> WithDirectory(const std::function<void(Buffer<std::byte>&)>& change) {
     const CheckedFile file =
-        Must(CheckedFile::Open(files_, "f", kColumnFileFormat, kColumnFileSections, seal_));
+        Must(CheckedFile::Open(files_, "f", kColumnFileFormat, kColumnFileSections, {}));
     std::ignore = files_.Remove("g");
     CheckedWriter copy = Must(CheckedWriter::Create(files_, "g", kColumnFileFormat));
     for (std::size_t section = 0; section < kColumnFileSections; ++section) {
@@ -123,15 +129,16 @@ class Columns : public ColumnsOnDisk {
       if (section == 1) change(bytes);
       Must(copy.AddSection(AsBytes(bytes)));
     }
-    return Open("g", Must(copy.Finish()));
+    Must(copy.Finish());
+    return Open("g");
   }
 
   Result<void> ReadSample(const ColumnFile& file, const StoredColumn& column) {
     Batch batch;
     const std::vector<std::uint32_t> rows = {0, 1, kBlockRows - 1, kBlockRows + 9, kRows - 1};
     batch.Reset(column.type, rows.size());
-    WINNOW_TRY(file.Read(column, rows, batch, bytes_read_));
-    const StripeReader stripe = file.ReadStripe(column, 0, bytes_read_);
+    WINNOW_TRY(file.Read(column, rows, batch, reads_));
+    const StripeReader stripe = file.ReadStripe(column, 0, reads_);
     std::array<std::uint32_t, kBlockRows> codes{};
     std::vector<std::uint32_t> numbers;
     std::vector<std::uint64_t> mask(kBlockWords, ~std::uint64_t{0});
@@ -239,7 +246,7 @@ TEST_P(Columns, FindJustTheKeysThatAreThere) {
   for (std::int64_t number = -3; number < 5 * kRows + 3; ++number) {
     const Value key = Value::Int(number);
     const auto stored = std::ranges::lower_bound(keys, number);
-    const std::optional<std::uint32_t> row = Must(file_->FindKey(key, Hash(key)));
+    const std::optional<std::uint32_t> row = Must(file_->FindKey(key, Hash(key), reads_));
     ASSERT_EQ(row.has_value(), stored != keys.end() && *stored == number) << number;
     ASSERT_TRUE(!row || *row == stored - keys.begin());
   }
@@ -253,7 +260,7 @@ TEST_P(Columns, ADamagedDictionaryOrIndexIsAnError) {
         std::pair(names_, names.bucket_starts), std::pair(names_, names.bucket_rows)}) {
     std::byte& byte = files_.Contents("f")[kPageBytes + lane.cells + 40];
     byte ^= std::byte{4};
-    const ColumnFile file = Must(Open("f", seal_));
+    const ColumnFile file = Must(Open("f"));
     EXPECT_TRUE(Fails(ReadSample(file, *file.Find(id)), ErrorCode::kDamaged, "f is damaged"));
     byte ^= std::byte{4};
   }

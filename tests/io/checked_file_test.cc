@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "io/checked_writer.h"
-#include "io/mapped_section.h"
 #include "support/check.h"
 #include "support/memory_file_system.h"
 
@@ -71,24 +70,6 @@ TEST(CheckedFile, AnotherFileKindOrVersionIsNamedAsSuch) {
                     ErrorCode::kDamaged, "another kind"));
   EXPECT_TRUE(Fails(CheckedFile::Open(files, "f", {kFormat.kind, 2}, 1, {}),
                     ErrorCode::kUnsupported, "format version 3"));
-}
-
-TEST(MappedSection, VerifiesEachPageThatARecordTouchesAndNoOther) {
-  MemoryFileSystem files;
-  Write(files, "f", {Counting(3000)});
-  files.Contents("f")[2 * kPageBytes + 4000] ^= std::byte{1};  // In the section's second page.
-  const MappedSection section =
-      Must(MappedSection::Map(Must(CheckedFile::Open(files, "f", kFormat, 1, {})), 0));
-  for (std::uint32_t number = 0; number < 30; ++number) {
-    const std::uint32_t* record = nullptr;
-    const Result<void> fetched = section.Fetch({&number, 1}, 100, &record);
-    if (number >= 10 && number <= 20) {
-      EXPECT_TRUE(Fails(fetched, ErrorCode::kDamaged, "page at byte 8192"));
-    } else {
-      ASSERT_TRUE(fetched);
-      EXPECT_EQ(record[99], 100 * number + 100);
-    }
-  }
 }
 
 }  // namespace

@@ -38,4 +38,6 @@ def test_a_cold_search_reads_little_more_than_its_finalists(winnow):
         os.posix_fadvise(column.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
     assert winnow.search(base[7], "--oversampling", 3)[0] == (0, 7, 0)
-    assert (resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock - before) * 512 < 1e6
+    read = (resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock - before) * 512
+    index = [winnow.folder / "db" / name for name in ("000002.codes", "000003.graph")]
+    assert read - sum(path.stat().st_size for path in index) < 1e6

@@ -42,7 +42,8 @@ TEST_P(Cursors, ReadOnlyWhatTheyNeed) {
   query.filter = Where(table_.schema(), "time", Comparison::kEqual, Value::Int(2000));
   const Answer zoned = Must(RunQuery(table_, query));
   EXPECT_EQ(zoned.rows.size(), 10);
-  EXPECT_LE(zoned.profile[0].bytes_read, (GetParam() == Layout::kColumnar ? 2 : 15) * 4096 + 100);
+  EXPECT_LE(zoned.profile[0].reads.counts.bytes,
+            (GetParam() == Layout::kColumnar ? 2 : 15) * 4096 + 100);
 
   query.filter = Where(table_.schema(), "id", Comparison::kEqual, Value::Int(3000));
   const Answer keyed = Must(RunQuery(table_, query));

@@ -198,7 +198,7 @@ TEST_P(Groupings, OfOneColumnComeFromItsIndex) {
     const PartProfile work = WorkOf(query);
     EXPECT_EQ(work.plan, Plan::kIndexCounts);
     EXPECT_EQ(work.rows_examined, 0);
-    EXPECT_LT(work.bytes_read, 1500);
+    EXPECT_LT(work.reads.counts.bytes, 1500);
   }
 }
 
@@ -220,7 +220,7 @@ TEST_P(Groupings, FindARareValueByItsIndex) {
     const Query query = CountWhere(Equals(schema_.columns[column].name, row[column]));
     const PartProfile before = WorkOf(query);
     EXPECT_GT(before.rows_matched, 0);
-    EXPECT_LT(before.bytes_read, 1500);
+    EXPECT_LT(before.reads.counts.bytes, 1500);
     Must(db_.Write(winnow::Setting(Value::Int(1), column, row[column])));
     EXPECT_EQ(WorkOf(query).rows_matched, before.rows_matched + 1);
   }
@@ -230,13 +230,14 @@ TEST_P(Groupings, FindARareValueByItsIndex) {
   db_.Optimize();
   Query query = Grouped({}, {{AggregateKind::kMin, Of("id")}});
   query.filter = Equals("brand", Value::String("Brand 1X"));
-  EXPECT_LT(WorkOf(query).bytes_read, (is_columnar() ? 1.5 : 50) * kBlockRows);
+  EXPECT_LT(WorkOf(query).reads.counts.bytes, (is_columnar() ? 1.5 : 50) * kBlockRows);
 }
 
 TEST_P(Groupings, ReadOnlyTheColumnsThatTheyName) {
-  const std::uint64_t bytes = WorkOf(Grouped({}, {{AggregateKind::kMax, Of("buyer")}})).bytes_read;
+  const std::uint64_t bytes =
+      WorkOf(Grouped({}, {{AggregateKind::kMax, Of("buyer")}})).reads.counts.bytes;
   EXPECT_EQ(bytes <= 4 * kShopRows, is_columnar());
-  EXPECT_EQ(WorkOf(Grouped({}, {{AggregateKind::kCountRows, {}}})).bytes_read, 0);
+  EXPECT_EQ(WorkOf(Grouped({}, {{AggregateKind::kCountRows, {}}})).reads.counts.bytes, 0);
 }
 
 TEST_P(Groupings, FailOnlyForRowsThatTheyKeep) {

@@ -242,7 +242,7 @@ Result<GroupedAnswer> RunGrouped(const TableView& table, const Query& query,
     answer.work.plan = std::max(answer.work.plan, part.plan);
     answer.work.rows_examined += part.rows_examined;
     answer.work.rows_matched += part.rows_matched;
-    answer.work.bytes_read += part.bytes_read;
+    answer.work.reads.counts.bytes += part.reads.counts.bytes;
   }
   EXPECT_TRUE(cursor->matches().exact);
   answer.matches = cursor->matches().rows;

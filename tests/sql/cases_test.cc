@@ -10,7 +10,7 @@
 //   flush | restart | power_loss
 //
 // Of several statements in a record, the last is judged. Each file runs on both layouts, under
-// every Upheaval, and must give the same answers in all.
+// every Upheaval and with either access, and must give the same answers in all.
 #include <gmock/gmock.h>
 
 #include <filesystem>
@@ -69,7 +69,8 @@ std::vector<Record> ReadRecords(const std::string& name) {
 
 class CaseRunner {
  public:
-  CaseRunner(bool columnar, Upheaval upheaval) : columnar_(columnar), upheaval_(upheaval) {}
+  CaseRunner(bool columnar, Upheaval upheaval, Access access = Access::kMapped)
+      : columnar_(columnar), upheaval_(upheaval), server_({.access = access}) {}
   // A file that failed may have left statements waiting.
   ~CaseRunner() {
     for (auto& [name, outcome] : waiting_) {
@@ -196,7 +197,8 @@ TEST_P(SqlCases, Pass) {
         std::pair(Upheaval::kRestart, "restarted"),
         std::pair(Upheaval::kAll, "under everything")}) {
     for (const bool columnar : {false, true}) {
-      CaseRunner runner(columnar, upheaval);
+      const bool is_cached = (upheaval == Upheaval::kAll) == columnar;
+      CaseRunner runner(columnar, upheaval, is_cached ? Access::kCached : Access::kMapped);
       for (const Record& record : records) {
         SCOPED_TRACE(fmt::format("{}.test:{}, {}, {}: {}", GetParam(), record.line,
                                  columnar ? "columnar" : "rowwise", name, record.sql));

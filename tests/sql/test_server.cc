@@ -66,7 +66,10 @@ Result<Reply> RunSql(Session& session, std::string_view sql, const std::vector<V
   }
 }
 
-TestServer::TestServer(StoreOptions options) : options_(options) { Open(); }
+TestServer::TestServer(StoreOptions options, std::size_t memory_bytes)
+    : options_(options), runtime_(memory_bytes) {
+  Open();
+}
 
 Session& TestServer::session(const std::string& name) {
   std::unique_ptr<Session>& session = sessions_[name];

@@ -31,7 +31,7 @@ Result<Reply> RunSql(Session& session, std::string_view sql,
 
 class TestServer {
  public:
-  explicit TestServer(StoreOptions options = {});
+  explicit TestServer(StoreOptions options = {}, std::size_t memory_bytes = std::size_t{1} << 30);
 
   Store& store() { return *store_; }
   SqlEngine& engine() { return *engine_; }

@@ -2,12 +2,38 @@
 
 #include <algorithm>
 
+#include "base/address_range.h"
+
 namespace winnow {
 namespace {
 
 Failure Missing(const std::string& path) {
   return Fail(ErrorCode::kNotFound, "cannot open {}: No such file or directory", path);
 }
+
+class LateQueue final : public ReadQueue {
+ public:
+  std::size_t Start(std::span<const Read> reads) override {
+    const std::scoped_lock lock(mutex_);
+    reads_.insert(reads_.end(), reads.begin(), reads.end());
+    return reads.size();
+  }
+
+  void Reap(bool waits, std::vector<Outcome>& outcomes) override {
+    constexpr std::size_t kPollsMax = 200;
+    const std::scoped_lock lock(mutex_);
+    if (!waits && ++polls_ < kPollsMax) return;
+    polls_ = 0;
+    for (const Read& read : std::exchange(reads_, {})) {
+      outcomes.push_back({read.ticket, read.file->ReadAt(read.offset, read.into).has_value()});
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Read> reads_;
+  std::size_t polls_ = 0;
+};
 
 }  // namespace
 
@@ -18,7 +44,32 @@ class MemoryFileSystem::Reader final : public ReadFile, public Mapping {
 
   [[nodiscard]] std::uint64_t size() const override { return file_->bytes.size(); }
   [[nodiscard]] Bytes bytes() const override { return file_->bytes; }
-  void WillRead(Bytes /*pages*/) const override {}
+  [[nodiscard]] int descriptor() const override { return -1; }
+  void BypassCache() const override {}
+  void Unmap() const override {}
+
+  void Uncache() const override {
+    const std::scoped_lock lock(disk_.mutex_);
+    file_->dropped.assign(DivideUp(size(), SystemPageBytes()), true);
+  }
+
+  void WillRead(Bytes pages) const override {
+    for (std::size_t at = 0; at < pages.size(); at += SystemPageBytes()) Touch(&pages[at]);
+  }
+
+  void FindResident(Bytes pages, std::span<unsigned char> flags) const override {
+    const std::scoped_lock lock(disk_.mutex_);
+    for (std::size_t i = 0; i < flags.size(); ++i) {
+      flags[i] = file_->dropped.empty() || !file_->dropped[PageOf(pages.data()) + i] ? 1 : 0;
+    }
+  }
+
+  bool Touch(const std::byte* place) const override {
+    const std::scoped_lock lock(disk_.mutex_);
+    if (file_->dropped.empty() || !file_->dropped[PageOf(place)]) return false;
+    file_->dropped[PageOf(place)] = false;
+    return true;
+  }
 
   Result<void> ReadAt(std::uint64_t offset, std::span<std::byte> into) const override {
     const std::scoped_lock lock(disk_.mutex_);
@@ -35,6 +86,10 @@ class MemoryFileSystem::Reader final : public ReadFile, public Mapping {
   }
 
  private:
+  [[nodiscard]] std::size_t PageOf(const std::byte* place) const {
+    return static_cast<std::size_t>(place - file_->bytes.data()) / SystemPageBytes();
+  }
+
   MemoryFileSystem& disk_;
   std::shared_ptr<File> file_;
   std::string path_;
@@ -132,6 +187,14 @@ Result<void> MemoryFileSystem::Remove(const std::string& path) {
   WINNOW_TRY(Step(path));
   if (names_.erase(path) == 0) return Missing(path);
   return {};
+}
+
+ReadQueueMaker MemoryFileSystem::read_queues() const {
+  return []() -> std::unique_ptr<ReadQueue> { return std::make_unique<LateQueue>(); };
+}
+
+void MemoryFileSystem::DropPages(const std::string& path) {
+  Reader(*this, names_.at(path), path).Uncache();
 }
 
 Result<void> MemoryFileSystem::CreateFolder(const std::string& path) {

@@ -17,6 +17,8 @@ class MemoryFileSystem final : public FileSystem {
   Result<std::unique_ptr<AppendFile>> Create(const std::string& path) override;
   Result<void> Rename(const std::string& from, const std::string& to) override;
   Result<void> Remove(const std::string& path) override;
+  // Their reads are made only when somebody waits, or has asked often.
+  [[nodiscard]] ReadQueueMaker read_queues() const override;
   Result<void> CreateFolder(const std::string& path) override;
   Result<std::vector<std::string>> List(const std::string& folder) override;
   Result<void> SyncFolder(const std::string& folder) override;
@@ -34,6 +36,9 @@ class MemoryFileSystem final : public FileSystem {
   void FailNextSync();
   // Until Heal(), no file can be made whose name ends so.
   void FailCreating(std::string suffix);
+
+  // As the kernel would when it is short of memory. Mappings are not told.
+  void DropPages(const std::string& path);
 
   void LimitBytes(std::size_t total);
   [[nodiscard]] std::size_t bytes() const;
@@ -53,6 +58,7 @@ class MemoryFileSystem final : public FileSystem {
     std::vector<std::byte> bytes;
     std::size_t synced = 0;
     std::vector<std::pair<std::size_t, std::size_t>> unwritten;  // By failed syncs: begin and end.
+    std::vector<bool> dropped = {};  // By page of the system: whether a mapping would have to wait.
   };
   class Reader;
   class Appender;

@@ -46,6 +46,7 @@ class Simulation {
     options_.disk_reserve_bytes = random_.Below(2) * 40'000;
     options_.segment_rows_max = 30 + random_.Below(200);
     options_.graph_nodes_min = 12;
+    options_.access = seed % 2 == 0 ? Access::kMapped : Access::kCached;
     options_.lock_wait_max = milliseconds(200 + random_.Below(3000));
   }
   Simulation(const Simulation&) = delete;

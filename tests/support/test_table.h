@@ -47,11 +47,11 @@ class TestTable {
   [[nodiscard]] SearchWork work() const { return work_; }
   [[nodiscard]] const TableView& view() const { return search_->table(); }
   // Of segment i.
-  [[nodiscard]] const CodeSet& code_set(std::size_t i = 0) const {
-    return *Must(view().parts[i].segment()->vectors[0].codes->Get());
+  [[nodiscard]] CodeSet code_set(std::size_t i = 0) const {
+    return Must(view().parts[i].segment()->vectors[0].codes->Load());
   }
-  [[nodiscard]] const Graph& graph(std::size_t i = 0) const {
-    return *Must(view().parts[i].segment()->vectors[0].graph->Get());
+  [[nodiscard]] Graph graph(std::size_t i = 0) const {
+    return Must(view().parts[i].segment()->vectors[0].graph->Load());
   }
   [[nodiscard]] std::string codes(std::size_t i = 0) const {
     return code_set(i).codebook->Describe();

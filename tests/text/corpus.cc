@@ -80,17 +80,23 @@ std::shared_ptr<const FieldIndex> InMemory(const Texts& texts, const AnalyzerOpt
   return index->View(index->rows());
 }
 
-std::uint64_t WriteField(FileSystem& files, const std::string& path, std::uint32_t rows,
-                         const std::vector<std::shared_ptr<const FieldIndex>>& indexes,
-                         const std::vector<Numbers>& new_rows) {
+Result<IndexFile> OpenIndex(FileSystem& files, const std::string& path, std::uint32_t rows) {
+  WINNOW_ASSIGN(auto file, OpenShared(files, path, kIndexFileFormat, kIndexFileSections));
+  return IndexFile::Open(std::move(file), NewCache(files), rows);
+}
+
+void WriteField(FileSystem& files, const std::string& path, std::uint32_t rows,
+                const std::vector<std::shared_ptr<const FieldIndex>>& indexes,
+                const std::vector<Numbers>& new_rows) {
   FieldSources field{7, {}};
+  ReadStream reads;
   for (std::size_t i = 0; i < indexes.size(); ++i) {
-    field.sources.push_back({indexes[i].get(), new_rows[i]});
+    field.sources.push_back({indexes[i].get(), new_rows[i], &reads});
   }
   CheckedWriter file = Must(CheckedWriter::Create(files, path, kIndexFileFormat));
   ThreadPool pool(1);
   Must(WriteIndexFile(file, rows, {&field, 1}, pool));
-  return Must(file.Finish());
+  Must(file.Finish());
 }
 
 Corpus::Corpus(const std::vector<Texts>& texts, std::vector<AnalyzerOptions> options,
@@ -121,9 +127,8 @@ std::shared_ptr<const FieldIndex> Corpus::Store(const Texts& texts, const Analyz
     return index->View(rows);
   }
   const std::string path = std::to_string(next_file_++);
-  std::uint64_t seal = 0;
   if (storage == Storage::kFile) {
-    seal = WriteField(files_, path, rows, {InMemory(texts, options)}, {Upto(rows)});
+    WriteField(files_, path, rows, {InMemory(texts, options)}, {Upto(rows)});
   } else {
     Random random(rows);
     std::vector<Numbers> new_rows(2);
@@ -138,11 +143,11 @@ std::shared_ptr<const FieldIndex> Corpus::Store(const Texts& texts, const Analyz
         sources[i].push_back(row == ~0U ? texts[random.Below(rows)] + " gone" : texts[row]);
       }
     }
-    seal = WriteField(files_, path, rows,
-                      {Store(sources[0], options, Storage::kFile), InMemory(sources[1], options)},
-                      new_rows);
+    WriteField(files_, path, rows,
+               {Store(sources[0], options, Storage::kFile), InMemory(sources[1], options)},
+               new_rows);
   }
-  return Must(IndexFile::Open(files_, path, seal, rows)).Find(7);
+  return Must(OpenIndex(files_, path, rows)).Find(7);
 }
 
 Result<std::shared_ptr<const TextSearch>> Corpus::Open(const TextQuery& query,
@@ -150,7 +155,8 @@ Result<std::shared_ptr<const TextSearch>> Corpus::Open(const TextQuery& query,
   std::vector<SearchedField> fields;
   fields.reserve(options_.size());
   for (std::size_t i = 0; i < options_.size(); ++i) fields.push_back({&options_[i], weights[i]});
-  return TextSearch::Open(query, ranker, fields, parts_, MemoryBudget(1 << 30), StopSignal());
+  return TextSearch::Open(query, ranker, fields, parts_, MemoryBudget(1 << 30), Always(reads),
+                          StopSignal());
 }
 
 Numbers Corpus::Find(const TextQuery& query) const {
@@ -160,7 +166,7 @@ Numbers Corpus::Find(const TextQuery& query) const {
   std::uint32_t first = 0;
   for (std::uint32_t part = 0; part < parts_.size(); first += parts_[part++].rows) {
     Numbers rows = Upto(parts_[part].rows);
-    Must(TextMatcher(search, part, stop).Keep(rows));
+    Must(TextMatcher(search, part, reads, stop).Keep(rows));
     for (const std::uint32_t row : rows) found.push_back(first + row);
   }
   return found;
@@ -173,7 +179,8 @@ std::vector<double> Corpus::Scores(const TextQuery& query, Ranker ranker) const 
   for (std::uint32_t part = 0; part < parts_.size(); ++part) {
     const Numbers rows = Upto(parts_[part].rows);
     scores.resize(scores.size() + rows.size());
-    Must(TextMatcher(search, part, stop).Score(rows, scores.data() + scores.size() - rows.size()));
+    Must(TextMatcher(search, part, reads, stop)
+             .Score(rows, scores.data() + scores.size() - rows.size()));
   }
   return scores;
 }

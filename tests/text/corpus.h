@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "support/memory_file_system.h"
+#include "support/sections.h"
+#include "text/index_file.h"
 #include "text/text_matcher.h"
 
 namespace winnow::text_test {
@@ -24,10 +26,11 @@ std::string Describe(const TextQuery& query);
 Texts SplitAtSpaces(std::string_view text);
 
 std::shared_ptr<const FieldIndex> InMemory(const Texts& texts, const AnalyzerOptions& options = {});
-// Writes field 7, and returns the seal.
-std::uint64_t WriteField(FileSystem& files, const std::string& path, std::uint32_t rows,
-                         const std::vector<std::shared_ptr<const FieldIndex>>& indexes,
-                         const std::vector<Numbers>& new_rows);
+Result<IndexFile> OpenIndex(FileSystem& files, const std::string& path, std::uint32_t rows);
+// Writes field 7.
+void WriteField(FileSystem& files, const std::string& path, std::uint32_t rows,
+                const std::vector<std::shared_ptr<const FieldIndex>>& indexes,
+                const std::vector<Numbers>& new_rows);
 Numbers Upto(std::size_t end);
 
 enum class Storage : std::uint8_t {
@@ -51,6 +54,7 @@ class Corpus {
 
   [[nodiscard]] const std::vector<SearchedPart>& parts() const { return parts_; }
   std::vector<double> weights;
+  mutable ReadStream reads;
 
  private:
   std::shared_ptr<const FieldIndex> Store(const Texts& texts, const AnalyzerOptions& options,

@@ -59,15 +59,16 @@ TEST(Impacts, BoundEveryPosting) {
 // For each term: each row, and then its positions.
 using Contents = std::map<std::string, std::vector<Numbers>>;
 
-Result<Contents> ContentsOf(const FieldIndex& index) {
+Result<Contents> ContentsOf(const FieldIndex& index, Access access = Access::kMapped) {
   Contents contents;
-  TextLedger ledger;
-  WINNOW_ASSIGN(const RowLengths lengths, index.Lengths());
+  ReadStream reads({access, {}});
+  TextLedger ledger(reads);
+  WINNOW_ASSIGN(const RowLengths lengths, index.Lengths(reads));
   for (std::uint32_t row = 0; row < index.rows(); ++row) contents[""].push_back({lengths[row]});
-  for (const auto walk = index.Walk();;) {
+  for (const auto walk = index.Walk(reads);;) {
     WINNOW_ASSIGN(const bool has_term, walk->Next());
     if (!has_term) return contents;
-    WINNOW_ASSIGN(const Postings postings, index.Find(walk->term()));
+    WINNOW_ASSIGN(const Postings postings, index.Find(walk->term(), reads));
     if (postings.rows == 0) continue;
     PostingCursor cursor(postings, ledger);
     std::vector<Numbers>& rows = contents[std::string(walk->term())];
@@ -112,11 +113,13 @@ TEST(FieldIndex, HoldsEveryPostingInEveryKindOfStorage) {
     for (const int storage : {0, 1, 2, 3}) {
       const Corpus corpus({texts}, {}, {static_cast<Storage>(storage)});
       const FieldIndex& index = *corpus.parts()[0].fields[0];
-      ASSERT_EQ(Must(ContentsOf(index)), expected) << rows << " " << storage;
+      for (const Access access : kAccesses) {
+        ASSERT_EQ(Must(ContentsOf(index, access)), expected) << rows << " " << storage;
+      }
       EXPECT_EQ(index.words(), 5 * rows + rows * rows / 14);
-      EXPECT_EQ(Must(CountTerm(index, "all")).rows, rows);
+      EXPECT_EQ(Must(index.Find("all", corpus.reads)).rows, rows);
       for (const char* absent : {"", "a", "gone", "own", "zzz"}) {
-        EXPECT_EQ(Must(CountTerm(index, absent)).rows, 0);
+        EXPECT_EQ(Must(index.Find(absent, corpus.reads)).rows, 0);
       }
     }
   }
@@ -194,14 +197,13 @@ TEST(MemoryIndex, ThreadedViewsSeeJustTheirRows) {
 TEST(IndexFile, NoticesDamageInAnyPageWhenItIsRead) {
   MemoryFileSystem files;
   const Texts texts = NumberedTexts(3000);
-  const std::uint64_t seal = WriteField(files, "f", 3000, {InMemory(texts)}, {Upto(3000)});
-  EXPECT_EQ(Must(IndexFile::Open(files, "f", seal, 3000)).Find(8), nullptr);
-  EXPECT_TRUE(
-      Fails(IndexFile::Open(files, "f", seal, 2999), ErrorCode::kDamaged, "number of rows"));
+  WriteField(files, "f", 3000, {InMemory(texts)}, {Upto(3000)});
+  EXPECT_EQ(Must(OpenIndex(files, "f", 3000)).Find(8), nullptr);
+  EXPECT_TRUE(Fails(OpenIndex(files, "f", 2999), ErrorCode::kDamaged, "number of rows"));
   std::size_t opened = 0;
   for (std::size_t at = 100; at < files.Contents("f").size(); at += kPageBytes) {
     files.Contents("f")[at] ^= std::byte{4};
-    Result<IndexFile> file = IndexFile::Open(files, "f", seal, 3000);
+    Result<IndexFile> file = OpenIndex(files, "f", 3000);
     opened += file ? 1 : 0;
     const Result<Contents> read =
         file ? ContentsOf(*file->Find(7)) : Result<Contents>(Fail(file.error()));
@@ -220,23 +222,25 @@ TEST(IndexFile, ASearchOrAMergeOfDamagedPostingsFails) {
   }
   const auto rows = static_cast<std::uint32_t>(texts.size());
   const Numbers same = Upto(rows);
-  const std::uint64_t seal = WriteField(files, "f", rows, {InMemory(texts)}, {same});
+  WriteField(files, "f", rows, {InMemory(texts)}, {same});
   const AnalyzerOptions options;
   const StopSignal stop;
   const auto search = [&](Kind kind, Ranker ranker) -> Result<void> {
-    WINNOW_ASSIGN(const IndexFile file, IndexFile::Open(files, "f", seal, rows));
-    WINNOW_ASSIGN(const auto opened,
-                  TextSearch::Open(OfWords(kind, "a b", 2), ranker, {{&options, 1}},
-                                   {{rows, {file.Find(7)}}}, MemoryBudget(1 << 30), stop));
-    WINNOW_TRY(TextMatcher(opened, 0, stop).FindBest({rows, 0, true, {}}));
+    WINNOW_ASSIGN(const IndexFile file, OpenIndex(files, "f", rows));
+    ReadStream reads({Access::kCached, {}});
+    WINNOW_ASSIGN(const auto opened, TextSearch::Open(OfWords(kind, "a b", 2), ranker,
+                                                      {{&options, 1}}, {{rows, {file.Find(7)}}},
+                                                      MemoryBudget(1 << 30), Always(reads), stop));
+    WINNOW_TRY(TextMatcher(opened, 0, reads, stop).FindBest({rows, 0, true, {}}));
     return {};
   };
   const auto merge = [&](std::size_t name) -> Result<void> {
-    WINNOW_ASSIGN(const IndexFile file, IndexFile::Open(files, "f", seal, rows));
+    WINNOW_ASSIGN(const IndexFile file, OpenIndex(files, "f", rows));
     CheckedWriter out = Must(CheckedWriter::Create(files, std::to_string(name), kIndexFileFormat));
     ThreadPool pool(1);
-    return WriteIndexFile(out, rows, std::array{FieldSources{7, {{file.Find(7).get(), same}}}},
-                          pool);
+    ReadStream reads;
+    return WriteIndexFile(out, rows,
+                          std::array{FieldSources{7, {{file.Find(7).get(), same, &reads}}}}, pool);
   };
   Must(search(Kind::kPhrase, Ranker::kOkapi));
   for (std::size_t at = kPageBytes; at < files.Contents("f").size(); at += 2 * kPageBytes) {
@@ -257,9 +261,10 @@ TEST(IndexFile, WritingStopsWhenAsked) {
   ThreadPool pool(1, &stop);
   const auto index = InMemory({"a"});
   const Numbers same = Upto(1);
-  EXPECT_TRUE(
-      Fails(WriteIndexFile(out, 1, std::array{FieldSources{7, {{index.get(), same}}}}, pool),
-            ErrorCode::kCancelled, "cancelled"));
+  ReadStream reads;
+  EXPECT_TRUE(Fails(
+      WriteIndexFile(out, 1, std::array{FieldSources{7, {{index.get(), same, &reads}}}}, pool),
+      ErrorCode::kCancelled, "cancelled"));
 }
 
 TEST(IndexFile, HoldsADictionaryThatIsWrittenInPieces) {

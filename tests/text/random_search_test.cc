@@ -221,8 +221,9 @@ TEST_P(RandomTextSearch, PrunesToTheAnswerOfTheExhaustiveScorerInEveryKindOfInde
     const TextQuery query = maker.Make();
     const Ranker ranker = kRankers[random.Below(2) * random.Below(4)];
     SCOPED_TRACE(fmt::format("ranker {}: {}", static_cast<int>(ranker), Describe(query)));
+    other.reads = ReadStream({kAccesses[random.Below(2)], {}});
     ASSERT_EQ(plain.Scores(query, ranker), other.Scores(query, ranker));
-    TextMatcher matcher(Must(other.Open(query, ranker)), 0, stop);
+    TextMatcher matcher(Must(other.Open(query, ranker)), 0, other.reads, stop);
     ExpectAgreement(matcher, kRows, random);
   }
 }
@@ -234,7 +235,7 @@ double ShareOfWork(const Corpus& corpus, const TextQuery& query, Ranker ranker,
                    std::uint64_t TextWork::* measure) {
   const StopSignal stop;
   const auto work = [&](std::size_t k) {
-    TextMatcher matcher(Must(corpus.Open(query, ranker)), 0, stop);
+    TextMatcher matcher(Must(corpus.Open(query, ranker)), 0, corpus.reads, stop);
     EXPECT_GE(Must(matcher.FindBest({k, 0, false, {}})).size(), 10);
     return static_cast<double>(matcher.TakeWork().*measure);
   };
@@ -256,7 +257,7 @@ TEST(TextPruning, SkipsMostOfTheWork) {
       0.8);
 
   const StopSignal stop;
-  TextMatcher matcher(Must(corpus.Open(Word("a"), Ranker::kOkapi)), 0, stop);
+  TextMatcher matcher(Must(corpus.Open(Word("a"), Ranker::kOkapi)), 0, corpus.reads, stop);
   std::array<std::uint64_t, 64> mask{1};
   Must(matcher.Narrow(64'000, mask));
   EXPECT_EQ(matcher.TakeWork().postings_decoded, 128);

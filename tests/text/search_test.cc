@@ -118,7 +118,7 @@ TEST(TextSearch, CountsKeywordsOverAllFieldsAndParts) {
       Of(Kind::kAnd, {Word("Foxes"), Wild("o*"), OfWords(Kind::kNot, "elk"), Word("foxes")});
   for (const Ranker ranker : {Ranker::kOkapi, Ranker::kProximityBm25}) {
     std::string shown;
-    for (const Keyword& word : Must(corpus.Open(query, ranker))->keywords()) {
+    for (const Keyword& word : Must(corpus.Open(query, ranker))->keywords(Always(corpus.reads))) {
       shown += fmt::format("{} {} {}, ", word.word, word.rows, word.occurrences);
     }
     EXPECT_EQ(shown, "fox 3 5, o* 1 1, elk 0 0, ");
@@ -137,7 +137,7 @@ TEST(TextSearch, RefusesWhatIsPastItsLimits) {
   EXPECT_TRUE(is_refused(Of(Kind::kOr, std::vector(60, Wild("w1*"))), "limit of 65,536"));
   const AnalyzerOptions plain;
   EXPECT_TRUE(Fails(TextSearch::Open(Wild("w1*"), Ranker::kNone, {{&plain, 1}}, corpus.parts(),
-                                     MemoryBudget(1 << 20), StopSignal()),
+                                     MemoryBudget(1 << 20), Always(corpus.reads), StopSignal()),
                     ErrorCode::kNoRoom, "the text search needs"));
   EXPECT_TRUE(is_refused(Fuzzy("w", 4), "4 edits, and the limit is 3"));
   EXPECT_TRUE(is_refused(Word("w", {1}), "does not exist"));
@@ -162,10 +162,10 @@ TEST(TextSearch, PositionalWorkIsLinearAtTheTopAndBoundedBelow) {
   const auto search = Must(corpus.Open(Of(Kind::kNear, {near, Word("c")}, 1), Ranker::kNone));
   StopSignal stop;
   Numbers rows = {0};
-  EXPECT_TRUE(
-      Fails(TextMatcher(search, 0, stop).Keep(rows), ErrorCode::kInvalidInput, "4,194,304 ways"));
+  EXPECT_TRUE(Fails(TextMatcher(search, 0, corpus.reads, stop).Keep(rows), ErrorCode::kInvalidInput,
+                    "4,194,304 ways"));
   stop.Stop();
-  TextMatcher stopped(Must(corpus.Open(Word("a"), Ranker::kOkapi)), 0, stop);
+  TextMatcher stopped(Must(corpus.Open(Word("a"), Ranker::kOkapi)), 0, corpus.reads, stop);
   EXPECT_TRUE(Fails(stopped.FindBest({1, 0, false, {}}), ErrorCode::kCancelled, "cancelled"));
 }
 

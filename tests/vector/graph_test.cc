@@ -88,7 +88,8 @@ TEST(Graph, RepairJoinsIslandsWhoseSlotsAreAllTaken) {
     graph.SetNeighbors(node, std::array{first + (node + 1) % 3, first + (node + 2) % 3});
   }
   ASSERT_EQ(CountReachable(graph), 3);
-  LinkUnreachable(NodeMetric(table.code_set()), graph);
+  const CodeSet codes = table.code_set();
+  LinkUnreachable(NodeMetric(codes), graph);
   EXPECT_EQ(CountReachable(graph), 300);
 }
 
