@@ -23,11 +23,14 @@ Result<void> PrintVectors(const VectorFile& file) {
 Result<void> Run(const std::vector<std::string>& words) {
   const VectorFile file{words.back(), std::nullopt};
   if (words.size() == 5 && words[1] == "api") return ProbeApi(words[2], words[3], file);
+  if (words.size() == 5 && words[1] == "cold") return ProbeCold(words[2], words[3], file);
+  if (words.size() == 5 && words[1] == "rescoring") return ProbeRescoring(words[2], words[3], file);
   if (words.size() == 4 && words[1] == "sql") return ProbeSql(words[2], file);
   if (words.size() == 3 && words[1] == "sql") return ProbeSql(words[2], std::nullopt);
   if (words.size() == 3 && words[1] == "text") return PrintVectors(file);
   return Fail(ErrorCode::kInvalidInput,
-              "usage: api DATA_DIR TABLE VECTORS | sql DATA_DIR [VECTORS] | text VECTORS");
+              "usage: api|cold|rescoring DATA_DIR TABLE VECTORS | "
+              "sql DATA_DIR [VECTORS] | text VECTORS");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What the benchmark driver runs inside a process of winnow's own. The two that search do so on
+// What the benchmark driver runs inside a process of winnow's own. Those that search do so on
 // request, so that the driver can time winnow and its peers in turns.
 #pragma once
 
@@ -15,6 +15,20 @@ namespace winnow {
 // it searches that many queries that many times, and answers with a line of JSON. An EF of 0 is the
 // default. `walk` and `exact` call the public API; `scan` is the plain SIMD scan of every float.
 Result<void> ProbeApi(const std::string& folder, const std::string& table, const VectorFile& file);
+
+// For each line of standard input,
+//   mmap|file  CONCURRENCY  REMEMBERS  IS_COLD  K  EF  FIRST_QUERY  QUERY_COUNT
+// it runs those searches, each after emptying the caches if it is cold, and otherwise all after
+// filling them. It answers with a line of JSON that has the ids, and each search's time and reads.
+Result<void> ProbeCold(const std::string& folder, const std::string& table, const VectorFile& file);
+
+// Fills the caches. Then, for each line of standard input,
+//   search|batches|one_by_one|scan  K
+// it runs every query and answers with a line of JSON. Each walks for 3 K candidates. `search` then
+// rescores those in doubt, as any search does; the next two rescore them all, in batches or through
+// one buffer. `scan` reads every vector, for the first query alone.
+Result<void> ProbeRescoring(const std::string& folder, const std::string& table,
+                            const VectorFile& file);
 
 // For each line of standard input,
 //   STATEMENT_COUNT  PASSES

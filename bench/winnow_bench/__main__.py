@@ -13,7 +13,23 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import bm25, churn, commits, door, filtered, hybrid, knn, knn_report, latency, restart, taxi
+from . import (
+    bm25,
+    capped,
+    churn,
+    cold,
+    commits,
+    door,
+    filtered,
+    hybrid,
+    knn,
+    knn_report,
+    latency,
+    rescoring,
+    restart,
+    taxi,
+    taxi_access,
+)
 from .run import Benchmark, Run
 from .sources import SOURCES
 
@@ -35,9 +51,15 @@ BENCHMARKS = {
     "commits": Benchmark(commits.measure, None, commits.tabulate, []),
     "door": Benchmark(door.measure, None, door.tabulate, ["glosses-1536"]),
     "restart": Benchmark(restart.measure, None, restart.tabulate, ["glosses-1536"]),
+    "cold": Benchmark(cold.measure, cold.plot, cold.tabulate, ["glosses-1536"]),
+    "rescoring": Benchmark(
+        rescoring.measure, rescoring.plot, rescoring.tabulate, ["passages-1536"]
+    ),
+    "capped": Benchmark(capped.measure, None, capped.tabulate, ["passages-1536"]),
     "bm25": Benchmark(bm25.measure, None, bm25.tabulate, []),
     "hybrid": Benchmark(hybrid.measure, None, hybrid.tabulate, ["minilm-384"]),
     "taxi": Benchmark(taxi.measure, None, taxi.tabulate, []),
+    "taxi-access": Benchmark(taxi_access.measure, taxi_access.plot, taxi_access.tabulate, []),
 }
 
 

@@ -19,8 +19,13 @@ TABLE = "vectors"
 
 
 def timed_import(build: Path, data: Dataset, folder: Path, threads: int) -> dict[str, float]:
-    """Imports into a new folder. The cost is the whole process's, reading and syncing included."""
+    """Into a new folder."""
     shutil.rmtree(folder, ignore_errors=True)
+    return import_rows(build, data, folder, threads)
+
+
+def import_rows(build: Path, data: Dataset, folder: Path, threads: int = 0) -> dict[str, float]:
+    """Gives the cost, which is the whole process's, reading and syncing included."""
     command = [build / "winnow", "import", "--data-dir", folder, TABLE, data.base_path]
     start = time.perf_counter()
     arguments = [*map(str, command), f"--threads={threads}"]
@@ -87,6 +92,33 @@ class SqlProbe(_ProbeProcess):
         print(head, *statements, sep="\n", file=self.process.stdin, flush=True)
         reply = self._reply()
         return reply["answers"], reply["seconds"]
+
+
+class ColdProbe(_ProbeProcess):
+    """An open table, whose caches it empties or fills."""
+
+    def __init__(self, build: Path, data: Dataset, folder: Path) -> None:
+        super().__init__(build, "cold", folder, TABLE, data.queries_path)
+
+    def search(
+        self, reading: tuple[str, int, bool], is_cold: bool, k: int, ef: int, queries: range
+    ) -> dict[str, Any]:
+        """`reading` is the access, the concurrency, and whether look-ahead is remembered."""
+        access, concurrency, remembers = reading
+        words = (access, concurrency, int(remembers), int(is_cold), k, ef)
+        print(*words, queries.start, len(queries), file=self.process.stdin, flush=True)
+        return self._reply()
+
+
+class RescoringProbe(_ProbeProcess):
+    """An open table, all of it in memory."""
+
+    def __init__(self, build: Path, data: Dataset, folder: Path) -> None:
+        super().__init__(build, "rescoring", folder, TABLE, data.queries_path)
+
+    def request(self, mode: str, k: int) -> dict[str, Any]:
+        print(mode, k, file=self.process.stdin, flush=True)
+        return self._reply()
 
 
 class Probe(_ProbeProcess):

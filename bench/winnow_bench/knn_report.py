@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import matplotlib
 from matplotlib.figure import Figure
 
 from .knn import RECALLS
+from .plots import save
 from .run import Results
 from .tables import side_by_side
 
@@ -96,5 +96,4 @@ def plot(results: Results, path: Path) -> None:
         axes.set(xlim=(0.9, 1), xlabel="recall@10", ylabel="queries a second, one thread")
         axes.grid(alpha=0.3, which="both")
     figure.legend(loc="outside lower center", ncols=len(colours), frameon=False)
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "winnow"}):
-        figure.savefig(path, metadata={"Date": None})
+    save(figure, path)

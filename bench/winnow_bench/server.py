@@ -23,9 +23,9 @@ QUIET_SECONDS = 3  # Longer than a table must be idle before the server trims it
 Status = dict[str, float]
 
 
-def create_table(dimension: int, attributes: str = "") -> str:
-    """With no attributes, the table that `winnow import` makes."""
-    vector = f"embedding float_vector knn_type='hnsw' knn_dims='{dimension}'"
+def create_table(dimension: int, attributes: str = "", index: str = "") -> str:
+    """With no attributes and no options of the index, the table that `winnow import` makes."""
+    vector = f"embedding float_vector knn_type='hnsw' knn_dims='{dimension}' {index}"
     return f"CREATE TABLE {TABLE} (id bigint serial, {attributes}{vector}) engine='columnar'"
 
 

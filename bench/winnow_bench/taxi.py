@@ -22,6 +22,7 @@ ROWS = 20_000_000
 LAYOUT_ROWS_MAX = 500_000  # Of the tables on which the layouts are compared.
 REPEATS = 3  # Of each query in a round.
 SMALL_BUDGET = "64M"
+EXPLAINED_BYTES = 9  # The place of that column in EXPLAIN ANALYZE.
 
 _COUNT = "COUNT(*)"
 
@@ -117,7 +118,7 @@ def _layout_shares(server: Server, duck: duckdb.DuckDBPyConnection, rows: int) -
 
     def bytes_read(name: str, column: str) -> int:
         sort = f"EXPLAIN ANALYZE SELECT {column} FROM {name} ORDER BY {column} LIMIT 1"
-        return int(server.db.rows(sort)[-1][-2])
+        return int(server.db.rows(sort)[-1][EXPLAINED_BYTES])
 
     compared = min(rows, LAYOUT_ROWS_MAX)
     for engine in ("columnar", "rowwise"):

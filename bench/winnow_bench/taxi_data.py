@@ -4,7 +4,7 @@ Most start in Manhattan and end nearby. Places, distances, times, fares, tips an
 depend on each other. Ids rise with the day, and within a day trips are in no order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import duckdb
 
@@ -179,21 +179,27 @@ def generate(duck: duckdb.DuckDBPyConnection, table: str, rows: int) -> None:
     duck.execute("CHECKPOINT")
 
 
-def create_table(table: str, engine: str) -> str:
-    columns = ", ".join(f"{name} {kind}" for name, (kind, _) in COLUMNS.items())
+def create_table(table: str, engine: str, names: Iterable[str] = COLUMNS) -> str:
+    columns = ", ".join(f"{name} {COLUMNS[name][0]}" for name in names)
     return f"CREATE TABLE {table} ({columns}) engine='{engine}'"
 
 
-def inserts(duck: duckdb.DuckDBPyConnection, source: str, table: str, rows: int) -> Iterator[bytes]:
+def inserts(
+    duck: duckdb.DuckDBPyConnection,
+    source: str,
+    table: str,
+    rows: int,
+    names: Iterable[str] = COLUMNS,
+    first_id: int = 1,
+) -> Iterator[bytes]:
     """Requests that copy the first rows of DuckDB's `source` to winnow's `table`."""
-    literals = ", ".join(
-        name if kind in _DUCKDB_TYPES else f"'''' || {name} || ''''"
-        for name, (kind, _) in COLUMNS.items()
+    literals = f"id + {first_id - 1}, " + ", ".join(
+        name if COLUMNS[name][0] in _DUCKDB_TYPES else f"'''' || {name} || ''''" for name in names
     )
     for first in range(1, rows + 1, _FETCHED_ROWS):
         last = min(first + _FETCHED_ROWS - 1, rows)
         some = f"FROM {source} WHERE id BETWEEN {first} AND {last}"
-        texts = duck.execute(f"SELECT concat_ws(',', id, {literals}) {some}").fetchall()
+        texts = duck.execute(f"SELECT concat_ws(',', {literals}) {some}").fetchall()
         for start in range(0, len(texts), _STATEMENT_ROWS):
             values = "),(".join(text for (text,) in texts[start : start + _STATEMENT_ROWS])
             yield mysql.query(f"INSERT INTO {table} VALUES ({values})")
