@@ -1,6 +1,7 @@
 #include "column/stripe_reader.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "column/column_reading.h"
@@ -11,6 +12,24 @@ namespace {
 
 constexpr std::string_view kStrayCode = "a code lies outside its dictionary";
 
+// Packs the cells that lie in records, a run of records at a time.
+Result<LaneView> Gather(Lease data, Lane lane, std::size_t rows, std::vector<std::byte>& cells) {
+  const std::size_t cell_bytes = lane.width / 8;
+  const std::size_t run = data.BatchOf(lane.stride / 8);
+  cells.assign(RoundUp(rows, 64) * cell_bytes + kLaneSlackBytes, std::byte{0});
+  for (std::size_t first = 0; first < rows; first += run) {
+    const std::size_t end = std::min(rows, first + run);
+    WINNOW_ASSIGN(const LaneView records, LaneView::Fetch(data, lane, first, end - 1));
+    for (std::size_t row = first; row < end; ++row) {
+      const std::uint64_t cell = records.Cell(row);
+      std::memcpy(&cells[row * cell_bytes], &cell, cell_bytes);
+    }
+    data.Release();
+  }
+  lane.stride = lane.width;
+  return LaneView(lane, cells.data());
+}
+
 }  // namespace
 
 Result<LaneView> StripeReader::Fetch(Lease& data, const Lane& lane, std::size_t first,
@@ -19,11 +38,15 @@ Result<LaneView> StripeReader::Fetch(Lease& data, const Lane& lane, std::size_t 
   return LaneView::Fetch(data, lane, first, last);
 }
 
-Result<LaneView> StripeReader::FetchBlock(Lease& data, std::uint32_t block) const {
+Result<LaneView> StripeReader::FetchBlock(Lease& data, std::uint32_t block,
+                                          std::vector<std::byte>& gathered) const {
   const Lane& lane = column_.values[block].lane;
   reads_.counts.bytes += DivideUp(RowsIn(block) * lane.stride, 8);
   FollowBlocks(data, column_, file_rows_, block, kBlockRows);
-  return LaneView::FetchAll(data, lane, RowsIn(block));
+  if (lane.is_packed() || lane.width == 0 || data.Allows(lane.BytesOf(RowsIn(block)))) {
+    return LaneView::FetchAll(data, lane, RowsIn(block));
+  }
+  return Gather(Lease(data_, reads_), lane, RowsIn(block), gathered);
 }
 
 void StripeReader::FollowStripes(Lease& data, Lane Stripe::* lane) const {
@@ -54,7 +77,8 @@ Result<void> StripeReader::KeepInRanges(std::uint32_t block, std::span<const Ran
   if (ranges.empty()) {
     std::fill(mask.begin(), mask.end(), 0);
   } else if (ranges[0].least > zone.least || ranges[0].most < zone.most) {
-    WINNOW_ASSIGN(const LaneView cells, FetchBlock(data, block));
+    std::vector<std::byte> gathered;
+    WINNOW_ASSIGN(const LaneView cells, FetchBlock(data, block, gathered));
     winnow::KeepInRanges(cells, {zone.least, zone.most}, RowsIn(block), ranges, mask);
   }
   for (std::size_t i = 0; i < nulls.size(); ++i) mask[i] |= spared[i];
@@ -64,7 +88,8 @@ Result<void> StripeReader::KeepInRanges(std::uint32_t block, std::span<const Ran
 Result<void> StripeReader::ReadCodes(std::uint32_t block,
                                      std::span<std::uint32_t, kBlockRows> codes) const {
   Lease data(data_, reads_);
-  WINNOW_ASSIGN(const LaneView cells, FetchBlock(data, block));
+  std::vector<std::byte> gathered;
+  WINNOW_ASSIGN(const LaneView cells, FetchBlock(data, block, gathered));
   WINNOW_ASSIGN(const ConstWords nulls, FetchNulls(data, column_.values[block]));
   std::uint32_t most = UnpackLane(cells, RowsIn(block), codes.data());
   ForEachBit(nulls, [&](std::uint32_t row) { codes[row] = entries(); });

@@ -59,7 +59,9 @@ class StripeReader {
   }
   // These two count what they fetch as read.
   Result<LaneView> Fetch(Lease& data, const Lane& lane, std::size_t first, std::size_t last) const;
-  Result<LaneView> FetchBlock(Lease& data, std::uint32_t block) const;
+  // The cells lie in `data`, or in `gathered` if their records are too wide to pin at once.
+  Result<LaneView> FetchBlock(Lease& data, std::uint32_t block,
+                              std::vector<std::byte>& gathered) const;
   // For a scan that reads that lane of each stripe's dictionary.
   void FollowStripes(Lease& data, Lane Stripe::* lane) const;
 

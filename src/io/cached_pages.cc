@@ -79,8 +79,10 @@ bool CachedPages::ListAbsent(Pages pages, std::vector<Pages>& reads) {
 }
 
 void CachedPages::Start(std::span<Pages> reads, ReaderTag reader) {
+  bool has_room = true;
   for (Pages& read : reads) {
-    if (!cache_->Claim(*this, read, reader, false)) read = {};
+    has_room = has_room && cache_->Claim(*this, read, reader, false);
+    if (!has_room) read = {};
   }
   cache_->loader().Start(*this, reads, reader);
 }
@@ -108,9 +110,11 @@ void CachedPages::AwaitEnd(Pages read) {
 }
 
 // A read that failed in the background has left its pages absent, and here tells its error.
-Result<void> CachedPages::Bring(Pages pages, ReaderTag reader, Arrival& arrival) {
+Result<void> CachedPages::Bring(Pages pages, ReaderTag reader, bool may_overdraw,
+                                Arrival& arrival) {
   // So few are never refused, so that a write's search for its key cannot fail for want of room.
   constexpr std::uint32_t kFewPages = 4;
+  may_overdraw |= pages.size() <= kFewPages;
   const auto read_pages =
       static_cast<std::uint32_t>(DivideUp(kReadBytesMax, extent().page_bytes()));
   for (std::uint32_t page = pages.begin; page < pages.end;) {
@@ -121,7 +125,7 @@ Result<void> CachedPages::Bring(Pages pages, ReaderTag reader, Arrival& arrival)
       AwaitEnd({page, page + 1});
     } else if (IsAbsent(page)) {
       Pages read{page, std::min(pages.end, page + read_pages)};
-      if (!cache_->Claim(*this, read, reader, pages.size() <= kFewPages)) return cache_->Full();
+      if (!cache_->Claim(*this, read, reader, may_overdraw)) return cache_->Full();
       if (read.empty()) continue;
       ++arrival.reads;
       arrival.bytes += extent().BytesOf(read).size;

@@ -80,8 +80,8 @@ class CachedPages final : public PageSource {
   void Start(std::span<Pages> reads, ReaderTag reader) override;
   bool HasEnded(Pages read) override;
   void AwaitEnd(Pages read) override;
-  // ErrorCode::kNoRoom if too much of the cache is pinned.
-  Result<void> Bring(Pages pages, ReaderTag reader, Arrival& arrival) override;
+  // ErrorCode::kNoRoom if too much of the cache is pinned, unless it may overdraw.
+  Result<void> Bring(Pages pages, ReaderTag reader, bool may_overdraw, Arrival& arrival) override;
 
   // These two are for PageLoader, and of pages that have been claimed.
   [[nodiscard]] std::span<std::byte> MemoryOf(Pages pages) const;

@@ -35,10 +35,13 @@ bool Lease::IsKnown(Pages pages) const {
   return mapped_->AreVerified(pages) && !mapped_->is_in_doubt();
 }
 
+std::size_t Lease::batch_bytes() const {
+  return cached_->cache().capacity_bytes() / kBatchShareDivisor;
+}
+
 std::size_t Lease::BatchOf(std::size_t record_bytes) const {
   if (is_whole_ || is_lasting()) return std::numeric_limits<std::uint32_t>::max();
-  const std::size_t bytes = cached_->cache().capacity_bytes() / kBatchShareDivisor;
-  return std::max<std::size_t>(bytes / (record_bytes + cached_->extent().page_bytes()), 1);
+  return std::max<std::size_t>(batch_bytes() / (record_bytes + cached_->extent().page_bytes()), 1);
 }
 
 // A stream's first chance to probe is taken, and then a few of the rest.
@@ -100,7 +103,7 @@ Result<void> Lease::FetchRecords(std::span<const std::uint32_t> numbers, std::si
 Result<void> Lease::PinFrom(std::size_t first, bool is_entry, const Ahead& ahead) {
   constexpr std::chrono::milliseconds kPause(1);
   const std::span<const Pages> mine = std::span(pins_).subspan(first);
-  for (std::chrono::milliseconds waited(0);; waited += kPause) {
+  for (std::optional<std::chrono::steady_clock::time_point> deadline;;) {
     bool are_all_there = true;
     for (const Pages pages : mine) are_all_there &= cached_->Pin(pages, *stream_.tag_, is_entry);
     if (are_all_there) {
@@ -109,10 +112,10 @@ Result<void> Lease::PinFrom(std::size_t first, bool is_entry, const Ahead& ahead
     }
     std::vector<Pages> wanted(mine.begin(), mine.end());
     Result<void> loaded = stream_.Load(*cached_, wanted, ahead);
-    if (loaded || loaded.error().code != ErrorCode::kNoRoom ||
-        waited >= cached_->cache().options().patience) {
-      return loaded;
-    }
+    if (loaded || loaded.error().code != ErrorCode::kNoRoom) return loaded;
+    const auto now = std::chrono::steady_clock::now();
+    if (!deadline) deadline = now + cached_->cache().options().patience;
+    if (now >= *deadline) return loaded;
     for (const Pages pages : mine) cached_->Unpin(pages);
     std::this_thread::sleep_for(kPause);
   }

@@ -40,6 +40,10 @@ class Lease {
   [[nodiscard]] bool is_whole() const { return is_whole_; }
   // Whether fetched bytes stay for as long as the section does.
   [[nodiscard]] bool is_lasting() const { return mapped_ != nullptr; }
+  // Whether so many bytes may be fetched between releases, and leave room for others.
+  [[nodiscard]] bool Allows(std::size_t bytes) const {
+    return is_whole_ || is_lasting() || bytes <= batch_bytes();
+  }
   // How many records to fetch between releases, so as to leave room for others. At least one.
   [[nodiscard]] std::size_t BatchOf(std::size_t record_bytes) const;
 
@@ -124,6 +128,7 @@ class Lease {
     return true;
   }
 
+  [[nodiscard]] std::size_t batch_bytes() const;
   [[nodiscard]] PageSource& source() const;
   [[nodiscard]] bool IsKnown(Pages pages) const;
   void OpenCached();

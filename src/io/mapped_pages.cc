@@ -100,7 +100,8 @@ Result<void> MappedPages::VerifyRest(Pages pages) {
 }
 
 // Asking for a page before touching it keeps the kernel from reading many around it.
-Result<void> MappedPages::Bring(Pages pages, ReaderTag reader, Arrival& arrival) {
+Result<void> MappedPages::Bring(Pages pages, ReaderTag reader, bool /*may_overdraw*/,
+                                Arrival& arrival) {
   if (AreVerified(pages)) return {};
   std::vector<Pages> reads;
   arrival.has_waited = !ListAbsent(pages, reads) && reads.empty();

@@ -39,7 +39,7 @@ class MappedPages final : public PageSource {
   void Start(std::span<Pages> reads, ReaderTag reader) override;
   bool HasEnded(Pages read) override;
   void AwaitEnd(Pages read) override;
-  Result<void> Bring(Pages pages, ReaderTag reader, Arrival& arrival) override;
+  Result<void> Bring(Pages pages, ReaderTag reader, bool may_overdraw, Arrival& arrival) override;
 
  private:
   using Bits = std::vector<std::atomic<std::uint64_t>>;

@@ -93,7 +93,8 @@ class PageSource {
   virtual bool HasEnded(Pages read) = 0;
   virtual void AwaitEnd(Pages read) = 0;
   // Until they are in memory and verified. It reads what it must.
-  virtual Result<void> Bring(Pages pages, ReaderTag reader, Arrival& arrival) = 0;
+  virtual Result<void> Bring(Pages pages, ReaderTag reader, bool may_overdraw,
+                             Arrival& arrival) = 0;
 
  protected:
   // To the last of `reads` if it follows on, and there is room.

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <future>
 #include <limits>
+#include <mutex>
 #include <system_error>
 
 #include "io/file_system.h"
@@ -111,7 +112,10 @@ class PosixReadFile final : public ReadFile {
     return std::make_unique<PosixMapping>(start, size_);
   }
 
-  void BypassCache() const override { ::fcntl(file_.get(), F_SETFL, O_DIRECT); }
+  // Only once, since ReadAt() may have had to undo it.
+  void BypassCache() const override {
+    std::call_once(bypassed_, [&] { ::fcntl(file_.get(), F_SETFL, O_DIRECT); });
+  }
   void Uncache() const override { ::posix_fadvise(file_.get(), 0, 0, POSIX_FADV_DONTNEED); }
   [[nodiscard]] int descriptor() const override { return file_.get(); }
 
@@ -119,6 +123,7 @@ class PosixReadFile final : public ReadFile {
   Descriptor file_;
   std::string path_;
   std::uint64_t size_;
+  mutable std::once_flag bypassed_;
 };
 
 class PosixAppendFile final : public AppendFile {

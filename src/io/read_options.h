@@ -21,6 +21,8 @@ struct LookAhead {
 struct ReadOptions {
   std::optional<Access> access;  // Unset: the page cache's default.
   LookAhead look_ahead;
+  // For background work, which pins little and must not fail because queries have pinned the rest.
+  bool may_overdraw = false;
 };
 
 struct ReadCounts {

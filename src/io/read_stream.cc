@@ -90,7 +90,8 @@ Result<void> ReadStream::Load(PageSource& source, std::vector<Pages>& wanted, co
   }
   for (const Pages run : wanted) {
     PageSource::Arrival arrival;
-    const Result<void> brought = source.Bring(run, tag_.value_or(0), arrival);
+    const Result<void> brought =
+        source.Bring(run, tag_.value_or(0), options_.may_overdraw, arrival);
     if (arrival.has_waited) {
       const auto flight = std::ranges::find_if(flights_.rbegin(), flights_.rend(), [&](Flight f) {
         return f.source == &source && f.pages.begin < run.end && run.begin < f.pages.end;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <thread>
 
 #include "io/file_system.h"
 
@@ -39,12 +40,7 @@ class RingQueue final : public ReadQueue {
         io_uring_prep_read(entry, read.file->descriptor(), read.into.data(), bytes, read.offset);
         entry->user_data = read.ticket << kSizeBits | bytes;
       }
-      for (const std::size_t end = started + count; started < end && !is_broken_;) {
-        const int submitted = io_uring_submit(&ring_);
-        if (submitted > 0) started += static_cast<std::size_t>(submitted);
-        // What is left in the ring must then never reach the kernel.
-        is_broken_ = submitted <= 0 && submitted != -EINTR;
-      }
+      started += Submit(count);
     }
     return started;
   }
@@ -60,6 +56,23 @@ class RingQueue final : public ReadQueue {
   }
 
  private:
+  // What is left in the ring after a failure must never reach the kernel, so that breaks it for
+  // good, and reads are then made one at a time. A passing lack of memory is waited out first.
+  std::size_t Submit(std::size_t count) {
+    std::size_t started = 0;
+    for (int pauses_left = 100; started < count && !is_broken_;) {
+      const int submitted = io_uring_submit(&ring_);
+      if (submitted > 0) {
+        started += static_cast<std::size_t>(submitted);
+      } else if ((submitted == -EAGAIN || submitted == -ENOMEM) && pauses_left-- != 0) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      } else {
+        is_broken_ = submitted != -EINTR;
+      }
+    }
+    return started;
+  }
+
   static constexpr unsigned kSubmittedMax = 64;
   static constexpr unsigned kWorkersMax = 64;
   static constexpr unsigned kSizeBits = 30;

@@ -74,7 +74,7 @@ Result<ImportedRows> Import(Core& core, std::string_view name, VectorSource& sou
       .pool = pool,
       .progress = progress ? progress : [](std::string_view, std::uint64_t, std::uint64_t) {},
       .graph_nodes_min = core.options.graph_nodes_min,
-      .reading = schema.reading()};
+      .reading = schema.background_reading()};
   WINNOW_ASSIGN(std::vector<Segment> segments, WriteSegments(workshop, load, source));
   ImportedRows imported;
   imported.first_id = load.first_id;

@@ -73,6 +73,11 @@ struct Schema {
   Notes notes;
 
   [[nodiscard]] const Column& key_column() const { return columns[key]; }
+  [[nodiscard]] ReadOptions background_reading() const {
+    ReadOptions options = reading();
+    options.may_overdraw = true;
+    return options;
+  }
   [[nodiscard]] ReadOptions reading(LookAhead look_ahead = {}) const {
     return {access, look_ahead};
   }

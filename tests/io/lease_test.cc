@@ -230,6 +230,10 @@ TEST_F(PageCaches, FailClearlyWhenAllIsPinned) {
   Lease other(*section, reads);
   EXPECT_TRUE(Fails(other.Fetch(Every(1, 20, 600), kPageBytes), ErrorCode::kNoRoom, "page cache"));
   Must(FetchAndCheck(other, {700}));
+  ReadStream merge({.access = Access::kCached, .look_ahead = {}, .may_overdraw = true});
+  Lease merging(*section, merge);
+  Must(FetchAndCheck(merging, Every(1, 20, 650)));
+  merging.Release();
   Must(FetchAndCheck(greedy, Every(1, kCachePages)));
   greedy.Release();
   Must(FetchAndCheck(other, Every(1, 20, 600)));

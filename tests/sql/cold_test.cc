@@ -103,5 +103,32 @@ TEST_P(ColdTable, WaitsFarLessOftenWithLookAhead) {
 
 INSTANTIATE_TEST_SUITE_P(Accesses, ColdTable, testing::Values("mmap", "file"));
 
+TEST(WideRows, AreFilteredAndGroupedThoughABlockOfThemOutgrowsThePageCache) {
+  constexpr std::size_t kColumns = 700;
+  constexpr std::size_t kRows = 4200;
+  constexpr std::size_t kBudget = std::size_t{128} << 20;
+  TestServer server({}, kBudget);
+  std::string columns;
+  for (std::size_t i = 0; i < kColumns; ++i) columns += fmt::format("c{} bigint, ", i);
+  server.Rows(fmt::format(
+      "CREATE TABLE t({}n int, tag string) engine='rowwise' access_columnar_attrs='file'",
+      columns));
+  Random random(1);
+  for (std::size_t row = 0; row < kRows; ++row) {
+    std::string cells;
+    for (std::size_t i = 0; i < kColumns; ++i) cells += fmt::format("{},", random.Next() >> 1);
+    server.Rows(fmt::format("INSERT INTO t VALUES ({}, {}{}, 't{}')", row + 1, cells,
+                            row * 7919 % kRows, row % 3));
+  }
+  server.OptimizeAll();
+  Reservation others(server.memory(), MemoryUse::kQueries);
+  others.Set(kBudget - (std::size_t{17} << 20));
+  server.Rows("SELECT uncache('t')");
+  EXPECT_EQ(server.Rows("SELECT COUNT(*) FROM t WHERE n BETWEEN 100 AND 1099"), Lines{"1000"});
+  EXPECT_EQ(server.Rows("SELECT tag, COUNT(*) FROM t WHERE c7 >= 0 AND n != 0 GROUP BY tag "
+                        "ORDER BY tag"),
+            (Lines{"t0 | 1399", "t1 | 1400", "t2 | 1400"}));
+}
+
 }  // namespace
 }  // namespace winnow

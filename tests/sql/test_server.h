@@ -45,6 +45,7 @@ class TestServer {
   // An error ends the test.
   Lines Rows(std::string_view sql, const std::vector<Value>& parameters = {});
 
+  [[nodiscard]] MemoryBudget memory() { return runtime_.get().memory; }
   void FlushAll();
   void OptimizeAll();
   // These end every session.
