@@ -7,6 +7,9 @@
 
 namespace winnow {
 
+// Some editors start a UTF-8 file with it.
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 // `text` with control characters written as \xNN, so that it stays on one line and cannot drive a
 // terminal.
 std::string Printable(std::string_view text);

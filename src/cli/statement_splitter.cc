@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "sql/lexer.h"
 #include "sql/session.h"
 
 namespace winnow {
-namespace {
-
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-}  // namespace
 
 Error ScriptStatement::Locate(const Error& error) const {
   // The parser counts from the start of its text, so give it the statement where it stood.

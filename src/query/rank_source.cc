@@ -78,6 +78,7 @@ class Ranked final : public RowSource {
     const SortKey by_key{Expression::Input(schema.key, schema.key_column().type)};
     Evaluator evaluator(by_key.value);
     std::vector<std::pair<std::string, RowAddress>> keyed;
+    std::size_t bytes = entries_.capacity() * sizeof(Entry);
     for (std::size_t first = 0; first < tie.size(); first += kBlockRows) {
       batch_.Clear();
       for (const Entry& entry :
@@ -88,7 +89,9 @@ class Ranked final : public RowSource {
       WINNOW_ASSIGN(const Batch* const keys, evaluator.Evaluate(inputs_));
       for (std::size_t i = 0; i < batch_.size(); ++i) {
         PackSortValue(*keys, i, by_key, keyed.emplace_back("", batch_.addresses[i]).first);
+        bytes += sizeof(keyed[0]) + keyed.back().first.size();
       }
+      WINNOW_TRY(memory_.Resize(bytes, "the sort"));
     }
     std::ranges::sort(keyed, {}, &decltype(keyed)::value_type::first);
     for (std::size_t i = 0; i < tie.size(); ++i) tie[i].address = keyed[i].second;

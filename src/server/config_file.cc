@@ -6,13 +6,13 @@
 #include <memory>
 #include <system_error>
 
+#include "base/text.h"
 #include "expr/format.h"
 
 namespace winnow {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\r\f\v";
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 bool IsNameLetter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||

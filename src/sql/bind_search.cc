@@ -65,6 +65,21 @@ Result<std::vector<NamedWeight>> WeightsOf(Binder& binder, const Node& list) {
   return weights;
 }
 
+// A field that keeps only stems, and that a wildcard or a fuzzy word is matched against. Or null.
+const Column* StemsUnderPattern(const TextQuery& query, const Schema& schema) {
+  for (const TextQuery& part : query.parts) {
+    if (const Column* field = StemsUnderPattern(part, schema)) return field;
+  }
+  if (!query.has_wildcards && query.edits == 0) return nullptr;
+  const std::vector<std::size_t> fields = TextFields(schema);
+  for (std::uint32_t i = 0; i < fields.size(); ++i) {
+    if (!query.fields.empty() && !std::ranges::binary_search(query.fields, i)) continue;
+    const Column& field = schema.columns[fields[i]];
+    if (!field.analyzer->stemmer.empty() && !field.analyzer->keeps_exact_words) return &field;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 SearchBinder::SearchBinder(Binder& binder, const Selection& rows, const TableView* table,
@@ -97,13 +112,16 @@ Result<void> SearchBinder::Declare(bool only_describing) {
     if (!TakesOption(option.name)) continue;
     if (Result<void> bound = BindOption(option); !bound && !only_describing) return bound;
   }
+  if (fuzzy_edits_ && !fuzzy_ && !only_describing) {
+    return Fail(ErrorCode::kInvalidInput, "OPTION distance needs fuzzy=1");
+  }
   scope.has_distance = !knns_.empty();
   if (match_ && !only_describing) {
     if (match_->call->arguments.size() != 1) {
       return binder_.FailAt(*match_->call, "expected MATCH('words')");
     }
     WINNOW_ASSIGN(match_text_, binder_.Text(match_->call->arguments[0]));
-    if (IsBlankMatch(match_text_)) blank_match_name_ = std::exchange(match_, std::nullopt)->name;
+    if (IsBlankMatch(match_text_)) blank_match_ = std::exchange(match_, std::nullopt);
   }
   scope.ranker = ranker_;
   scope.has_text = match_.has_value();
@@ -178,10 +196,16 @@ Result<void> SearchBinder::BindMatch() {
   MatchRules rules;
   rules.any_word_will_do = any_word_will_do_;
   rules.allows_only_negations = allows_only_negations_;
-  rules.edits = static_cast<std::uint8_t>(fuzzy_ ? fuzzy_edits_ : 0);
+  rules.edits = static_cast<std::uint8_t>(fuzzy_.value_or(false) ? fuzzy_edits_.value_or(2) : 0);
   TextClause& text = query_.text.emplace();
   text.ranker = ranker_;
   WINNOW_ASSIGN(text.query, ParseMatchOn(table_->schema(), match_text_, rules));
+  if (const Column* field = StemsUnderPattern(text.query, table_->schema())) {
+    binder_.context().Warn(
+        fmt::format("wildcards and fuzzy words see only stems in '{}': to match words as written, "
+                    "it needs index_exact_words='1'",
+                    field->name));
+  }
   return field_weights_ != nullptr ? BindFieldWeights(*field_weights_) : Result<void>();
 }
 
@@ -219,7 +243,7 @@ Result<void> SearchBinder::BindFusion() {
       is_known = true;
     }
     // A blank MATCH is no leg, but a program that fills it in still names it.
-    if (!is_known && !SameWord(blank_match_name_, name->name())) {
+    if (!is_known && !(blank_match_ && SameWord(blank_match_->name, name->name()))) {
       return binder_.FailAt(*name, "no MATCH() or knn() has this name after AS");
     }
   }

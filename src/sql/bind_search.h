@@ -20,6 +20,11 @@ class SearchBinder {
   // The order that its searches imply, if any.
   [[nodiscard]] std::optional<SortKey> Relevance() const;
 
+  // Manticore's clients page by the total of a MATCH, even a blank one, under its own rankers.
+  [[nodiscard]] bool IsPagedByTotal() const {
+    return (match_ || blank_match_) && ranker_ != Ranker::kOkapi && knns_.empty();
+  }
+
   // How the rest of the statement uses the rows.
   struct Use {
     bool counts = false;       // It counts or groups them, so LIMIT says nothing of how many.
@@ -50,12 +55,12 @@ class SearchBinder {
   std::optional<Leg> match_;
   std::vector<Leg> knns_;
   std::string match_text_;
-  std::string_view blank_match_name_;
+  std::optional<Leg> blank_match_;
   Ranker ranker_ = Ranker::kProximityBm25;
   bool any_word_will_do_ = false;
   bool allows_only_negations_ = false;
-  bool fuzzy_ = false;
-  std::uint64_t fuzzy_edits_ = 2;
+  std::optional<bool> fuzzy_;
+  std::optional<std::uint64_t> fuzzy_edits_;
   std::optional<std::uint64_t> window_;
   const Node* field_weights_ = nullptr;
   const Node* fusion_weights_ = nullptr;

@@ -85,9 +85,7 @@ class SelectBinder {
     const bool counts = query_.grouping || bound_.wants_total;
     WINNOW_ASSIGN(bound_.k_is_lowered,
                   search_.ChooseSizes({counts, !query_.order.empty() || has_facets}));
-    // Manticore's clients page by this total. Its own ranker is the one that they use.
-    bound_.defers_total = query_.text && query_.text->ranker != Ranker::kOkapi &&
-                          query_.knn.empty() && !query_.grouping;
+    bound_.defers_total = search_.IsPagedByTotal() && !query_.grouping;
     bound_.wants_total &= !query_.grouping;
     return {};
   }

@@ -54,7 +54,7 @@ Result<std::optional<std::uint64_t>> DeferredCounts::CountMatches(const Context&
 }
 
 Result<std::vector<KeywordCount>> DeferredCounts::CountKeywords(const Context& context) const {
-  std::optional<TableView> view = View(context);
+  std::optional<TableView> view = rows_.text ? View(context) : std::nullopt;
   if (!view) return std::vector<KeywordCount>();
   Query words;
   words.text = rows_.text;

@@ -19,7 +19,6 @@ Query CountOf(const Query& source);
 // its first page did. It keeps no rows alive, so an idle connection holds back no memory or files.
 class DeferredCounts {
  public:
-  // `query` has a text clause.
   DeferredCounts(const TableView& table, const Query& query, bool wants_total);
 
   // Unset if it is not wanted, or the table has since been dropped or altered.

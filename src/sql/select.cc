@@ -78,7 +78,9 @@ class QueryStream final : public RowStream {
       rows_ = OverRowsOf(bound.query, {});
     }
     Meta meta{.found = {0, false}, .facets = facets_.size()};
-    if (bound.query.text) meta.deferred.emplace(table, bound.query, bound.defers_total);
+    if (bound.query.text || bound.defers_total) {
+      meta.deferred.emplace(table, bound.query, bound.defers_total);
+    }
     WINNOW_ASSIGN(cursor_, Cursor::Open(std::move(table), std::move(bound.query), shared_));
     meta_ = std::move(meta);
     return {};

@@ -109,7 +109,8 @@ Result<Rows> ShowMeta(const Context& context, const Show& show) {
   std::vector<KeywordCount> keywords;
   if (meta.deferred && !meta.found.exact) {
     WINNOW_ASSIGN(const std::optional<std::uint64_t> total, meta.deferred->CountMatches(context));
-    if (total) meta.found = {*total, true};
+    // A later snapshot may have fewer rows than the search saw.
+    if (total && *total >= meta.found.rows) meta.found = {*total, true};
   }
   if (meta.deferred && !(show.like && ToText(show.like->value).starts_with("total"))) {
     WINNOW_ASSIGN(keywords, meta.deferred->CountKeywords(context));

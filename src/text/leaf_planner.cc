@@ -141,7 +141,8 @@ Result<void> LeafPlanner::PlanField(const TextQuery& words, std::uint32_t field,
   }
   if (phrase != nullptr && words.is_exact && analyzer->stems() && !analyzer->has_exact_terms()) {
     return Fail(ErrorCode::kInvalidInput,
-                "'{}' is to be found as written, in a field that keeps only stems",
+                "'{}' is to be found as written, in a field that keeps only stems: that needs "
+                "index_exact_words='1'",
                 Printable(words.text));
   }
   if (phrase != nullptr) phrase->kind = PlanNode::Kind::kPhrase;

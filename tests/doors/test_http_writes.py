@@ -246,3 +246,10 @@ def test_nothing_of_a_session_outlives_its_request(web):
     web.sql("BEGIN; INSERT INTO u VALUES (4,4); COMMIT")
     web.sql("INSERT INTO u VALUES (5,5)")
     assert web.rows("SELECT id FROM u") == [(1,), (4,), (5,)]
+
+
+def test_a_file_saved_on_windows_loads_as_a_clean_one_does(web):
+    reply = web.ok("/bulk", f"\ufeff{insert(1, n=1)}\r\n{insert(2, n=2)}\r\n".encode())
+    assert (reply["current_line"], web.ids()) == (2, [1, 2])
+    web.ok("/insert", '\ufeff{"table": "t", "id": 3, "doc": {}}'.encode())
+    assert web.ids() == [1, 2, 3]

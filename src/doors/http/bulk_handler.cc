@@ -44,7 +44,7 @@ class BulkHandler final : public Handler {
   };
 
   Result<void> NextLine() {
-    while (next_ <= body_.size()) {
+    while (next_ < body_.size()) {
       const std::string_view line = body_.substr(next_, body_.find('\n', next_) - next_);
       next_ += line.size() + 1;
       ++line_;

@@ -126,6 +126,7 @@ Result<void> Keys::Finish() const {
 }
 
 Result<Json> JsonDocument::Parse(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   WINNOW_TRY(held_.Resize(BytesToParse(text), "the request's JSON"));
   Result<Value> parsed = ParseJson(text);
   if (!parsed) {
