@@ -143,9 +143,7 @@ def _within_small_budget(run: Run, folder: Path, duck: duckdb.DuckDBPyConnection
 
 def _measure_size(run: Run, rows: int, is_full: bool) -> Results:
     with run.scratch() as scratch, duckdb.connect(scratch / "taxi.duckdb") as duck:
-        duck.execute(
-            f"SET threads = {len(os.sched_getaffinity(0))}; SET enable_progress_bar = false"
-        )
+        duck.execute(f"SET threads = {len(os.sched_getaffinity(0))}")
         generate(duck, "taxi", rows)
         results: Results = {"rows": rows, "duckdb_bytes": (scratch / "taxi.duckdb").stat().st_size}
         with Server(run.build, scratch / "db") as server:

@@ -36,11 +36,6 @@ def _one_pass(server: Server) -> tuple[float, int, list[list[list[str]]]]:
     return time.perf_counter() - start, bytes_read_by(server.process.pid) - before, answers
 
 
-def _copies(duck: duckdb.DuckDBPyConnection, rows: int, copies: range) -> Iterator[bytes]:
-    for copy in copies:
-        yield from inserts(duck, "taxi", "taxi", rows, NAMES, first_id=1 + copy * rows)
-
-
 def _load(run: Run, folder: Path) -> tuple[int, int]:
     """Adds the same trips again under new ids, until the queries read enough. Gives the rows, and
     the bytes that they read."""
@@ -50,12 +45,12 @@ def _load(run: Run, folder: Path) -> tuple[int, int]:
         duckdb.connect(folder.with_name("taxi.duckdb")) as duck,
         Server(run.build, folder, "access_columnar_attrs = file") as server,
     ):
-        duck.execute("SET enable_progress_bar = false")
-        generate(duck, "taxi", rows)
+        generate(duck, "taxi", rows, NAMES)
+        requests = list(inserts(duck, "taxi", "taxi", rows, NAMES, with_ids=False))
         server.db.rows(create_table("taxi", "columnar", NAMES))
         copies = range(1)
         while True:
-            server.send_all(_copies(duck, rows, copies))
+            server.send_all(request for _ in copies for request in requests)
             server.db.rows("OPTIMIZE TABLE taxi OPTION sync=1")
             server.db.rows("SELECT uncache('taxi')")
             read = _one_pass(server)[1]

@@ -15,6 +15,7 @@ _TEXT = "string attribute indexed"
 _DUCKDB_TYPES = {"timestamp": "UINTEGER", "int": "UINTEGER", "float": "FLOAT"}
 _STATEMENT_ROWS = 1000
 _FETCHED_ROWS = 100_000
+_DUCKDB_MEMORY = "6GB"  # Several times the whole table.
 
 _MANHATTAN = [
     "Midtown-Midtown South",
@@ -167,12 +168,16 @@ COLUMNS = {
 COLUMNS = dict(sorted(COLUMNS.items(), key=lambda column: column[1][0] != _TEXT))
 
 
-def generate(duck: duckdb.DuckDBPyConnection, table: str, rows: int) -> None:
+def generate(
+    duck: duckdb.DuckDBPyConnection, table: str, rows: int, names: Iterable[str] = COLUMNS
+) -> None:
     """Makes `table` in DuckDB, over seven years however many the rows are."""
+    # By default it would take most of the machine's memory, beside the server's.
+    duck.execute(f"SET memory_limit = '{_DUCKDB_MEMORY}'; SET enable_progress_bar = false")
     duck.execute(_MACROS.replace("CREATE", "CREATE OR REPLACE TEMP"))
     values = ", ".join(
-        f"({value})::{_DUCKDB_TYPES.get(kind, 'TEXT')} AS {name}"
-        for name, (kind, value) in COLUMNS.items()
+        f"({COLUMNS[name][1]})::{_DUCKDB_TYPES.get(COLUMNS[name][0], 'TEXT')} AS {name}"
+        for name in names
     )
     trips = _TRIPS.format(rows=rows)
     duck.execute(f"CREATE TABLE {table} AS SELECT i + 1 AS id, {values} FROM ({trips})")
@@ -190,10 +195,10 @@ def inserts(
     table: str,
     rows: int,
     names: Iterable[str] = COLUMNS,
-    first_id: int = 1,
+    with_ids: bool = True,
 ) -> Iterator[bytes]:
     """Requests that copy the first rows of DuckDB's `source` to winnow's `table`."""
-    literals = f"id + {first_id - 1}, " + ", ".join(
+    literals = ("id, " if with_ids else "0, ") + ", ".join(
         name if COLUMNS[name][0] in _DUCKDB_TYPES else f"'''' || {name} || ''''" for name in names
     )
     for first in range(1, rows + 1, _FETCHED_ROWS):
