@@ -25,11 +25,14 @@ Result<void> Run(const std::vector<std::string>& words) {
   if (words.size() == 5 && words[1] == "api") return ProbeApi(words[2], words[3], file);
   if (words.size() == 5 && words[1] == "cold") return ProbeCold(words[2], words[3], file);
   if (words.size() == 5 && words[1] == "rescoring") return ProbeRescoring(words[2], words[3], file);
+  if (words.size() == 5 && words[1] == "repeat") {
+    return RepeatSegment(words[2], words[3], std::stoul(words[4]));
+  }
   if (words.size() == 4 && words[1] == "sql") return ProbeSql(words[2], file);
   if (words.size() == 3 && words[1] == "sql") return ProbeSql(words[2], std::nullopt);
   if (words.size() == 3 && words[1] == "text") return PrintVectors(file);
   return Fail(ErrorCode::kInvalidInput,
-              "usage: api|cold|rescoring DATA_DIR TABLE VECTORS | "
+              "usage: api|cold|rescoring DATA_DIR TABLE VECTORS | repeat DATA_DIR TABLE COPIES | "
               "sql DATA_DIR [VECTORS] | text VECTORS");
 }
 

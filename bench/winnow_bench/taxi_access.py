@@ -1,8 +1,10 @@
 """The taxi queries under mmap and under file: cold and warm, in ample memory and in too little."""
 
 import math
+import os
 import re
 import statistics
+import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,7 +20,7 @@ from .tables import table
 from .taxi import QUERIES
 from .taxi_data import COLUMNS, create_table, generate, inserts
 
-STEP_ROWS = 20_000_000
+SEGMENT_ROWS = 4_000_000
 READ_TO_MEMORY = 2.75
 ACCESSES = ("mmap", "file")
 # Those that the queries name or search. The others would never be read, and take hours to load.
@@ -36,27 +38,34 @@ def _one_pass(server: Server) -> tuple[float, int, list[list[list[str]]]]:
     return time.perf_counter() - start, bytes_read_by(server.process.pid) - before, answers
 
 
+def _add_copies(run: Run, folder: Path, copies: int) -> None:
+    command = [run.build / "winnow_probe", "repeat", folder, "taxi", copies]
+    subprocess.run([*map(str, command)], check=True)
+    os.sync()
+
+
 def _load(run: Run, folder: Path) -> tuple[int, int]:
     """Adds the same trips again under new ids, until the queries read enough. Gives the rows, and
     the bytes that they read."""
-    rows = run.rows or STEP_ROWS
+    rows = run.rows or SEGMENT_ROWS
     wanted = 0 if run.rows else READ_TO_MEMORY * CAP_MIN
-    with (
-        duckdb.connect(folder.with_name("taxi.duckdb")) as duck,
-        Server(run.build, folder, "access_columnar_attrs = file") as server,
-    ):
+    with duckdb.connect() as duck, Server(run.build, folder) as server:
         generate(duck, "taxi", rows, NAMES)
-        requests = list(inserts(duck, "taxi", "taxi", rows, NAMES, with_ids=False))
         server.db.rows(create_table("taxi", "columnar", NAMES))
-        copies = range(1)
-        while True:
-            server.send_all(request for _ in copies for request in requests)
-            server.db.rows("OPTIMIZE TABLE taxi OPTION sync=1")
+        server.send_all(inserts(duck, "taxi", "taxi", rows, NAMES))
+        server.db.rows("OPTIMIZE TABLE taxi OPTION sync=1")
+    segments, more = 1, 1
+    while True:
+        _add_copies(run, folder, more)
+        segments += more
+        with Server(run.build, folder, "access_columnar_attrs = file") as server:
+            ((count, last),) = server.db.rows("SELECT COUNT(*), MAX(id) FROM taxi")
+            require(int(count) == int(last) == rows * segments, f"{count} trips end at id {last}")
             server.db.rows("SELECT uncache('taxi')")
             read = _one_pass(server)[1]
-            if read >= wanted:
-                return rows * copies.stop, read
-            copies = range(copies.stop, math.ceil(copies.stop * wanted / read))
+        if read >= wanted:
+            return rows * segments, read
+        more = math.ceil(segments * wanted / read) - segments
 
 
 def _compare(run: Run, folder: Path, config: str) -> Results:
@@ -80,7 +89,7 @@ def measure(run: Run) -> Results:
         rows, read = _load(run, scratch / "db")
         cases = {"fits": _compare(run, scratch / "db", "")}
         with memory_cap(int(read / READ_TO_MEMORY)) as cap:
-            cases["capped"] = _compare(run, scratch / "db", f"memory_limit = {cap * 3 // 4}")
+            cases["capped"] = _compare(run, scratch / "db", f"memory_limit = {cap * 2 // 3}")
     for access, seen in cases["capped"].items():
         require(min(seen["warm_bytes"]) >= read - cap, f"under {access}, the cap did not hold")
     return {"rows": rows, "read_bytes": read, "cap": cap, "cases": cases}

@@ -195,10 +195,9 @@ def inserts(
     table: str,
     rows: int,
     names: Iterable[str] = COLUMNS,
-    with_ids: bool = True,
 ) -> Iterator[bytes]:
     """Requests that copy the first rows of DuckDB's `source` to winnow's `table`."""
-    literals = ("id, " if with_ids else "0, ") + ", ".join(
+    literals = "id, " + ", ".join(
         name if COLUMNS[name][0] in _DUCKDB_TYPES else f"'''' || {name} || ''''" for name in names
     )
     for first in range(1, rows + 1, _FETCHED_ROWS):

@@ -1,46 +1,52 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "base/buffer.h"
 
 namespace winnow {
 
 // Says of a hash that it was not added, or that it may have been: wrongly, about once in a hundred.
-// All of a hash's bits lie in one cache line. Stored as its words.
+// A hash has one bit in each word of one line, so a reader needs only that. Stored as its words.
 class BloomFilter {
  public:
-  // One with no words says "may have been" of everything.
-  explicit BloomFilter(Buffer<std::uint64_t> words = {}) : words_(std::move(words)) {}
+  static constexpr std::size_t kLineBytes = 64;
+
+  // One for no hashes has no lines.
   static BloomFilter For(std::size_t hashes) {
     constexpr std::size_t kBitsPerHash = 11;
-    return BloomFilter(Buffer<std::uint64_t>(DivideUp(hashes * kBitsPerHash, 512) * kLineWords));
+    return BloomFilter(DivideUp(hashes * kBitsPerHash, 8 * kLineBytes));
   }
 
   void Add(std::uint64_t hash) {
-    Probe(hash, [&](std::size_t word, std::uint64_t bit) { words_[word] |= bit; });
+    std::uint64_t* line = &words_[LineOf(hash, bytes().size()) / sizeof(hash)];
+    for (std::size_t word = 0; word < kLineWords; ++word) line[word] |= BitOf(hash, word);
   }
-  [[nodiscard]] bool MayContain(std::uint64_t hash) const {
+  [[nodiscard]] Bytes bytes() const { return AsBytes(words_); }
+
+  // Where a hash's line starts, in a filter of so many bytes.
+  static std::uint64_t LineOf(std::uint64_t hash, std::uint64_t bytes) {
+    return ((hash >> 32) * (bytes / kLineBytes) >> 32) * kLineBytes;
+  }
+  static bool MayContain(const std::byte* line, std::uint64_t hash) {
     std::uint64_t missing = 0;
-    Probe(hash, [&](std::size_t word, std::uint64_t bit) { missing |= bit & ~words_[word]; });
+    for (std::size_t word = 0; word < kLineWords; ++word) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, line + word * sizeof(bits), sizeof(bits));
+      missing |= BitOf(hash, word) & ~bits;
+    }
     return missing == 0;
   }
 
-  [[nodiscard]] Bytes bytes() const { return AsBytes(words_); }
-
  private:
-  static constexpr std::size_t kLineWords = 8;
+  static constexpr std::size_t kLineWords = kLineBytes / sizeof(std::uint64_t);
 
-  // One bit in each word of a line.
-  template <class Visit>
-  void Probe(std::uint64_t hash, Visit visit) const {
-    const std::size_t lines = words_.size() / kLineWords;
-    if (lines == 0) return;
-    const std::size_t first = ((hash >> 32) * lines >> 32) * kLineWords;
+  explicit BloomFilter(std::size_t lines) : words_(lines * kLineWords) {}
+
+  static std::uint64_t BitOf(std::uint64_t hash, std::size_t word) {
     const std::uint64_t bits = hash * 0x9e3779b97f4a7c15 >> 16;
-    for (std::size_t i = 0; i < kLineWords; ++i) {
-      visit(first + i, std::uint64_t{1} << ((bits >> (6 * i)) % 64));
-    }
+    return std::uint64_t{1} << ((bits >> (6 * word)) % 64);
   }
 
   Buffer<std::uint64_t> words_;

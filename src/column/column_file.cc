@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "column/bloom_filter.h"
 #include "column/column_reading.h"
 
 namespace winnow {
@@ -136,13 +137,15 @@ Result<std::int64_t> NumberOf(Lease& data, const Lane& lane, std::uint32_t row) 
 }  // namespace
 
 ColumnFile::ColumnFile(std::unique_ptr<const Section> data, std::vector<StoredColumn> columns,
-                       BloomFilter keys, std::uint32_t rows)
-    : data_(std::move(data)), columns_(std::move(columns)), keys_(std::move(keys)), rows_(rows) {}
+                       std::unique_ptr<const Section> key_filter, std::uint32_t rows)
+    : data_(std::move(data)),
+      columns_(std::move(columns)),
+      key_filter_(std::move(key_filter)),
+      rows_(rows) {}
 
 Result<ColumnFile> ColumnFile::Open(std::shared_ptr<const CheckedFile> file,
                                     std::shared_ptr<PageCache> cache, std::uint32_t rows) {
   WINNOW_ASSIGN(const Buffer<std::byte> directory, file->Load<std::byte>(1));
-  WINNOW_ASSIGN(Buffer<std::uint64_t> keys, file->Load<std::uint64_t>(2));
   ByteReader in(directory);
   std::vector<StoredColumn> columns;
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
@@ -157,8 +160,12 @@ Result<ColumnFile> ColumnFile::Open(std::shared_ptr<const CheckedFile> file,
       std::ranges::any_of(columns[0].stripes, &Stripe::is_coded)) {
     return file->Damaged("its directory is malformed");
   }
+  std::unique_ptr<const Section> key_filter;
+  if (file->section_size(2) >= BloomFilter::kLineBytes) {
+    WINNOW_ASSIGN(key_filter, Section::Open(file, 2, Tier::kData, cache));
+  }
   WINNOW_ASSIGN(auto data, Section::Open(std::move(file), 0, Tier::kData, std::move(cache)));
-  return ColumnFile(std::move(data), std::move(columns), BloomFilter(std::move(keys)), rows);
+  return ColumnFile(std::move(data), std::move(columns), std::move(key_filter), rows);
 }
 
 const StoredColumn* ColumnFile::Find(std::uint32_t id) const {
@@ -210,15 +217,24 @@ Result<std::strong_ordering> ColumnFile::CompareKey(Lease& data, std::uint32_t r
   return stored <=> key.bytes();
 }
 
+Result<bool> ColumnFile::MayHaveKey(std::uint64_t hash, ReadStream& reads) const {
+  if (key_filter_ == nullptr) return true;
+  Lease filter(*key_filter_, reads);
+  const Extent wanted{BloomFilter::LineOf(hash, key_filter_->size()), BloomFilter::kLineBytes};
+  WINNOW_ASSIGN(const std::byte* line, filter.Fetch(wanted));
+  return BloomFilter::MayContain(line, hash);
+}
+
 Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key, std::uint64_t hash,
                                                          ReadStream& reads) const {
   std::uint32_t begin = 0;
   std::uint32_t end = rows_;
   if (columns_[0].type == Type::kInt) {
     const std::vector<LaneBlock>& blocks = columns_[0].values;
+    if (blocks.back().most < key.integer()) return std::nullopt;  // As most new keys are.
     const auto block = std::partition_point(
         blocks.begin(), blocks.end(), [&](const LaneBlock& b) { return b.most < key.integer(); });
-    if (block == blocks.end() || block->least > key.integer()) return std::nullopt;
+    if (block->least > key.integer()) return std::nullopt;
     const auto number = static_cast<std::uint32_t>(block - blocks.begin());
     begin = number * kBlockRows;
     end = begin + RowsIn(number);
@@ -227,7 +243,8 @@ Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key, std::
       return begin + static_cast<std::uint32_t>(key.integer() - block->least);
     }
   }
-  if (!keys_.MayContain(hash)) return std::nullopt;
+  WINNOW_ASSIGN(const bool may_have, MayHaveKey(hash, reads));
+  if (!may_have) return std::nullopt;
   for (Lease data(*data_, reads); begin < end;) {
     const std::uint32_t middle = begin + (end - begin) / 2;
     WINNOW_ASSIGN(const std::strong_ordering order, CompareKey(data, middle, key));

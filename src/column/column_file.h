@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/bitset.h"
-#include "column/bloom_filter.h"
 #include "column/column_format.h"
 #include "column/stripe_reader.h"
 #include "expr/batch.h"
@@ -21,6 +20,8 @@ class ColumnFile {
                                  std::shared_ptr<PageCache> cache, std::uint32_t rows);
 
   [[nodiscard]] const Section& data() const { return *data_; }
+  // The Bloom filter. Null if it has none.
+  [[nodiscard]] const Section* key_filter() const { return key_filter_.get(); }
   [[nodiscard]] std::span<const StoredColumn> columns() const { return columns_; }
   // Null if the file does not have it.
   [[nodiscard]] const StoredColumn* Find(std::uint32_t id) const;
@@ -42,14 +43,15 @@ class ColumnFile {
 
  private:
   ColumnFile(std::unique_ptr<const Section> data, std::vector<StoredColumn> columns,
-             BloomFilter keys, std::uint32_t rows);
+             std::unique_ptr<const Section> key_filter, std::uint32_t rows);
 
+  Result<bool> MayHaveKey(std::uint64_t hash, ReadStream& reads) const;
   Result<std::strong_ordering> CompareKey(Lease& data, std::uint32_t row, const Value& key) const;
   [[nodiscard]] std::uint32_t RowsIn(std::size_t block) const;
 
   std::unique_ptr<const Section> data_;
   std::vector<StoredColumn> columns_;
-  BloomFilter keys_;
+  std::unique_ptr<const Section> key_filter_;
   std::uint32_t rows_;
 };
 

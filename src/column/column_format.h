@@ -1,5 +1,6 @@
 // The file of a segment's attributes. It has three sections: the data, the directory, and the
-// Bloom filter of the keys.
+// Bloom filter of the keys. That leaves out blocks of consecutive integers, and is empty if all
+// are.
 //
 // Columns are written in groups: a columnar one alone, and all row-wise ones together. For each
 // block of rows a group has, in this order: its rows' variable bytes, row by row; the cells of its

@@ -109,12 +109,9 @@ class Lease {
   static void WarmSome(const Section& section, ReadStream& stream);
 
  private:
-  // Doubt costs a system call, which a fetch of few pages would not repay.
+  // Doubt costs a system call, but a fault on a page that has gone reads many around it.
   [[nodiscard]] bool IsTrusted(Extent bytes) const {
-    constexpr std::uint32_t kDoubtedPagesMin = 4;
-    const Pages pages = mapped_->extent().PagesOf(bytes);
-    return mapped_->AreVerified(pages) &&
-           (pages.size() < kDoubtedPagesMin || !mapped_->is_in_doubt());
+    return mapped_->AreVerified(mapped_->extent().PagesOf(bytes)) && !mapped_->is_in_doubt();
   }
   static bool GoesOn(Trail& trail, std::size_t at) {
     constexpr std::size_t kSkippedItemsMax = 32;  // As when threads take turns.

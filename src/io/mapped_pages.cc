@@ -5,8 +5,10 @@
 namespace winnow {
 namespace {
 
-// Doubt ends when so many askings in a row have found no verified page gone.
-constexpr std::int32_t kDoubtAskings = 1024;
+// Doubt ends when so many askings in a row have found verified pages still there: after one was
+// seen to be gone, and after a touch that was only slow.
+constexpr std::int32_t kAskingsAfterLoss = 8192;
+constexpr std::int32_t kAskingsAfterDelay = 64;
 
 }  // namespace
 
@@ -37,7 +39,7 @@ Bytes MappedPages::MemoryOf(Pages pages) const {
 // If it is slow, the thread may merely have lost its core, which a few askings will show.
 void MappedPages::Probe(std::uint32_t page) {
   if (Test(verified_, page) && mapping_->Touch(first_ + page * extent().page_bytes())) {
-    doubt_.store(kDoubtAskings / 16, std::memory_order_relaxed);
+    doubt_.store(kAskingsAfterDelay, std::memory_order_relaxed);
   }
 }
 
@@ -50,6 +52,7 @@ void MappedPages::Forget() {
 
 bool MappedPages::ListAbsent(Pages pages, std::vector<Pages>& reads) {
   std::array<unsigned char, 256> flags;  // Filled as far as it is read.
+  const bool were_verified = AreVerified(pages);
   bool are_all_there = true;
   bool is_any_gone = false;
   for (Pages some; pages.begin < pages.end; pages.begin = some.end) {
@@ -64,8 +67,8 @@ bool MappedPages::ListAbsent(Pages pages, std::vector<Pages>& reads) {
     }
   }
   if (is_any_gone) {
-    doubt_.store(kDoubtAskings, std::memory_order_relaxed);
-  } else if (is_in_doubt()) {
+    doubt_.store(kAskingsAfterLoss, std::memory_order_relaxed);
+  } else if (is_in_doubt() && were_verified) {
     doubt_.fetch_sub(1, std::memory_order_relaxed);
   }
   return are_all_there;

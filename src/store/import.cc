@@ -35,36 +35,16 @@ Result<Table> OpenOrCreate(LiveTransaction& transaction, std::string_view name,
   return table;
 }
 
-}  // namespace
-
-Result<ImportedRows> Import(Core& core, std::string_view name, VectorSource& source,
-                            const IndexOptions& options, ThreadPool& pool,
-                            const Progress& progress) {
-  WINNOW_TRY(core.sequencer.CheckWritable());
-  WINNOW_TRY(CheckName("table", name));
-  const auto transaction = std::make_shared<LiveTransaction>(core, Isolation::kReadCommitted);
-  Table table;
-  const auto open = [&]() -> Result<void> {
-    WINNOW_ASSIGN(table, OpenOrCreate(*transaction, name, source.dimension(), options));
-    return {};
-  };
-  if (const auto opened = Await([&](Done done) { transaction->Run(open, std::move(done)); });
-      !opened) {
-    return FailWithin(opened.error(), "cannot import {} into table '{}'", source.name(), name);
-  }
-  const Schema& schema = table->schema;
-  BulkLoad load{.schema = schema,
-                .column = schema.columns[*FindSoleVectorColumn(schema)],
-                .first_id = schema.key_source == KeySource::kClock ? 1 : 0,
-                .codebooks = {},
-                .segment_rows_max = core.options.segment_rows_max};
+// `transaction` has the table to itself, and ends here.
+Result<void> Load(Core& core, LiveTransaction& transaction, const Table& table, ThreadPool& pool,
+                  const Progress& progress, const SegmentMaker& make) {
+  std::int64_t next_id = table->schema.key_source == KeySource::kClock ? 1 : 0;
   if (const SharedTable live = core.sequencer.Newest().catalog->Find(table->id)) {
     if (core.checkpointer.manifest()->FlushedOf(*live) < live->activity->last_write) {
       WINNOW_TRY(
           Await([&](Done done) { core.maintenance.Request(table->id, {}, std::move(done)); }));
     }
-    load.first_id = std::max(load.first_id, live->activity->next_serial.load());
-    load.codebooks = live->Codebooks(load.column.id);
+    next_id = std::max(next_id, live->activity->next_serial.load());
   }
 
   std::optional<FileClaims> claims(std::in_place, *core.folder);
@@ -74,29 +54,81 @@ Result<ImportedRows> Import(Core& core, std::string_view name, VectorSource& sou
       .pool = pool,
       .progress = progress ? progress : [](std::string_view, std::uint64_t, std::uint64_t) {},
       .graph_nodes_min = core.options.graph_nodes_min,
-      .reading = schema.background_reading()};
-  WINNOW_ASSIGN(std::vector<Segment> segments, WriteSegments(workshop, load, source));
-  ImportedRows imported;
-  imported.first_id = load.first_id;
-  for (const Segment& segment : segments) {
-    imported.count += segment.rows;
-    imported.index_bytes += segment.files().index_bytes();
-    imported.codes = segment.vectors[0].codebook->Describe();
-  }
+      .reading = table->schema.background_reading()};
+  WINNOW_ASSIGN(std::vector<Segment> segments, make(workshop, table->schema, next_id));
   if (!segments.empty()) {
     const Result<void> named = core.folder->files().SyncFolder(core.folder->path());
     if (!named) return core.sequencer.StopWrites(named.error());
-    const std::int64_t last_key = load.first_id + static_cast<std::int64_t>(imported.count) - 1;
-    WINNOW_TRY(transaction->Attach(table, std::move(segments), last_key));
+    std::int64_t last_key = next_id - 1;
+    for (const Segment& segment : segments) last_key += segment.rows;
+    WINNOW_TRY(transaction.Attach(table, std::move(segments), last_key));
   }
-  Result<void> committed = Await([&](Done done) { transaction->Commit(std::move(done)); });
+  Result<void> committed = Await([&](Done done) { transaction.Commit(std::move(done)); });
   if (committed || !core.sequencer.CheckWritable()) claims->Keep();
   if (committed) committed = core.sequencer.Sync(core.sequencer.Newest().at);
   WINNOW_TRY(committed);
   claims.reset();
   // The rows are safe in any case; this only spares the next start from reading the log.
   std::ignore = core.checkpointer.Checkpoint(table->id);
+  return {};
+}
+
+// Waits for the locks that `open` takes.
+Result<Table> AwaitTable(LiveTransaction& transaction, const std::function<Result<Table>()>& open) {
+  Table table;
+  const auto statement = [&]() -> Result<void> {
+    WINNOW_ASSIGN(table, open());
+    return {};
+  };
+  WINNOW_TRY(Await([&](Done done) { transaction.Run(statement, std::move(done)); }));
+  return table;
+}
+
+}  // namespace
+
+Result<ImportedRows> Import(Core& core, std::string_view name, VectorSource& source,
+                            const IndexOptions& options, ThreadPool& pool,
+                            const Progress& progress) {
+  WINNOW_TRY(core.sequencer.CheckWritable());
+  WINNOW_TRY(CheckName("table", name));
+  const auto transaction = std::make_shared<LiveTransaction>(core, Isolation::kReadCommitted);
+  const Result<Table> table = AwaitTable(
+      *transaction, [&] { return OpenOrCreate(*transaction, name, source.dimension(), options); });
+  if (!table) {
+    return FailWithin(table.error(), "cannot import {} into table '{}'", source.name(), name);
+  }
+
+  ImportedRows imported;
+  const auto make = [&](const Workshop& workshop, const Schema& schema,
+                        std::int64_t first_id) -> Result<std::vector<Segment>> {
+    BulkLoad load{.schema = schema,
+                  .column = schema.columns[*FindSoleVectorColumn(schema)],
+                  .first_id = first_id,
+                  .codebooks = {},
+                  .segment_rows_max = core.options.segment_rows_max};
+    if (const SharedTable live = core.sequencer.Newest().catalog->Find((*table)->id)) {
+      load.codebooks = live->Codebooks(load.column.id);
+    }
+    WINNOW_ASSIGN(std::vector<Segment> segments, WriteSegments(workshop, load, source));
+    imported.first_id = first_id;
+    for (const Segment& segment : segments) {
+      imported.count += segment.rows;
+      imported.index_bytes += segment.files().index_bytes();
+      imported.codes = segment.vectors[0].codebook->Describe();
+    }
+    return segments;
+  };
+  WINNOW_TRY(Load(core, *transaction, *table, pool, progress, make));
   return imported;
+}
+
+Result<void> Append(Core& core, std::string_view name, ThreadPool& pool, const SegmentMaker& make) {
+  WINNOW_TRY(core.sequencer.CheckWritable());
+  const auto transaction = std::make_shared<LiveTransaction>(core, Isolation::kReadCommitted);
+  WINNOW_ASSIGN(const Table table,
+                AwaitTable(*transaction, [&] { return transaction->LockTableName(name); }));
+  if (table == nullptr) return core.sequencer.Newest().catalog->NoSuchTable(name);
+  return Load(core, *transaction, table, pool, {}, make);
 }
 
 }  // namespace winnow

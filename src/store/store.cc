@@ -65,6 +65,10 @@ Result<ImportedRows> Store::Import(std::string_view table, VectorSource& source,
   return winnow::Import(*core_, table, source, options, pool, progress);
 }
 
+Result<void> Store::Append(std::string_view table, ThreadPool& pool, const SegmentMaker& make) {
+  return winnow::Append(*core_, table, pool, make);
+}
+
 void Store::Flush(std::string_view table, Done done) { Request(table, {}, std::move(done)); }
 
 void Store::Optimize(std::string_view table, std::size_t segments, Done done) {

@@ -9,6 +9,7 @@
 #include "store/status.h"
 #include "store/store_options.h"
 #include "store/transaction.h"
+#include "table/bulk_load.h"
 #include "winnow/import.h"
 
 namespace winnow {
@@ -37,6 +38,9 @@ class Store {
   Result<ImportedRows> Import(std::string_view table, VectorSource& source,
                               const IndexOptions& options, ThreadPool& pool,
                               const Progress& progress);
+  // Adds the segments that `make` writes, all or none, and logs no row of them. It blocks, and the
+  // table's writers wait for it.
+  Result<void> Append(std::string_view table, ThreadPool& pool, const SegmentMaker& make);
 
   // Moves the table's tail to a segment.
   void Flush(std::string_view table, Done done);

@@ -6,6 +6,10 @@
 
 namespace winnow {
 
+// Writes durable segments for a table whose key is an integer. Their keys count up from `first_id`.
+using SegmentMaker = std::function<Result<std::vector<Segment>>(
+    const Workshop& workshop, const Schema& schema, std::int64_t first_id)>;
+
 struct BulkLoad {
   const Schema& schema;  // Its key is an integer.
   const Column& column;  // The indexed one that is loaded. The others take their fill.

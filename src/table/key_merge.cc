@@ -10,8 +10,16 @@ KeyMerge::KeyMerge(const TableView& table, Choose choose, PartStreams reads)
       reads_(std::move(reads)),
       streams_(table.parts.size()) {
   for (std::uint32_t part = 0; part < streams_.size(); ++part) {
-    if (table.parts[part].live_rows() != 0) hungry_.push_back(part);
+    if (table.parts[part].live_rows() == 0) continue;
+    const Segment* segment = table.parts[part].segment();
+    if (segment == nullptr || table.schema().key_column().type != Type::kInt) {
+      hungry_.push_back(part);
+      continue;
+    }
+    streams_[part].entries = {{segment->columns->columns()[0].values[0].least, {}, 0}};
+    heap_.push_back(part);
   }
+  std::make_heap(heap_.begin(), heap_.end(), Later());
 }
 
 Result<bool> KeyMerge::Feed(std::uint32_t part) {
@@ -34,7 +42,7 @@ Result<bool> KeyMerge::Feed(std::uint32_t part) {
 
 Result<bool> KeyMerge::Next(std::size_t limit, std::vector<RowAddress>& rows) {
   constexpr std::size_t kBlocksMax = 8;
-  const auto later = [&](std::uint32_t a, std::uint32_t b) { return Head(b) < Head(a); };
+  const auto later = Later();
   for (std::size_t blocks = 0; limit != 0;) {
     while (!hungry_.empty()) {
       if (blocks++ == kBlocksMax) return true;
@@ -51,6 +59,12 @@ Result<bool> KeyMerge::Next(std::size_t limit, std::vector<RowAddress>& rows) {
     std::pop_heap(heap_.begin(), heap_.end(), later);
     const std::uint32_t part = heap_.back();
     Stream& stream = streams_[part];
+    if (stream.block == 0) {
+      heap_.pop_back();
+      stream.entries.clear();
+      hungry_.push_back(part);
+      continue;
+    }
     do {
       rows.push_back({part, stream.entries[stream.next++].row});
     } while (--limit != 0 && stream.next < stream.entries.size() &&

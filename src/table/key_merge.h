@@ -33,6 +33,8 @@ class KeyMerge {
       return number != other.number ? number < other.number : bytes < other.bytes;
     }
   };
+  // Until its first block is read, a segment has one entry: its least integer key. So it is not
+  // read before the merge gets that far.
   struct Stream {
     std::vector<Entry> entries;
     Arena copies;  // Of their bytes, where those do not last.
@@ -45,6 +47,9 @@ class KeyMerge {
   Result<bool> Feed(std::uint32_t part);
   [[nodiscard]] const Entry& Head(std::uint32_t part) const {
     return streams_[part].entries[streams_[part].next];
+  }
+  [[nodiscard]] auto Later() const {
+    return [this](std::uint32_t a, std::uint32_t b) { return Head(b) < Head(a); };
   }
 
   const TableView& table_;

@@ -95,6 +95,7 @@ std::vector<const Section*> Segment::Sections() const {
     sections.push_back(&column.codes->bounds());
   }
   if (words != nullptr) sections.push_back(&words->data());
+  if (columns->key_filter() != nullptr) sections.push_back(columns->key_filter());
   sections.push_back(&columns->data());
   for (const SegmentVectors& column : vectors) sections.push_back(&column.raw->values());
   return sections;

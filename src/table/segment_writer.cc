@@ -46,6 +46,15 @@ std::vector<std::vector<const Column*>> GroupColumns(const Schema& schema) {
   return groups;
 }
 
+// Adds a block of a segment's keys. The zone map alone finds consecutive integers, so the filter
+// has no lines until others come.
+void AddKeys(const Batch& keys, std::uint32_t rows, BloomFilter& filter) {
+  const auto others = static_cast<std::int64_t>(keys.size() - 1);
+  if (keys.type == Type::kInt && keys.integers.front() + others == keys.integers.back()) return;
+  if (filter.bytes().empty()) filter = BloomFilter::For(rows);
+  for (std::size_t i = 0; i < keys.size(); ++i) filter.Add(Hash(keys.Get(i)));
+}
+
 }  // namespace
 
 Result<NewFile> NewFile::Create(const Shelf& shelf, StoredFile stored, FileFormat format) {
@@ -130,7 +139,7 @@ Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::u
   WINNOW_ASSIGN(NewFile file, NewFile::Create(workshop.shelf, workshop.name_file(FileRole::kRows),
                                               kColumnFileFormat));
   ColumnWriter writer(file.writer);
-  BloomFilter keys = BloomFilter::For(rows);
+  BloomFilter keys = BloomFilter::For(0);
   for (const std::vector<const Column*>& group : GroupColumns(schema)) {
     std::vector<Batch> batches(group.size());
     std::vector<ColumnId> ids(group.size());
@@ -142,8 +151,7 @@ Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::u
         WINNOW_TRY(supply(*group[i], first, count, batches[i]));
       }
       WINNOW_TRY(writer.AddBlock(ids, batches));
-      if (group[0] != &schema.key_column()) continue;
-      for (std::size_t i = 0; i < count; ++i) keys.Add(Hash(batches[0].Get(i)));
+      if (group[0] == &schema.key_column()) AddKeys(batches[0], rows, keys);
     }
   }
   WINNOW_TRY(writer.Finish(keys));

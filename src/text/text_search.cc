@@ -96,7 +96,10 @@ Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term,
       TermPattern pattern(term.pattern, term.edits);
       WINNOW_TRY(index->ForEachMatch(pattern, add, reads(part)));
     }
-    const std::size_t bytes = (expansions_.size() - starts_.back()) * uses * kExpansionBytes;
+    std::size_t bytes = 0;
+    for (const Expansion& found : std::span(expansions_).subspan(starts_.back())) {
+      bytes += uses * kExpansionBytes + found.postings.copied_blocks.size();
+    }
     starts_.push_back(expansions_.size());
     WINNOW_TRY(reservation_.Resize(reservation_.bytes() + bytes, "the text search"));
   }

@@ -316,9 +316,15 @@ INSTANTIATE_TEST_SUITE_P(, Stripes, testing::Bool());
 TEST(BloomFilter, SeldomClaimsWhatWasNotAdded) {
   BloomFilter filter = BloomFilter::For(10'000);
   for (std::int64_t key = 0; key < 10'000; ++key) filter.Add(Hash(Value::Int(key)));
+  const auto claims = [bytes = filter.bytes()](std::int64_t key) {
+    const std::uint64_t hash = Hash(Value::Int(key));
+    return BloomFilter::MayContain(&bytes[BloomFilter::LineOf(hash, bytes.size())], hash);
+  };
   std::size_t claimed = 0;
-  for (std::int64_t key = -10'000; key < 0; ++key)
-    claimed += filter.MayContain(Hash(Value::Int(key)));
+  for (std::int64_t key = 0; key < 10'000; ++key) {
+    ASSERT_TRUE(claims(key));
+    claimed += claims(-1 - key);
+  }
   EXPECT_LT(claimed, 150);
 }
 

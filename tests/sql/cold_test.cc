@@ -103,6 +103,23 @@ TEST_P(ColdTable, WaitsFarLessOftenWithLookAhead) {
 
 INSTANTIATE_TEST_SUITE_P(Accesses, ColdTable, testing::Values("mmap", "file"));
 
+TEST(KeyOrder, ReadsNoSegmentBeyondItsLimit) {
+  TestServer server({.merges = false});
+  server.Rows("CREATE TABLE t(body text)");
+  for (const char* rows : {"(1,'a'),(3,'a')", "(2,'a'),(5,'a')", "(7,'a'),(9,'a')"}) {
+    server.Rows(fmt::format("INSERT INTO t VALUES {}; FLUSH RAMCHUNK t", rows));
+  }
+  const std::string select = "SELECT id FROM t WHERE MATCH('a') ORDER BY id LIMIT ";
+  EXPECT_THAT(server.Rows(select + "9"), testing::ElementsAre("1", "2", "3", "5", "7", "9"));
+  const auto skipped = [&](const char* limit) {
+    return std::ranges::count_if(
+        server.Rows("EXPLAIN ANALYZE " + select + limit),
+        [](const auto& part) { return part.find("| skip |") != part.npos; });
+  };
+  EXPECT_EQ(skipped("3"), 1);
+  EXPECT_EQ(skipped("5"), 0);
+}
+
 TEST(WideRows, AreFilteredAndGroupedThoughABlockOfThemOutgrowsThePageCache) {
   constexpr std::size_t kColumns = 700;
   constexpr std::size_t kRows = 4200;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "support/test_table.h"
 
@@ -36,6 +37,32 @@ TEST_F(Import, ASecondImportAddsASegmentAndContinuesTheIds) {
   EXPECT_EQ(knn->table().parts.size(), 2);
   EXPECT_EQ(knn->column().index->metric, Metric::kCosine);
   EXPECT_EQ(Must(knn->Search(second[5], {}))[0], (Neighbor{35, 0}));
+}
+
+TEST_F(Import, AppendedSegmentsTakeTheNextIdsOrLeaveNothing) {
+  Must(ImportInto(*store_, "t", Gaussian(30, 4, 1)));
+  bool fails = true;
+  const auto make = [&](const Workshop& workshop, const Schema& schema,
+                        std::int64_t first_id) -> Result<std::vector<Segment>> {
+    const auto keys = [&](const Column&, std::uint32_t, std::uint32_t count, Batch& into) {
+      into.Reset(Type::kInt, count);
+      std::iota(into.integers.begin(), into.integers.end(), first_id);
+      return Result<void>();
+    };
+    WINNOW_ASSIGN(Segment segment, WriteRows(workshop, schema, 7, keys));
+    if (fails) return Fail(ErrorCode::kInvalidInput, "no more rows");
+    return std::vector{std::move(segment)};
+  };
+  ThreadPool pool(1);
+  const auto before = files_.AllContents();
+  EXPECT_TRUE(Fails(store_->Append("u", pool, make), ErrorCode::kNotFound, "'u'"));
+  EXPECT_TRUE(Fails(store_->Append("t", pool, make), ErrorCode::kInvalidInput, "no more rows"));
+  EXPECT_TRUE(files_.AllContents() == before);
+
+  fails = false;
+  Must(store_->Append("t", pool, make));
+  EXPECT_EQ(Must(store_->Read("t")).live_rows(), 37);
+  EXPECT_EQ(Must(ImportInto(*store_, "t", Gaussian(1, 4, 2))).first_id, 37);
 }
 
 TEST_F(Import, AnEmptyImportMakesATableThatFindsNothing) {

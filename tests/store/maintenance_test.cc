@@ -114,6 +114,25 @@ TEST(Merging, EndsWhenItsTableIsDropped) {
   EXPECT_EQ(db->Status().background_failure, "");
 }
 
+TEST(Flushing, WritesAFilterOnlyForKeysWithGapsAndFindsEveryKey) {
+  TestStore db({.merges = false});
+  db.Create(PlainSchema());
+  Must(db.Put(PlainRows(0, kBlockRows + 10)));
+  db.Flush();
+  EXPECT_EQ(db.View().parts[0].segment()->columns->key_filter(), nullptr);
+  Must(db.Put(PlainRows(10'000, 10)));
+  db.Optimize();
+  db.LosePowerAndOpen();
+  EXPECT_NE(db.View().parts[0].segment()->columns->key_filter(), nullptr);
+  const auto insert = [&](std::int64_t id) {
+    return db.Write(Putting(PlainRows(id, 1), IfKeyExists::kFail));
+  };
+  for (const std::int64_t id : {0, 4095, 4096, 4105, 10'000, 10'009}) {
+    EXPECT_TRUE(Fails(insert(id), ErrorCode::kExists, std::to_string(id)));
+  }
+  for (const std::int64_t id : {-1, 4106, 9999, 10'010}) Must(insert(id));
+}
+
 TEST(Flushing, TakesTheTablesInTurn) {
   TestStore db({.merges = false, .tail_bytes_max = 5000});
   const std::array<std::string_view, 3> tables = {"a", "b", "t"};
