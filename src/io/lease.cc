@@ -61,7 +61,9 @@ bool Lease::MayMiss(Extent bytes, bool may_probe) {
 
 Result<void> Lease::FetchPages(Extent bytes, bool is_entry, const Ahead& ahead) {
   if (mapped_ != nullptr) {
-    std::vector<Pages> wanted = {mapped_->extent().PagesOf(bytes)};
+    const Pages pages = mapped_->extent().PagesOf(bytes);
+    if (stream_.Sees(*mapped_, pages)) return mapped_->Accept(pages);
+    std::vector<Pages> wanted = {pages};
     return stream_.Load(*mapped_, wanted, ahead);
   }
   pins_.push_back(cached_->extent().PagesWithin({bytes.offset, bytes.size + kLoadedPastBytes}));

@@ -68,10 +68,24 @@ bool MappedPages::ListAbsent(Pages pages, std::vector<Pages>& reads) {
   }
   if (is_any_gone) {
     doubt_.store(kAskingsAfterLoss, std::memory_order_relaxed);
-  } else if (is_in_doubt() && were_verified) {
-    doubt_.fetch_sub(1, std::memory_order_relaxed);
+  } else if (were_verified) {
+    EaseDoubt();
   }
   return are_all_there;
+}
+
+void MappedPages::EaseDoubt() {
+  if (is_in_doubt()) doubt_.fetch_sub(1, std::memory_order_relaxed);
+}
+
+Pages MappedPages::ResidentFrom(std::uint32_t page) {
+  std::array<unsigned char, kReadBytesMax / kPageBytes> flags{};
+  const std::uint32_t count = std::min<std::uint32_t>(extent().pages() - page, flags.size());
+  mapping_->FindResident(MemoryOf({page, page + count}), std::span(flags).first(count));
+  Pages there{page, page};
+  while (there.size() < count && (flags[there.size()] & 1) != 0) ++there.end;
+  if (!there.empty() && Test(verified_, page)) EaseDoubt();
+  return there;
 }
 
 void MappedPages::Start(std::span<Pages> reads, ReaderTag /*reader*/) {
@@ -114,6 +128,10 @@ Result<void> MappedPages::Bring(Pages pages, ReaderTag reader, bool /*may_overdr
     arrival.bytes += extent().BytesOf(read).size;
     WINNOW_TRY(VerifyRest(read));
   }
+  return Accept(pages);
+}
+
+Result<void> MappedPages::Accept(Pages pages) {
   WINNOW_TRY(VerifyRest(pages));
   Assign(asked_, pages, false);
   return {};

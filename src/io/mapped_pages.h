@@ -32,6 +32,10 @@ class MappedPages final : public PageSource {
   [[nodiscard]] bool is_in_doubt() const { return doubt_.load(std::memory_order_relaxed) > 0; }
   // Of a page that is about to be used.
   void Probe(std::uint32_t page);
+  // Those from `page` on that the kernel has, up to one read's worth.
+  Pages ResidentFrom(std::uint32_t page);
+  // Verifies pages that are in memory, and are about to be used.
+  Result<void> Accept(Pages pages);
   // Lets go of every page.
   void Forget();
 
@@ -50,6 +54,7 @@ class MappedPages final : public PageSource {
   static void Assign(Bits& bits, Pages pages, bool value);
   [[nodiscard]] Bytes MemoryOf(Pages pages) const;
   Result<void> VerifyRest(Pages pages);
+  void EaseDoubt();
 
   std::unique_ptr<Mapping> mapping_;
   const std::byte* first_;  // Page 0.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/mapped_pages.h"
+
 namespace winnow {
 namespace {
 
@@ -71,6 +73,19 @@ void ReadStream::Ask(PageSource& source, std::vector<Pages>& wanted, Need need) 
   for (const Pages run : wanted) source.ListAbsent(run, reads);
   if (need == Need::kSure) reads.empty() ? NoteHit() : NoteMisses(reads.size());
   Start(source, reads, need);
+}
+
+bool ReadStream::Sees(MappedPages& source, Pages pages) {
+  constexpr std::size_t kSightingsMax = 8;
+  const auto covers = [&](Sighting seen) {
+    return seen.source == &source && seen.pages.begin <= pages.begin && pages.end <= seen.pages.end;
+  };
+  if (std::ranges::any_of(sightings_, covers)) return true;
+  const Sighting seen{&source, source.ResidentFrom(pages.begin)};
+  if (!covers(seen)) return false;
+  if (sightings_.size() == kSightingsMax) sightings_.erase(sightings_.begin());
+  sightings_.push_back(seen);
+  return true;
 }
 
 Result<void> ReadStream::Load(PageSource& source, std::vector<Pages>& wanted, const Ahead& ahead) {

@@ -11,6 +11,8 @@
 
 namespace winnow {
 
+class MappedPages;
+
 // A consumer's progress through a list of items, and how far the look-ahead has got.
 struct Trail {
   // All of the list will be used. Otherwise look-ahead grows only while items are used in order.
@@ -56,10 +58,16 @@ class ReadStream {
     Pages pages;
     std::uint64_t round;  // How many waits came before it.
   };
+  struct Sighting {
+    const MappedPages* source;
+    Pages pages;
+  };
   enum class Need : std::uint8_t { kSure, kGuess };
 
   void NoteHit() { distance_ -= distance_ > 1 ? 1 : 0; }
   void NoteMisses(std::size_t reads);
+  // Whether the kernel has them, or had a moment ago. A scan thus asks once for many blocks.
+  bool Sees(MappedPages& source, Pages pages);
   // Until they are in memory. It sorts and merges `wanted`, as does Ask().
   Result<void> Load(PageSource& source, std::vector<Pages>& wanted, const Ahead& ahead);
   // Starts their reads. For a guess, only those that it need not wait to start.
@@ -75,7 +83,8 @@ class ReadStream {
   std::uint64_t round_ = 0;
   bool is_scouting_ = false;
   bool has_scout_missed_ = false;
-  std::vector<Flight> flights_;  // The oldest first. Some may have ended.
+  std::vector<Flight> flights_;      // The oldest first. Some may have ended.
+  std::vector<Sighting> sightings_;  // The last few, the oldest first.
   std::map<const void*, Trail> trails_;
 };
 
