@@ -21,6 +21,7 @@ PageCache::PageCache(const MemoryBudget& budget, ReadQueueMaker new_queue, Optio
         const std::scoped_lock lock(mutex_);
         const std::size_t pages = capacity();
         ShrinkTo(pages - SlackOf(pages));
+        squeezed_to_ = std::min(pages, squeezed_to_.value_or(pages));
       }) {}
 
 Failure PageCache::Full() const {
@@ -45,7 +46,20 @@ void PageCache::SetUsed(std::size_t pages) {
   share_.Set(pages * page_bytes_);
 }
 
+// Whether it has taken back much of the room that others took from it.
+bool PageCache::HasRegrown() {
+  constexpr std::size_t kRegrownDivisor = 32;
+  constexpr std::size_t kRegrownBytesMin = std::size_t{4} << 20;
+  const std::scoped_lock lock(mutex_);
+  const std::size_t much = std::max(capacity() / kRegrownDivisor, kRegrownBytesMin / page_bytes_);
+  if (!squeezed_to_ || used_ < *squeezed_to_ + much) return false;
+  squeezed_to_.reset();
+  return true;
+}
+
 bool PageCache::Claim(CachedPages& section, Pages& pages, ReaderTag reader, bool may_overdraw) {
+  // They have freed it, but each thread's allocator would keep its share beside the cache's pages.
+  if (HasRegrown()) ReleaseFreeHeap();
   if (TryClaim(section, pages, reader, may_overdraw)) return true;
   loader_.PollAll();  // Look-ahead that nobody has waited for cannot leave until it is reaped.
   return TryClaim(section, pages, reader, may_overdraw);

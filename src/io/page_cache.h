@@ -4,6 +4,7 @@
 #include <chrono>
 #include <deque>
 #include <mutex>
+#include <optional>
 
 #include "base/memory_budget.h"
 #include "io/page_loader.h"
@@ -62,6 +63,7 @@ class PageCache {
   enum class Mercy : std::uint8_t { kSharedAndEntries, kShared, kNone };
 
   bool TryClaim(CachedPages& section, Pages& pages, ReaderTag reader, bool may_overdraw);
+  bool HasRegrown();
   // These need mutex_.
   [[nodiscard]] std::size_t capacity() const { return share_.limit() / page_bytes_; }
   Queues& QueuesOf(Tier tier) { return tiers_[static_cast<std::size_t>(tier)]; }
@@ -77,8 +79,9 @@ class PageCache {
   std::atomic<unsigned> readers_ = 0;
   std::mutex mutex_;
   std::array<Queues, 2> tiers_;
-  std::size_t used_ = 0;  // Pages, those that are loading included.
-  CacheShare share_;      // Last, so that it calls on nothing that is gone.
+  std::size_t used_ = 0;                    // Pages, those that are loading included.
+  std::optional<std::size_t> squeezed_to_;  // The fewest that others have left it, of late.
+  CacheShare share_;                        // Last, so that it calls on nothing that is gone.
 };
 
 }  // namespace winnow
