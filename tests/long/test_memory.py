@@ -41,3 +41,24 @@ def test_a_cold_search_reads_little_more_than_its_finalists(winnow):
     read = (resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock - before) * 512
     index = [winnow.folder / "db" / name for name in ("000002.codes", "000003.graph")]
     assert read - sum(path.stat().st_size for path in index) < 1e6
+
+
+def test_the_page_cache_does_not_grow_beside_heap_that_queries_have_freed(serve):
+    budget = 128 << 20
+    config = f"memory_limit = {budget}\naccess_columnar_attrs = file"
+    server = serve(config=config)
+    db = server.connect()
+    db.rows("CREATE TABLE t (a string, b string) engine='columnar'")
+    random = np.random.default_rng(1)
+    for _ in range(400):
+        rows = (f"(0,'{random.bytes(50).hex()}','{random.bytes(150).hex()}')" for _ in range(1000))
+        db.rows("INSERT INTO t VALUES " + ",".join(rows))
+    db.rows("OPTIMIZE TABLE t OPTION sync=1")
+    server.stop()
+
+    server = serve(config=config)
+    for _ in range(8):
+        db = server.connect()
+        assert len(db.rows("SELECT id FROM t ORDER BY a LIMIT 399990, 10")) == 10
+        assert db.value("SELECT COUNT(*) FROM t WHERE a = b") == 0
+    assert budget / 2 < server.memory("RssAnon") < budget + (24 << 20)
