@@ -13,7 +13,7 @@ namespace winnow {
 
 std::size_t SystemPageBytes() { return static_cast<std::size_t>(::getpagesize()); }
 
-void ReleaseFreeHeap() { ::malloc_trim(0); }
+void ReleaseFreeHeap() { static_cast<void>(::malloc_trim(0)); }
 
 AddressRange::AddressRange(std::size_t bytes)
     : mapped_bytes_(bytes < kHugePageBytes ? bytes : bytes + kHugePageBytes),

@@ -26,7 +26,7 @@ Result<std::shared_ptr<const StoredCodes>> StoredCodes::Open(
       file->section_size(CodeSet::kBoundsSection) != bounds * sizeof(CodeBounds)) {
     return file->Damaged("it has the wrong number of nodes");
   }
-  const auto codes = std::make_shared<StoredCodes>();
+  auto codes = std::make_shared<StoredCodes>();
   codes->codebook_ = std::move(codebook);
   codes->nodes_ = nodes;
   codes->column_ = std::move(column);
@@ -54,7 +54,7 @@ Result<CodeSet> StoredCodes::Load() const {
 
 Result<std::shared_ptr<const StoredGraph>> StoredGraph::Open(
     std::shared_ptr<const CheckedFile> file, std::shared_ptr<PageCache> cache, std::size_t nodes) {
-  const auto graph = std::make_shared<StoredGraph>();
+  auto graph = std::make_shared<StoredGraph>();
   graph->nodes_ = nodes;
   graph->degree_ = nodes == 0 ? 0 : file->section_size(0) / sizeof(std::uint32_t) / nodes;
   if (graph->degree_ == 0 || file->section_size(0) != nodes * graph->slot_bytes()) {

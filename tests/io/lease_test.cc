@@ -297,6 +297,7 @@ TEST(ThreadedPageCache, GivesEveryReaderItsBytesWhileAllElseChanges) {
         NewSection(*files, folder / std::to_string(number++), kPages, cache),
         NewSection(*files, folder / std::to_string(number++), kPages / 6, cache, Tier::kIndex)};
     std::vector<std::jthread> readers;
+    readers.reserve(6);
     for (std::uint32_t seed = 0; seed < 6; ++seed) {
       readers.emplace_back([&, seed] {
         Random random(seed);
