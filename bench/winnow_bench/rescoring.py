@@ -131,5 +131,6 @@ def plot(results: Results, path: Path) -> None:
             axes.bar(np.arange(len(ways)) + (place - 1) / 4, rates, 1 / 4, label=mode)
         axes.set(title=f"k = {k}", ylabel="queries a second")
         axes.set_xticks(range(len(ways)), list(ways))
-    plots[0].legend(frameon=False, ncols=len(MODES), loc="lower center", framealpha=1)
+    handles, labels = plots[0].get_legend_handles_labels()
+    figure.legend(handles, labels, frameon=False, ncols=len(MODES), loc="outside lower center")
     save(figure, path)
