@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <filesystem>
 #include <mutex>
 #include <numeric>
@@ -62,6 +64,7 @@ Result<void> RepeatSegment(const std::string& folder, const std::string& table,
       WINNOW_ASSIGN(made[task.begin], CopyOf(*original, workshop, schema, first_id + skipped));
       return {};
     }));
+    ::sync();
     return made;
   };
   WINNOW_ASSIGN(const std::size_t threads, ResolveThreads(0));

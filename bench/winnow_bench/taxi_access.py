@@ -1,7 +1,6 @@
 """The taxi queries under mmap and under file: cold and warm, in ample memory and in too little."""
 
 import math
-import os
 import re
 import statistics
 import subprocess
@@ -41,7 +40,6 @@ def _one_pass(server: Server) -> tuple[float, int, list[list[list[str]]]]:
 def _add_copies(run: Run, folder: Path, copies: int) -> None:
     command = [run.build / "winnow_probe", "repeat", folder, "taxi", copies]
     subprocess.run([*map(str, command)], check=True)
-    os.sync()
 
 
 def _load(run: Run, folder: Path) -> tuple[int, int]:

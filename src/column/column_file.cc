@@ -217,12 +217,13 @@ Result<std::strong_ordering> ColumnFile::CompareKey(Lease& data, std::uint32_t r
   return stored <=> key.bytes();
 }
 
-Result<bool> ColumnFile::MayHaveKey(std::uint64_t hash, ReadStream& reads) const {
+// The filter only saves time, so a page of it that cannot be read fails no write and no start.
+bool ColumnFile::MayHaveKey(std::uint64_t hash, ReadStream& reads) const {
   if (key_filter_ == nullptr) return true;
   Lease filter(*key_filter_, reads);
-  const Extent wanted{BloomFilter::LineOf(hash, key_filter_->size()), BloomFilter::kLineBytes};
-  WINNOW_ASSIGN(const std::byte* line, filter.Fetch(wanted));
-  return BloomFilter::MayContain(line, hash);
+  const Result<const std::byte*> line =
+      filter.Fetch({BloomFilter::LineOf(hash, key_filter_->size()), BloomFilter::kLineBytes});
+  return !line || BloomFilter::MayContain(*line, hash);
 }
 
 Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key, std::uint64_t hash,
@@ -243,8 +244,7 @@ Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key, std::
       return begin + static_cast<std::uint32_t>(key.integer() - block->least);
     }
   }
-  WINNOW_ASSIGN(const bool may_have, MayHaveKey(hash, reads));
-  if (!may_have) return std::nullopt;
+  if (!MayHaveKey(hash, reads)) return std::nullopt;
   for (Lease data(*data_, reads); begin < end;) {
     const std::uint32_t middle = begin + (end - begin) / 2;
     WINNOW_ASSIGN(const std::strong_ordering order, CompareKey(data, middle, key));

@@ -45,7 +45,7 @@ class ColumnFile {
   ColumnFile(std::unique_ptr<const Section> data, std::vector<StoredColumn> columns,
              std::unique_ptr<const Section> key_filter, std::uint32_t rows);
 
-  Result<bool> MayHaveKey(std::uint64_t hash, ReadStream& reads) const;
+  bool MayHaveKey(std::uint64_t hash, ReadStream& reads) const;
   Result<std::strong_ordering> CompareKey(Lease& data, std::uint32_t row, const Value& key) const;
   [[nodiscard]] std::uint32_t RowsIn(std::size_t block) const;
 

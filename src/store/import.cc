@@ -128,6 +128,9 @@ Result<void> Append(Core& core, std::string_view name, ThreadPool& pool, const S
   WINNOW_ASSIGN(const Table table,
                 AwaitTable(*transaction, [&] { return transaction->LockTableName(name); }));
   if (table == nullptr) return core.sequencer.Newest().catalog->NoSuchTable(name);
+  if (table->schema.key_column().type != Type::kInt) {
+    return Fail(ErrorCode::kInvalidInput, "the key of table '{}' is not an integer", name);
+  }
   return Load(core, *transaction, table, pool, {}, make);
 }
 

@@ -33,10 +33,13 @@ Snapshot Sequencer::Newest() const {
 Result<Snapshot> Sequencer::Commit(std::span<const Operation> operations, LogRecord& record) {
   const std::scoped_lock turn(commit_mutex_);
   WINNOW_TRY(CheckWritable());
+  WINNOW_ASSIGN(const auto found, Guarded([&] { return FindRows(operations, newest_); }));
   WINNOW_ASSIGN(const Sequence sequence, log_.Append(record));
   BatchApplier applier(newest_.catalog, limits_, sequence);
   const Result<void> applied = Guarded([&]() -> Result<void> {
-    for (const Operation& operation : operations) WINNOW_TRY(applier.Apply(operation));
+    for (std::size_t i = 0; i < operations.size(); ++i) {
+      WINNOW_TRY(applier.Apply(operations[i], found[i]));
+    }
     return {};
   });
   // Half of a batch is in the tables, under a number that will never be published.

@@ -83,14 +83,31 @@ Result<Operation> StoredOperation::Resolve(const Table& current, const Shelf& sh
   return operation;
 }
 
+Result<std::vector<SegmentRow>> FindRows(std::span<const Operation> operations,
+                                         const Snapshot& before) {
+  std::vector<SegmentRow> found(operations.size());
+  SharedTable table;
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    const Operation& operation = operations[i];
+    if (operation.kind > Kind::kDelete) continue;
+    if (table == nullptr || table->definition->id != operation.table->id) {
+      table = before.catalog->Find(operation.table->id);
+    }
+    if (table == nullptr) continue;
+    const Value& key = operation.row_key();
+    WINNOW_ASSIGN(found[i], table->FindInSegments(key, Hash(key), before.at));
+  }
+  return found;
+}
+
 Catalog& BatchApplier::Edit() {
   if (edited_ == nullptr) catalog_ = edited_ = std::make_shared<Catalog>(*catalog_);
   return *edited_;
 }
 
-Result<void> BatchApplier::Apply(const Operation& operation) {
+Result<void> BatchApplier::Apply(const Operation& operation, std::optional<SegmentRow> known) {
   const SharedTable table = catalog_->Find(operation.table->id);
-  if (operation.kind <= Kind::kDelete) return ApplyToRow(operation, table);
+  if (operation.kind <= Kind::kDelete) return ApplyToRow(operation, table, known);
   if (operation.kind == Kind::kDrop) {
     Edit().Remove(operation.table->id);
     return {};
@@ -111,8 +128,9 @@ Result<void> BatchApplier::Apply(const Operation& operation) {
   return {};
 }
 
-Result<void> BatchApplier::ApplyToRow(const Operation& operation, const SharedTable& table) {
-  TableWriter writer(table, limits_, sequence_);
+Result<void> BatchApplier::ApplyToRow(const Operation& operation, const SharedTable& table,
+                                      std::optional<SegmentRow> known) {
+  TableWriter writer(table, limits_, sequence_, known);
   if (operation.kind == Kind::kPut) WINNOW_TRY(writer.Put(operation.row));
   if (operation.kind == Kind::kPatch)
     WINNOW_TRY(writer.Patch(operation.key, operation.assignments));

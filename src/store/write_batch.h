@@ -12,6 +12,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "store/catalog.h"
@@ -48,6 +50,11 @@ struct Operation {
   void Write(ByteWriter& out) const;
 };
 
+// For each operation on a row, where the segments of `before` have its key. This is all that
+// applying them would read, so a failed read can refuse the batch while it has changed nothing.
+Result<std::vector<SegmentRow>> FindRows(std::span<const Operation> operations,
+                                         const Snapshot& before);
+
 // Applies the operations of one batch. One thread at a time may do so.
 class BatchApplier {
  public:
@@ -55,13 +62,15 @@ class BatchApplier {
   BatchApplier(std::shared_ptr<const Catalog> catalog, const TailLimits& limits, Sequence sequence)
       : catalog_(std::move(catalog)), limits_(limits), sequence_(sequence) {}
 
-  Result<void> Apply(const Operation& operation);
+  // `known` is from FindRows().
+  Result<void> Apply(const Operation& operation, std::optional<SegmentRow> known = {});
 
   // The one that it was given, unless a table's list of parts or its definition has changed.
   [[nodiscard]] const std::shared_ptr<const Catalog>& catalog() const { return catalog_; }
 
  private:
-  Result<void> ApplyToRow(const Operation& operation, const SharedTable& table);
+  Result<void> ApplyToRow(const Operation& operation, const SharedTable& table,
+                          std::optional<SegmentRow> known);
   Catalog& Edit();
 
   std::shared_ptr<const Catalog> catalog_;

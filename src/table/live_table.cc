@@ -52,16 +52,30 @@ Part& LiveTable::AddSegment(Segment segment, std::shared_ptr<Changes> changes) {
   return part;
 }
 
-Result<std::optional<RowAddress>> LiveTable::Find(const Value& key, std::uint64_t hash,
-                                                  Sequence at) const {
+Result<SegmentRow> LiveTable::FindInSegments(const Value& key, std::uint64_t hash,
+                                             Sequence at) const {
+  ReadStream reads(definition->schema.reading());
+  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
+    if (part->tail != nullptr) continue;
+    WINNOW_ASSIGN(const auto row, part->segment->columns->FindKey(key, hash, reads));
+    if (row && !part->changes->IsDeleted(at, *row))
+      return SegmentRow{part->segment->number(), *row};
+  }
+  return SegmentRow{};
+}
+
+Result<std::optional<RowAddress>> LiveTable::Find(const Value& key, std::uint64_t hash, Sequence at,
+                                                  std::optional<SegmentRow> known) const {
   for (auto number = static_cast<std::uint32_t>(parts.size()); number-- > 0;) {
     const Part& part = parts[number];
     std::optional<std::uint32_t> row;
     if (part.tail != nullptr) {
       row = part.tail->FindKey(key, hash, part.tail->RowsAt(at));
     } else {
-      ReadStream reads(definition->schema.reading());
-      WINNOW_ASSIGN(row, part.segment->columns->FindKey(key, hash, reads));
+      if (!known) {
+        WINNOW_ASSIGN(known, FindInSegments(key, hash, at));
+      }
+      if (known->segment == part.segment->number()) row = known->row;
     }
     if (row && !part.changes->IsDeleted(at, *row)) return RowAddress{number, *row};
   }
@@ -134,7 +148,7 @@ TableView ViewOf(const SharedTable& table, Sequence at) {
 
 Result<std::optional<RowAddress>> TableWriter::Find(const Value& key, std::uint64_t hash) {
   table_->activity->last_write = sequence_;
-  return table_->Find(key, hash, sequence_);
+  return table_->Find(key, hash, sequence_, known_);
 }
 
 Result<void> TableWriter::Put(const Row& row) {

@@ -34,6 +34,14 @@ struct TailLimits {
   [[nodiscard]] std::size_t BytesFor(const Schema& schema) const;
 };
 
+// Where a table's segments have the live row of some key.
+struct SegmentRow {
+  static constexpr std::uint64_t kNowhere = 0;
+
+  std::uint64_t segment = kNowhere;  // Its number.
+  std::uint32_t row = 0;
+};
+
 // One version of a table's list of parts. Immutable once shared, though the tails and changes that
 // it points at grow: rows are written without making a new version, except to start a new tail.
 struct LiveTable {
@@ -44,8 +52,11 @@ struct LiveTable {
 
   // After the other segments.
   Part& AddSegment(Segment segment, std::shared_ptr<Changes> changes);
-  // The live row with that key. `hash` is Hash(key).
-  Result<std::optional<RowAddress>> Find(const Value& key, std::uint64_t hash, Sequence at) const;
+  // The live row with that key. `hash` is Hash(key). Given what FindInSegments() found of it,
+  // before or at `at` and among the same segments, it reads nothing and cannot fail.
+  Result<std::optional<RowAddress>> Find(const Value& key, std::uint64_t hash, Sequence at,
+                                         std::optional<SegmentRow> known = {}) const;
+  Result<SegmentRow> FindInSegments(const Value& key, std::uint64_t hash, Sequence at) const;
 
   // The codebooks of an indexed column that new rows should try: the largest segment's, and then
   // the newest one's.
@@ -74,9 +85,11 @@ TableView ViewOf(const SharedTable& table, Sequence at);
 // Writing a stretch of the log again leaves the same rows, whatever part of it they had seen.
 class TableWriter {
  public:
-  // `limits` must outlive the writer.
-  TableWriter(SharedTable table, const TailLimits& limits, Sequence sequence)
-      : table_(std::move(table)), limits_(&limits), sequence_(sequence) {}
+  // `limits` must outlive the writer. One that writes a single key may be given what is `known` of
+  // it, as LiveTable::Find() may.
+  TableWriter(SharedTable table, const TailLimits& limits, Sequence sequence,
+              std::optional<SegmentRow> known = {})
+      : table_(std::move(table)), limits_(&limits), sequence_(sequence), known_(known) {}
 
   // The values must have passed CheckValue().
   Result<void> Put(const Row& row);
@@ -94,6 +107,7 @@ class TableWriter {
   SharedTable table_;
   const TailLimits* limits_;
   Sequence sequence_;
+  std::optional<SegmentRow> known_;
 };
 
 }  // namespace winnow

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "query/residency.h"
 #include "support/test_store.h"
 #include "support/test_table.h"
 
@@ -131,6 +132,32 @@ TEST(Flushing, WritesAFilterOnlyForKeysWithGapsAndFindsEveryKey) {
     EXPECT_TRUE(Fails(insert(id), ErrorCode::kExists, std::to_string(id)));
   }
   for (const std::int64_t id : {-1, 4106, 9999, 10'010}) Must(insert(id));
+}
+
+TEST(DamagedKeys, FailOnlyTheCommitThatNeedsThemAndADamagedFilterFailsNone) {
+  const auto row = [](std::int64_t id) { return PlainRows(id * id, 1); };
+  for (const bool is_filter : {false, true}) {
+    TestStore db;
+    db.Create(PlainSchema());
+    for (std::int64_t id = 0; id < 100; ++id) Must(db.Put(row(id)));
+    db.Flush();
+    const auto transaction = db->Begin();
+    Must(db.Run(*transaction, Putting(row(5))));
+
+    const TableView view = db.View();
+    const Segment& segment = *view.parts[0].segment();
+    // After a page of header: the data, the directory and the filter, each from a new page.
+    const std::size_t filter_page = 2 + DivideUp(segment.columns->data().size(), kPageBytes);
+    const std::string path = segment.rows_file.PathIn("db");
+    db.files().Contents(path)[(is_filter ? filter_page : 1) * kPageBytes] ^= std::byte{1};
+    Uncache(view);
+    const Result<void> committed = db.Commit(*transaction);
+    EXPECT_TRUE(is_filter ? committed.has_value() : Fails(committed, ErrorCode::kDamaged, path));
+    EXPECT_TRUE(Fails(Prewarm(view, Warmed::kAll, StopSignal()), ErrorCode::kDamaged, path));
+
+    Must(db.Put(row(100)));
+    EXPECT_EQ(db.Status().deleted_rows, is_filter ? 1 : 0);
+  }
 }
 
 TEST(Flushing, TakesTheTablesInTurn) {
