@@ -23,7 +23,7 @@ def arm_tests():
         (out / "include" / name).unlink(missing_ok=True)
         (out / "include" / name).symlink_to(f"/usr/include/{name}")
     layers = ("base", "io", "expr", "column", "vector", "text", "table", "store", "query", "api")
-    apart = ("pattern_functions", "validation", "unicode", "stemmer", "kernels_neon")
+    apart = ("pattern_functions", "validation", "unicode", "stemmer", "ring_queue", "kernels_neon")
     engine = [ROOT / "src/vector/kernels_neon.cc"]
     for layer in layers:
         paths = sorted(ROOT.glob(f"src/{layer}/*.cc"))
@@ -42,7 +42,7 @@ def arm_tests():
             ROOT / f"tests/text/{name}.cc"
             for name in ("corpus", "naive_search", "index_test", "random_search_test")
         ),
-        ROOT / "tests/long/arm/ascii_only.cc",
+        *sorted(ROOT.glob("tests/long/arm/*.cc")),
         ROOT / "tests/vector/kernels_test.cc",
         ROOT / "tests/vector/codes_test.cc",
         ROOT / "tests/query/exact_knn_test.cc",
