@@ -31,14 +31,20 @@ winnow_join(sql_sources)
 add_library(winnow_sql STATIC ${sql_sources})
 target_link_libraries(winnow_sql PUBLIC winnow_engine)
 
+file(GLOB keyspace_sources CONFIGURE_DEPENDS keyspace/*.cc)
+winnow_join(keyspace_sources)
+add_library(winnow_keyspace STATIC ${keyspace_sources})
+target_link_libraries(winnow_keyspace PUBLIC winnow_engine)
+
 file(GLOB server_sources CONFIGURE_DEPENDS net/*.cc doors/*/*.cc server/*.cc)
 winnow_join(server_sources)
 add_library(winnow_server STATIC ${server_sources})
 target_compile_definitions(winnow_server PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(winnow_server PUBLIC winnow_sql PRIVATE Boost::headers spdlog::spdlog)
+target_link_libraries(winnow_server PUBLIC winnow_sql winnow_keyspace
+                      PRIVATE Boost::headers spdlog::spdlog)
 
 # The command line without its main(), so that tests and benchmarks can use its readers.
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc load/*.cc)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cc$")
 winnow_join(cli_sources)
 add_library(winnow_cli STATIC ${cli_sources})

@@ -9,7 +9,7 @@ add_library(winnow_test_support STATIC ${support_sources})
 target_include_directories(winnow_test_support PUBLIC .)
 target_compile_definitions(winnow_test_support PUBLIC WINNOW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(winnow_test_support
-                      PUBLIC winnow_engine GTest::gmock GTest::gtest_main SQLite::SQLite3)
+                      PUBLIC winnow_keyspace GTest::gmock GTest::gtest_main SQLite::SQLite3)
 
 # The folders whose tests need more than the engine.
 set(library_for_sql winnow_sql)
@@ -17,6 +17,7 @@ set(library_for_net winnow_server)
 set(library_for_doors winnow_server)
 set(library_for_server winnow_server)
 set(library_for_cli winnow_cli)
+set(library_for_load winnow_cli)
 
 # ctest runs one program, since linking is most of the cost of a small change. For work on one
 # layer, winnow_tests_FOLDER has that folder's tests and needs no layer above it.

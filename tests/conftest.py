@@ -4,8 +4,9 @@ import pytest
 
 from program import Winnow
 
-pytest.register_assert_rewrite("serving", "web")
+pytest.register_assert_rewrite("resp", "serving", "web")
 
+from resp import Resp  # noqa: E402
 from serving import Server  # noqa: E402
 from web import Web  # noqa: E402
 
@@ -23,11 +24,12 @@ def serve(winnow):
     """
     with contextlib.ExitStack() as stack:
 
-        def start(*flags, config=None, data_dir="db", port="auto", http="auto", **options):
+        def start(*flags, config=None, data_dir="db", port="auto", http="auto", valkey="auto", **options):
             arguments = [*flags]
             arguments += ["--data-dir", data_dir] if data_dir else []
             arguments += ["--mysql-port", port] if port else []
             arguments += ["--http-port", http] if http else []
+            arguments += ["--valkey-port", valkey] if valkey else []
             if config is not None:
                 text = f"searchd {{\n{config}\n}}\n"
                 arguments += ["--config", winnow.write("winnow.conf", text.encode())]
@@ -53,3 +55,9 @@ def web(server):
     web = Web(server)
     web.sql("SELECT 1")  # A connection that stays silent is soon closed.
     return web
+
+
+@pytest.fixture
+def kv(server):
+    with Resp(server.valkey_port) as client:
+        yield client

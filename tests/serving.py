@@ -69,8 +69,9 @@ class Server:
             )
         self.ready = self.process.stdout.readline().decode()
         assert self.ready.startswith("winnow is ready: MySQL on "), self.log()
-        ports = dict(re.findall(r"(MySQL|HTTP) on [^;]*?:(\d+)\b", self.ready))
+        ports = dict(re.findall(r"(MySQL|HTTP|Valkey) on [^;]*?:(\d+)\b", self.ready))
         self.port, self.http_port = (int(ports.get(door, 0)) for door in ("MySQL", "HTTP"))
+        self.valkey_port = int(ports.get("Valkey", 0))
         self.ended = False
 
     def log(self):

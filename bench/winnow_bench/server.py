@@ -62,7 +62,7 @@ class Server:
         settings.write_text(f"searchd {{\n{config}\n}}\n")
         command: list[Path | str] = ["setpriv", "--pdeathsig=KILL", build / "winnow", "serve"]
         command += ["--config", settings, "--data-dir", folder, "--mysql-port=auto"]
-        command += ["--http-port=0"]
+        command += ["--http-port=0", "--valkey-port=auto"]
         with open(self._log, "ab") as log:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
         assert self.process.stdout

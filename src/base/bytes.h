@@ -66,6 +66,7 @@ class ByteWriter {
   void Append(Bytes more);
   // Keeps its memory.
   void Clear() { bytes_.clear(); }
+  [[nodiscard]] std::size_t capacity() const { return bytes_.capacity(); }
 
   [[nodiscard]] Bytes bytes() const { return bytes_; }
   [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 
 namespace winnow {
 
@@ -14,6 +15,10 @@ class Clock {
   [[nodiscard]] virtual Duration Elapsed() const = 0;
   // Since 1970, in UTC. It may jump either way.
   [[nodiscard]] virtual Duration UnixTime() const = 0;
+
+  [[nodiscard]] std::int64_t UnixMilliseconds() const {
+    return std::chrono::floor<std::chrono::milliseconds>(UnixTime()).count();
+  }
 };
 
 class SystemClock final : public Clock {

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
+
 namespace winnow {
 namespace {
 
@@ -66,6 +68,26 @@ void ThreadExecutor::Serve(const std::stop_token& stop) {
     task();
     task = nullptr;
     lock.lock();
+  }
+}
+
+void RunSideBySide(Executor* pool, std::size_t count, const std::function<void(std::size_t)>& job) {
+  struct Shared {
+    std::atomic<std::size_t> taken = 0;
+    std::atomic<std::size_t> ended = 0;
+  };
+  const auto shared = std::make_shared<Shared>();
+  // One that comes late finds nothing to take, and so never touches `job`.
+  const auto work = [shared, count, &job] {
+    for (std::size_t next = shared->taken++; next < count; next = shared->taken++) {
+      job(next);
+      if (++shared->ended == count) shared->ended.notify_one();
+    }
+  };
+  for (std::size_t helper = 1; helper < count && pool != nullptr; ++helper) pool->Post(work);
+  work();
+  for (std::size_t ended = shared->ended; ended < count; ended = shared->ended) {
+    shared->ended.wait(ended);
   }
 }
 

@@ -23,13 +23,18 @@ using Task = std::function<void()>;
 // returns or later on any thread. It must not block.
 using Done = std::function<void(Result<void>)>;
 
-// Passed in, so that a simulation can run every task on one thread, in an order of its choosing.
 // Any thread may use it. A task never runs inside the call that posts it, and must not throw.
-class Executor {
+class TaskQueue {
  public:
-  virtual ~Executor() = default;
+  virtual ~TaskQueue() = default;
+  virtual void Post(Task task) = 0;
+};
+
+// Passed in, so that a simulation can run every task on one thread, in an order of its choosing.
+class Executor : public TaskQueue {
+ public:
   virtual void PostAfter(Duration delay, Task task) = 0;
-  void Post(Task task) { PostAfter(Duration::zero(), std::move(task)); }
+  void Post(Task task) final { PostAfter(Duration::zero(), std::move(task)); }
 };
 
 // Its destructor waits for the tasks that are running, and drops the rest.
@@ -73,6 +78,10 @@ class TaskScope {
 
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
+
+// Calls job(0) to job(count - 1), which must not throw, on this thread and on whichever of `pool`'s
+// come in time. It returns when all have ended. `pool` may be null.
+void RunSideBySide(Executor* pool, std::size_t count, const std::function<void(std::size_t)>& job);
 
 // Calls start(done), and blocks until `done` has been called. Not for an executor's own threads.
 template <class Start>

@@ -29,17 +29,18 @@ Failure FailWithin(const Error& cause, fmt::format_string<Args...> place, Args&&
 }  // namespace winnow
 
 // Returns from the calling function if `expression` failed.
-#define WINNOW_TRY(expression)                                        \
-  do {                                                                \
-    if (auto winnow_tried = (expression); !winnow_tried) [[unlikely]] \
-      return ::winnow::Fail(std::move(winnow_tried.error()));         \
-  } while (false)
+#define WINNOW_TRY(expression) WINNOW_TRY_VIA(WINNOW_JOIN(winnow_tried_, __COUNTER__), expression)
 
 // The same, and otherwise moves the value into `target`, which may be a declaration.
 #define WINNOW_ASSIGN(target, expression) \
-  WINNOW_ASSIGN_VIA(WINNOW_JOIN(winnow_result_, __LINE__), target, expression)
+  WINNOW_ASSIGN_VIA(WINNOW_JOIN(winnow_result_, __COUNTER__), target, expression)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declarations.
+#define WINNOW_TRY_VIA(result, expression)                \
+  do {                                                    \
+    if (auto result = (expression); !result) [[unlikely]] \
+      return ::winnow::Fail(std::move(result.error()));   \
+  } while (false)
 #define WINNOW_ASSIGN_VIA(result, target, expression) \
   auto result = (expression);                         \
   if (!result) [[unlikely]]                           \

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/cpu_time.h"
+
 namespace winnow {
 namespace {
 
@@ -43,6 +45,12 @@ ThreadPool::ThreadPool(std::size_t threads, const StopSignal* stop)
 }
 
 ThreadPool::~ThreadPool() { Stop(); }
+
+Duration ThreadPool::cpu() {
+  Duration sum = ThreadCpu();
+  for (std::thread& helper : helpers_) sum += ThreadCpu(helper);
+  return sum;
+}
 
 void ThreadPool::Stop() {
   {

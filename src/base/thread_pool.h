@@ -41,6 +41,9 @@ class ThreadPool {
   // Fails if the work that this pool is for should end. Idle-class work also offers its core here.
   Result<void> CheckStop() const;
 
+  // That all of its threads have used. For the thread that made it.
+  [[nodiscard]] Duration cpu();
+
   // Covers [0, count) in chunks of `grain`, whose edges do not depend on the number of threads.
   // An exception from `body` ends the loop and is thrown again here.
   void ForEach(std::size_t count, std::size_t grain, const std::function<void(Chunk)>& body);

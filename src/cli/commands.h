@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cli/vector_file.h"
+#include "load/experiment.h"
 #include "server/settings.h"
 #include "winnow/options.h"
 #include "winnow/result.h"
@@ -45,6 +46,18 @@ struct ServeCommand {
   ServerFlags flags;
 
   // Until SIGTERM or SIGINT.
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct LoadCommand {
+  load::LoadOptions options;
+  std::vector<std::string> rows;  // Empty: all.
+  std::optional<double> rate;     // For one run, in place of the ladder.
+  bool settles = true;
+  bool keeps = false;
+  bool reuses = false;
+  bool as_json = false;
+
   [[nodiscard]] Result<void> Run() const;
 };
 

@@ -180,7 +180,7 @@ CLI::App* AddSql(CLI::App& parent, SqlCommand& command) {
 }
 
 CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
-  CLI::App& app = *parent.add_subcommand("serve", "Serve a database to MySQL and HTTP clients");
+  CLI::App& app = *parent.add_subcommand("serve", "Serve a database to Valkey, MySQL and HTTP clients");
   AddPath(app, "--data-dir", flags.data_dir, "DIR", "The database's folder");
   AddPath(app, "-c,--config", flags.config, "FILE", "Settings, as searchd { key = value }");
   AddPath(app, "--bind", flags.bind, "HOST",
@@ -189,14 +189,13 @@ CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
             fmt::format("0 is off, and auto is any free port. Default: {}", kMysqlPort));
   AddParsed(app, "--http-port", flags.http_port, ParsePort, "N|auto",
             fmt::format("Likewise. Default: {}", kHttpPort));
-  for (const std::string door : {"valkey", "postgres"}) {
-    const std::string name = "--" + door + "-port";
-    const auto check = [name](const std::string& port) {
-      if (port != "0")
-        throw CLI::ValidationError(name, "that protocol is not served; it can only be 0");
-    };
-    app.add_option_function<std::string>(name, check)->group("");
-  }
+  AddParsed(app, "--valkey-port", flags.valkey_port, ParsePort, "N|auto",
+            fmt::format("Likewise. Default: {}", kValkeyPort));
+  const auto refuse = [](const std::string& port) {
+    if (port == "0") return;
+    throw CLI::ValidationError("--postgres-port", "that protocol is not served; it can only be 0");
+  };
+  app.add_option_function<std::string>("--postgres-port", refuse)->group("");
   AddChoice<Durability>(app, "--durability", flags.durability,
                         {{"sync", Durability::kSync}, {"second", Durability::kSecond}},
                         "Sync the log before each reply, or once a second. Default: sync");
@@ -204,6 +203,33 @@ CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
             "For tails, merges and queries, such as 4G. Default: half of the memory");
   AddNumber<std::size_t>(app, "--threads", flags.threads, "Default: one for each core");
   app.footer("Flags override the file. SIGTERM or Ctrl-C stops the server.");
+  return &app;
+}
+
+CLI::App* AddLoad(CLI::App& parent, LoadCommand& command) {
+  CLI::App& app = *parent.add_subcommand("load", "Find how many writes a Valkey-style server sustains");
+  load::LoadOptions& options = command.options;
+  options.address.port = kValkeyPort;
+  const auto with_default = [](std::string_view help, auto value) { return fmt::format("{}Default: {}", help, value); };
+  app.add_option("--host", options.address.host, with_default("", options.address.host))->type_name("HOST");
+  AddNumber<std::uint16_t>(app, "--port", options.address.port, with_default("", options.address.port));
+  std::vector<std::string> rows;
+  for (const load::IndexSet& row : load::IndexSets()) rows.emplace_back(row.name);
+  app.add_option("--row", command.rows, "Which indexes to measure. Default: each in turn")
+      ->delimiter(',')->type_name("NAME")->check(CLI::IsMember(rows));
+  app.add_option("--prefix", options.prefix, with_default("Of all that it writes and deletes. ", options.prefix))->type_name("TEXT");
+  AddNumber<std::uint64_t>(app, "--keys", options.keys, with_default("Of 4.6 KB each. ", options.keys));
+  AddNumber<std::size_t>(app, "--connections", options.connections, with_default("", options.connections));
+  AddNumber<double>(app, "--start-rate", options.start_rate, with_default("The low load. ", options.start_rate));
+  AddNumber<double>(app, "--max-rate", options.rate_max, "Climb no higher. Default: until the server is full");
+  AddNumber<double>(app, "--seconds", options.seconds, with_default("Of each run. ", options.seconds));
+  AddNumber<double>(app, "--long-seconds", options.long_seconds, with_default("The least that confirms a rate. ", options.long_seconds));
+  AddNumber<double>(app, "--rate", command.rate, "Make one run at this rate, and climb no ladder");
+  app.add_flag("--no-settle{false}", command.settles, "With --rate: neither wait for background work nor count CPU")->needs("--rate");
+  app.add_flag("--keep", command.keeps, "Leave the keys and indexes");
+  app.add_flag("--reuse", command.reuses, "Start from what --keep has left");
+  app.add_flag("--json", command.as_json, "Print a line of JSON for each row");
+  app.footer("It overloads the server on purpose, so point it at one that nobody depends on.");
   return &app;
 }
 
@@ -224,11 +250,13 @@ int Main(int argc, char** argv) {
   SearchCommand search;
   SqlCommand sql;
   ServeCommand serve;
+  LoadCommand load;
   DemoCommand demo;
   const CLI::App* importing = AddImport(app, import);
   const CLI::App* searching = AddSearch(app, search);
   const CLI::App* querying = AddSql(app, sql);
   const CLI::App* serving = AddServe(app, serve.flags);
+  const CLI::App* loading = AddLoad(app, load);
   AddDemo(app, demo);
   try {
     app.parse(argc, argv);
@@ -238,12 +266,13 @@ int Main(int argc, char** argv) {
     return Report(fmt::format("{} (see --help)", error.what()), kExitUsage);
   }
   if (app.get_subcommands().empty()) {
-    return Report("name a command: import, search, sql, serve or demo (see --help)", kExitUsage);
+    return Report("name a command: import, search, sql, serve, load or demo (see --help)", kExitUsage);
   }
   const Result<void> done = *importing   ? import.Run()
                             : *searching ? search.Run()
                             : *querying  ? sql.Run()
                             : *serving   ? serve.Run()
+                            : *loading ? load.Run()
                                          : demo.Run();
   if (done) return 0;
   if (!*importing && !*searching) return Report(done.error().message, kExitFailure);

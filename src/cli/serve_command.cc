@@ -18,6 +18,9 @@ Result<void> Serve(const Settings& settings, const SignalQueue& signals, ServerL
   if (!server->http_addresses().empty()) {
     ready += fmt::format("; HTTP on {}", fmt::join(server->http_addresses(), ", "));
   }
+  if (!server->valkey_addresses().empty()) {
+    ready += fmt::format("; Valkey on {}", fmt::join(server->valkey_addresses(), ", "));
+  }
   // Whoever started the server may not be listening, and it serves all the same.
   std::ignore = PrintLine("winnow is ready: {}", ready);
   int signal = 0;

@@ -35,19 +35,6 @@ std::unique_ptr<Kernel> MakeCondition(const Expression& /*call*/) {
   });
 }
 
-void AppendJsonString(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char letter : text) {
-    if (static_cast<unsigned char>(letter) < 0x20) {
-      out += fmt::format("\\u{:04x}", static_cast<int>(letter));
-    } else {
-      if (letter == '"' || letter == '\\') out += '\\';
-      out += letter;
-    }
-  }
-  out += '"';
-}
-
 std::unique_ptr<Kernel> MakeScalar(const Expression& /*call*/) {
   return TextKernel([](Operands in, std::size_t row, Batch& /*out*/, std::string& text) {
     const Operand& value = in[0];

@@ -79,6 +79,16 @@ void AppendText(Type type, std::string_view bytes, std::string& out) {
   out += type == Type::kJson ? JsonText(bytes, scratch) : bytes;
 }
 
+void AppendShortest(double value, std::string& out) {
+  std::array<char, 48> buffer;
+  const double size = std::abs(value);
+  const bool is_plain = size == 0 || (size >= 1e-5 && size < 1e17);
+  out.append(buffer.data(),
+             std::to_chars(buffer.data(), buffer.data() + buffer.size(), value,
+                           is_plain ? std::chars_format::fixed : std::chars_format::scientific)
+                 .ptr);
+}
+
 void AppendText(const Batch& batch, std::size_t row, std::string& out) {
   if (batch.nulls[row] != 0 || batch.type == Type::kNull) return;
   switch (HoldingOf(batch.type)) {

@@ -15,6 +15,9 @@ void AppendInteger(std::int64_t value, std::string& out);
 void AppendFloat(float value, std::string& out);
 void AppendDouble(double value, std::string& out);
 
+// The shortest that does, with an exponent only below 1e-5 and from 1e17.
+void AppendShortest(double value, std::string& out);
+
 // A bool is 1 or 0, a set or a vector is like 1,2 and JSON is as JsonText() gives it. NULL appends
 // nothing.
 void AppendText(const Batch& batch, std::size_t row, std::string& out);

@@ -118,6 +118,24 @@ std::string_view JsonString(std::string_view json, std::string& scratch) {
   }
 }
 
+void AppendJsonString(std::string_view text, std::string& out) {
+  const auto is_special = [](char c) { return c == '"' || c == '\\' || (c & 0xe0) == 0; };
+  out += '"';
+  for (;;) {
+    const std::size_t plain = std::ranges::find_if(text, is_special) - text.begin();
+    out += text.substr(0, plain);
+    if (plain == text.size()) break;
+    if (const std::size_t at = std::string_view("\"\\\n\r\t").find(text[plain]);
+        at != std::string_view::npos) {
+      out += {'\\', "\"\\nrt"[at]};
+    } else {
+      out += fmt::format("\\u{:04x}", static_cast<int>(text[plain]));
+    }
+    text.remove_prefix(plain + 1);
+  }
+  out += '"';
+}
+
 bool JsonItems::Next() {
   if (next_ + 1 >= json_.size()) return false;
   if (json_[0] == '{') {

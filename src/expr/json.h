@@ -31,6 +31,9 @@ long double JsonNumber(std::string_view json);
 // Of a string: its contents, which lie in `json` or, if it has escapes, in `scratch`.
 std::string_view JsonString(std::string_view json, std::string& scratch);
 
+// The reverse, of valid UTF-8.
+void AppendJsonString(std::string_view text, std::string& out);
+
 // Goes through the elements of an array, or the members of an object.
 class JsonItems {
  public:

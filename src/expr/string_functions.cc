@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "expr/binding.h"
 #include "expr/collation.h"
+#include "expr/format.h"
 #include "expr/kernel.h"
+#include "expr/parse.h"
 
 namespace winnow::build {
 namespace {
@@ -63,6 +65,51 @@ std::unique_ptr<Kernel> MakeSubstringIndex(const Expression& /*call*/) {
   });
 }
 
+std::unique_ptr<Kernel> MakeStartsWith(const Expression& /*call*/) {
+  return RowKernel([](Operands in, std::size_t row, Batch& out) {
+    out.integers[row] = in[0].bytes(row).starts_with(in[1].bytes(row));
+  });
+}
+
+std::unique_ptr<Kernel> MakeOccurrences(const Expression& /*call*/) {
+  return RowKernel([](Operands in, std::size_t row, Batch& out) {
+    const std::string_view text = in[0].bytes(row);
+    const std::string_view part = in[1].bytes(row);
+    out.integers[row] = 0;
+    for (std::size_t at = text.find(part); at != std::string_view::npos;
+         at = text.find(part, at + std::max<std::size_t>(part.size(), 1))) {
+      ++out.integers[row];
+    }
+  });
+}
+
+std::unique_ptr<Kernel> MakeByteSlice(const Expression& /*call*/) {
+  return RowKernel([](Operands in, std::size_t row, Batch& out) {
+    const std::string_view text = in[0].bytes(row);
+    const std::int64_t offset = in[1].integer(row);
+    const std::int64_t start =
+        std::clamp<std::int64_t>(offset < 0 ? std::ssize(text) + offset : offset, 0, std::ssize(text));
+    const std::int64_t length = in[2].integer(row);
+    out.bytes[row] = text.substr(start, length < 0 ? std::string_view::npos : length);
+  });
+}
+
+std::unique_ptr<Kernel> MakeToNumber(const Expression& /*call*/) {
+  return RowKernel([](Operands in, std::size_t row, Batch& out) {
+    const std::optional<Value> number = TryParseNumber(in[0].bytes(row));
+    out.nulls[row] = !number;
+    if (!number) return;
+    out.reals[row] =
+        number->type() == Type::kInt ? static_cast<double>(number->integer()) : number->real();
+  });
+}
+
+std::unique_ptr<Kernel> MakeNumberText(const Expression& /*call*/) {
+  return TextKernel([](Operands in, std::size_t row, Batch&, std::string& text) {
+    AppendShortest(in[0].real(row), text);
+  });
+}
+
 using enum Parameter;
 
 constexpr std::array kStringFunctions = std::to_array<Function>({
@@ -70,6 +117,11 @@ constexpr std::array kStringFunctions = std::to_array<Function>({
     {"lower", 1, 1, {kText}, Type::kString, nullptr, MakeLower},
     {"upper", 1, 1, {kText}, Type::kString, nullptr, MakeUpper},
     {"substring_index", 3, 3, {kText, kText, kInteger}, Type::kString, nullptr, MakeSubstringIndex},
+    {"starts_with", 2, 2, {kText}, Type::kBool, nullptr, MakeStartsWith},
+    {"occurrences", 2, 2, {kText}, Type::kInt, nullptr, MakeOccurrences},
+    {"byte_slice", 3, 3, {kText, kInteger}, Type::kString, nullptr, MakeByteSlice},
+    {"to_number", 1, 1, {kText}, Type::kDouble, nullptr, MakeToNumber},
+    {"number_text", 1, 1, {kDouble}, Type::kString, nullptr, MakeNumberText},
 });
 
 }  // namespace

@@ -119,6 +119,22 @@ std::unique_ptr<Kernel> MakeSeconds(const Expression& /*call*/) {
   });
 }
 
+std::unique_ptr<Kernel> MakeParse(const Expression& /*call*/) {
+  return RowKernel([](Operands in, std::size_t row, Batch& out) {
+    namespace chrono = std::chrono;
+    const std::string text(in[0].bytes(row));
+    std::tm parts{};
+    parts.tm_year = 70;
+    parts.tm_mday = 1;
+    const char* end = ::strptime(text.c_str(), std::string(in[1].bytes(row)).c_str(), &parts);
+    const chrono::year_month_day date = chrono::year(Year(parts)) / Month(parts) / Day(parts);
+    out.nulls[row] = end != text.c_str() + text.size() || !date.ok();
+    const chrono::seconds midnight = chrono::sys_days(date).time_since_epoch();
+    const int since_midnight = parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec;
+    out.integers[row] = midnight.count() + since_midnight - parts.tm_gmtoff;
+  });
+}
+
 template <int (*kPart)(const std::tm&)>
 constexpr Function Part(std::string_view name) {
   return {name, 1, 1, {Parameter::kTime}, Type::kInt, nullptr, MakePart<kPart>};
@@ -139,6 +155,7 @@ constexpr std::array kTimeFunctions = std::to_array<Function>({
     Part<YearMonth>("yearmonth"),
     Part<YearMonthDay>("yearmonthday"),
     {"date_format", 2, 2, {kTime, kText}, Type::kString, BindFormat, MakeFormat},
+    {"parse_time", 2, 2, {kText}, Type::kInt, BindFormat, MakeParse},
     {"unix_timestamp", 1, 1, {kText}, Type::kInt, BindSeconds, MakeSeconds},
 });
 

@@ -31,13 +31,15 @@ class Mapping {
   virtual void Unmap() const = 0;
 };
 
-// A file that no longer changes. Any thread may use it.
+// A file whose bytes no longer change. Any thread may use it.
 class ReadFile {
  public:
   virtual ~ReadFile() = default;
   [[nodiscard]] virtual std::uint64_t size() const = 0;
-  // Fills all of `into`, or fails.
+  // Fills all of `into`, or fails. It may be what was appended after the file was opened.
   virtual Result<void> ReadAt(std::uint64_t offset, std::span<std::byte> into) const = 0;
+  // Fills it if the system has those bytes cached, and otherwise starts reading them. Says which.
+  virtual bool ReadOrStart(std::uint64_t offset, std::span<std::byte> into) const = 0;
   virtual Result<std::unique_ptr<Mapping>> Map() const = 0;
 
   // From now on, reads of whole pages into whole pages bypass the system's cache if they can.

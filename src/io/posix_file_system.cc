@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -104,6 +105,14 @@ class PosixReadFile final : public ReadFile {
       offset += static_cast<std::uint64_t>(got);
     }
     return {};
+  }
+
+  bool ReadOrStart(std::uint64_t offset, std::span<std::byte> into) const override {
+    const iovec room{into.data(), into.size()};
+    const auto start = static_cast<off_t>(offset);
+    if (::preadv2(file_.get(), &room, 1, start, RWF_NOWAIT) == std::ssize(into)) return true;
+    ::posix_fadvise(file_.get(), start, std::ssize(into), POSIX_FADV_WILLNEED);
+    return false;
   }
 
   Result<std::unique_ptr<Mapping>> Map() const override {

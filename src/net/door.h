@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/executor.h"
 #include "net/input_buffer.h"
 
 namespace winnow {
@@ -24,7 +25,7 @@ class Turn {
   // That, or others should have the worker.
   [[nodiscard]] bool over() const { return full() || std::chrono::steady_clock::now() >= end_; }
 
-  InputBuffer& input;  // Nothing is added or moved until Step::kRead.
+  InputBuffer& input;  // Nothing is added or moved until Step::kRead or kPoll.
   std::string& output;
 
  private:
@@ -34,6 +35,7 @@ class Turn {
 // What a conversation needs next. But for kWait, the client must first take all the output.
 enum class Step : std::uint8_t {
   kRead,   // More input.
+  kPoll,   // Another turn, with whatever input has come.
   kYield,  // Another turn.
   kWait,   // A call of Peer::Resume(), which may have come already.
   kClose,
@@ -45,6 +47,8 @@ class Peer {
   virtual ~Peer() = default;
   // "127.0.0.1:51234", or "localhost" on a Unix socket.
   [[nodiscard]] virtual const std::string& name() const = 0;
+  // A task that is posted here runs once the connections that are ready have had their turns.
+  virtual TaskQueue& loop() = 0;
   // Lifts the time limit that a new connection is under.
   virtual void Admit() = 0;
   // Once for each Step::kWait. The conversation may be gone by the time that it returns.

@@ -117,6 +117,7 @@ class Connection final : public Peer {
   }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
+  TaskQueue& loop() override { return network_.workers; }
   void Admit() override { admitted_ = true; }
 
   void Resume() override {
@@ -212,6 +213,10 @@ class Connection final : public Peer {
       Close();
     } else if (step == Step::kRead) {
       return Read();
+    } else if (step == Step::kPoll) {
+      const std::span<char> room = input_.Room();
+      input_.Filled(std::max<ssize_t>(::recv(descriptor_, room.data(), room.size(), MSG_DONTWAIT), 0));
+      return Left::kTurn;
     } else if (++turns_ < kShortTurnsMax) {
       network_.workers.Post([this] { Run(); });
     } else {

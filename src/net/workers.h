@@ -28,7 +28,7 @@ class EventLoop {
 
 // The threads that serve connections. All of them run the event loop, so a request runs on the
 // thread that read it while the others go on polling. Any thread may use it.
-class Workers {
+class Workers final : public TaskQueue {
  public:
   // Marks its thread as being in a turn.
   class Busy {
@@ -46,10 +46,10 @@ class Workers {
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   // Quits the loop, and waits for the threads.
-  ~Workers();
+  ~Workers() override;
 
   void Start();
-  void Post(Task task);
+  void Post(Task task) override;
   // For the turns of long work. They queue for half of the workers, so that however many there are,
   // a new request finds a free one.
   void PostLong(Task task);

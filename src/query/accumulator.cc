@@ -241,6 +241,70 @@ class RealSummer final : public StatesOf<RealTotal> {
   std::vector<Partial> partials_;
 };
 
+// The sums are exact, so values that are large and close together lose nothing.
+struct Spread {
+  BinnedSum sum;
+  BinnedSum squares;
+  std::uint64_t count = 0;
+  bool overflowed = false;
+};
+
+class Deviation final : public StatesOf<Spread> {
+ public:
+  void Add(const Batch& values, const Members& members) override {
+    const bool is_real = HoldingOf(values.type) == Holding::kReal;
+    AddEach(values, members, [&](Spread& spread, std::size_t i) {
+      const double value = is_real ? values.reals[i] : static_cast<double>(values.integers[i]);
+      spread.overflowed |= std::abs(value) > kMagnitudeMax;
+      if (spread.overflowed) return;
+      spread.sum.Add(value, members.weight(i));
+      AddProduct(value, value, members.weight(i), spread.squares);
+      spread.count += members.weight(i);
+    });
+  }
+  void Save(std::size_t group, std::string& out) const override {
+    states_[group].sum.Save(out);
+    states_[group].squares.Save(out);
+    AppendPlain(states_[group].count, out);
+    AppendPlain(states_[group].overflowed, out);
+  }
+  void Merge(ByteReader& in) override {
+    states_[0].sum.Merge(in);
+    states_[0].squares.Merge(in);
+    states_[0].count += in.Get<std::uint64_t>();
+    states_[0].overflowed |= in.GetFlag();
+  }
+  Result<void> Finish(std::string& fields) override {
+    Spread spread = std::exchange(states_[0], {});
+    if (spread.overflowed) return Fail(ErrorCode::kInvalidInput, "the deviation does not fit a double");
+    if (spread.count == 0) {
+      AppendNullField(fields);
+      return {};
+    }
+    // With the sum as count * mean + rest, the squares about the mean are those about 0 less
+    // count * mean^2 + 2 * mean * rest + rest^2 / count.
+    const auto count = static_cast<double>(spread.count);
+    const double mean = spread.sum.Total() / count;
+    AddProduct(-mean, count, 1, spread.sum);
+    const double rest = spread.sum.Total();
+    AddProduct(-(mean * mean), count, 1, spread.squares);
+    AddProduct(-std::fma(mean, mean, -(mean * mean)), count, 1, spread.squares);
+    AddProduct(-mean, rest, 2, spread.squares);
+    const double squares = std::max(spread.squares.Total() - rest * rest / count, 0.0);
+    AppendNumberField(count == 1 ? 0 : std::sqrt(squares / (count - 1)), fields);
+    return {};
+  }
+
+ private:
+  static constexpr double kMagnitudeMax = 1e140;
+
+  static void AddProduct(double a, double b, std::uint32_t times, BinnedSum& sum) {
+    const double rounded = a * b;
+    sum.Add(rounded, times);
+    sum.Add(std::fma(a, b, -rounded), times);
+  }
+};
+
 // A real is kept as its ordinal.
 class NumberExtreme final : public StatesOf<std::optional<std::int64_t>> {
  public:
@@ -334,6 +398,7 @@ std::unique_ptr<Accumulator> Accumulator::For(Aggregate::Kind kind, Type argumen
     if (holding == Holding::kReal) return std::make_unique<RealSummer>(kind == kAverage);
     return std::make_unique<IntegerSummer>(kind == kAverage);
   }
+  if (kind == kDeviation) return std::make_unique<Deviation>();
   if (holding == Holding::kBytes) return std::make_unique<BytesExtreme>(kind == kMin, collation);
   return std::make_unique<NumberExtreme>(kind == kMin, holding == Holding::kReal);
 }

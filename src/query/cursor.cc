@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expr/build.h"
 #include "query/group_cursor.h"
 #include "query/selection.h"
 
@@ -140,10 +141,36 @@ Result<std::unique_ptr<Cursor>> Cursor::Open(TableView table, Query query,
     if (key.value.type <= Type::kString) continue;
     return Fail(ErrorCode::kInvalidInput, "rows cannot be ordered by a {}", NameOf(key.value.type));
   }
+  if (table.expired_by) {
+    WINNOW_ASSIGN(Expression lives,
+                  build::Compare(Comparison::kGreater, Expression::Input(*table.schema().expiry, Type::kInt),
+                                 Expression::Constant(Value::Int(*table.expired_by))));
+    std::vector<Expression> terms = build::List(std::move(lives));
+    if (query.filter) terms.push_back(std::move(*query.filter));
+    WINNOW_ASSIGN(query.filter, build::And(std::move(terms)));
+  }
   if (query.grouping) return OpenGroupCursor(std::move(table), std::move(query), context);
   auto cursor = std::make_unique<QueryCursor>(std::move(table), std::move(query), context);
   WINNOW_TRY(cursor->Start(context));
   return cursor;
+}
+
+Result<std::uint64_t> CountRows(TableView table, Query query, const QueryContext& context) {
+  if (!query.filter && !query.keys && !query.text && query.knn.empty() && !table.expired_by) {
+    return table.live_rows();
+  }
+  query.grouping.emplace().aggregates = {{Aggregate::Kind::kCountRows, {}}};
+  query.order.clear();
+  query.offset = 0;
+  query.limit.reset();
+  query.outputs = {GroupInput(0, Type::kInt)};
+  WINNOW_ASSIGN(const auto cursor, Cursor::Open(std::move(table), std::move(query), context));
+  std::uint64_t count = 0;
+  WINNOW_TRY(cursor->ForEachRow([&](const auto& columns, std::size_t i) {
+    count = columns[0]->integers[i];
+    return Result<void>();
+  }));
+  return count;
 }
 
 }  // namespace winnow

@@ -56,11 +56,24 @@ class Cursor {
   // which may be none. They are valid until the next call. Returns whether to call again: the last
   // call may give rows too.
   virtual Result<bool> Next(RowBatch& rows) = 0;
+  // Runs it to its end, calling visit(columns, i), which gives a Result<void>, for each row.
+  template <class Visit>
+  Result<void> ForEachRow(const Visit& visit) {
+    RowBatch batch;
+    for (bool more = true; more;) {
+      WINNOW_ASSIGN(more, Next(batch));
+      for (std::size_t i = 0; i < batch.rows; ++i) WINNOW_TRY(visit(batch.columns, i));
+    }
+    return {};
+  }
 
   // These two are of the work so far.
   [[nodiscard]] virtual const QueryProfile& profile() const = 0;
   [[nodiscard]] virtual MatchCount matches() const = 0;
   [[nodiscard]] virtual std::vector<KeywordCount> keywords() const = 0;
 };
+
+// How many rows `query` keeps, whatever its order, offset and limit. It has no grouping.
+Result<std::uint64_t> CountRows(TableView table, Query query, const QueryContext& context);
 
 }  // namespace winnow

@@ -19,7 +19,7 @@ std::size_t Times(double factor, std::size_t count) {
 
 Effort::Effort(const SearchOptions& options)
     : options_(&options),
-      width_(std::max(options.ef.value_or(80 + 2 * options.k), options.k)),
+      width_(std::max(options.ef.value_or(DefaultEf(options.k)), options.k)),
       candidates_(options.rescore
                       ? Times(options.oversampling.value_or(kOversamplingDefault), options.k)
                       : options.k),

@@ -10,6 +10,8 @@
 
 namespace winnow {
 
+constexpr std::uint32_t DefaultEf(std::uint32_t k) { return 80 + 2 * k; }
+
 class Effort {
  public:
   // `options` must outlive this object.

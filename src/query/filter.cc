@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "query/table_text.h"
+
 namespace winnow {
 
 void ListInputs(const Expression& expression, std::vector<std::size_t>& inputs) {
@@ -13,8 +15,8 @@ void ListInputs(const Expression& expression, std::vector<std::size_t>& inputs) 
 }
 
 Filter::Filter(const TableView& table, std::span<const Expression* const> conditions,
-               QueryProfile& profile, const StopSignal& stop)
-    : table_(table), profile_(profile), stop_(stop), inputs_(table, profile, stop) {
+               QueryProfile& profile, const StopSignal& stop, std::span<TableText* const> text_tests)
+    : table_(table), profile_(profile), stop_(stop), text_tests_(text_tests), inputs_(table, profile, stop) {
   for (const Expression* condition : conditions) Add(*condition, false, root_);
 }
 
@@ -28,6 +30,14 @@ void Filter::Add(const Expression& condition, bool negated, Term& parent) {
     Term& home = term.kind == parent.kind ? parent : term;
     for (const Expression& argument : condition.arguments) Add(argument, negated, home);
     if (&home == &term) parent.terms.push_back(std::move(term));
+    return;
+  }
+  if (condition.kind == Kind::kInput && IsTextTest(condition.input)) {
+    term.kind = Term::Kind::kText;
+    term.text = text_tests_[condition.input - kFirstTextTestInput];
+    term.wanted = !negated;
+    quick_ = false;
+    parent.terms.push_back(std::move(term));
     return;
   }
   std::optional<RangeCondition> ranges = RangeCondition::Of(condition, negated);
@@ -69,6 +79,7 @@ Result<void> Filter::Narrow(std::uint32_t part, std::span<const std::uint32_t> r
 Result<void> Filter::Narrow(Term& term, const Place& place, Words mask) {
   if (!AnyBit(mask)) return {};
   if (term.kind == Term::Kind::kAny) return NarrowAny(term, place, mask);
+  if (term.kind == Term::Kind::kText) return NarrowText(term, place, mask);
   if (term.kind == Term::Kind::kAll) {
     for (Term& next : term.terms) WINNOW_TRY(Narrow(next, place, mask));
     return {};
@@ -93,6 +104,26 @@ Result<void> Filter::NarrowAny(Term& term, const Place& place, Words mask) {
     for (std::size_t i = 0; i < mask.size(); ++i) undecided[i] &= ~passed[i];
   }
   for (std::size_t i = 0; i < mask.size(); ++i) mask[i] &= ~undecided[i];
+  return {};
+}
+
+Result<void> Filter::NarrowText(const Term& term, const Place& place, Words mask) {
+  std::vector<std::uint64_t> matching(mask.begin(), mask.end());
+  if (place.listed.empty()) {
+    WINNOW_TRY(term.text->Narrow(place.part, place.block * kBlockRows, matching));
+  } else {
+    rows_.clear();
+    ForEachBit(mask, [&](std::uint32_t bit) { rows_.push_back(place.listed[bit]); });
+    WINNOW_TRY(term.text->Keep(place.part, rows_));
+    std::ranges::fill(matching, 0);
+    auto kept = rows_.begin();
+    ForEachBit(mask, [&](std::uint32_t bit) {
+      if (kept == rows_.end() || *kept != place.listed[bit]) return;
+      SetBit(matching, bit);
+      ++kept;
+    });
+  }
+  for (std::size_t i = 0; i < mask.size(); ++i) mask[i] &= term.wanted ? matching[i] : ~matching[i];
   return {};
 }
 

@@ -11,6 +11,8 @@
 
 namespace winnow {
 
+class TableText;
+
 // Adds the inputs that an expression uses, unless they are there already.
 void ListInputs(const Expression& expression, std::vector<std::size_t>& inputs);
 
@@ -19,9 +21,9 @@ void ListInputs(const Expression& expression, std::vector<std::size_t>& inputs);
 // in question.
 class Filter {
  public:
-  // All four must outlive it, as must the conditions.
+  // All must outlive it, as must the conditions. `text_tests` are those of the query.
   Filter(const TableView& table, std::span<const Expression* const> conditions,
-         QueryProfile& profile, const StopSignal& stop);
+         QueryProfile& profile, const StopSignal& stop, std::span<TableText* const> text_tests);
 
   // Clears the bits in `mask` of the block's rows that fail.
   Result<void> Narrow(std::uint32_t part, std::uint32_t block, Words mask);
@@ -33,14 +35,15 @@ class Filter {
 
  private:
   struct Term {
-    enum class Kind : std::uint8_t { kAll, kAny, kRanges, kEvaluated };
+    enum class Kind : std::uint8_t { kAll, kAny, kRanges, kEvaluated, kText };
 
     Kind kind = Kind::kAll;
     std::vector<Term> terms;
     RangeCondition ranges{};
     const Expression* condition = nullptr;
     std::optional<Evaluator> evaluator;
-    bool wanted = true;                       // What that must give.
+    TableText* text = nullptr;
+    bool wanted = true;                       // What either must give.
     std::optional<std::size_t> column;        // If it uses just one.
     std::unique_ptr<StoredCondition> stored;  // Made on first use, when terms no longer move.
   };
@@ -55,6 +58,7 @@ class Filter {
   void Add(const Expression& condition, bool negated, Term& parent);
   Result<void> Narrow(Term& term, const Place& place, Words mask);
   Result<void> NarrowAny(Term& term, const Place& place, Words mask);
+  Result<void> NarrowText(const Term& term, const Place& place, Words mask);
   Result<void> NarrowStored(Term& term, const Place& place, const StripeReader& stripe, Words mask);
   // Tests the rows of the bits in bits_, and sets each of those bits to its result.
   Result<void> Test(Term& term, const Place& place, Words mask);
@@ -62,6 +66,7 @@ class Filter {
   const TableView& table_;
   QueryProfile& profile_;
   const StopSignal& stop_;
+  std::span<TableText* const> text_tests_;
   Term root_;
   bool quick_ = true;
   RowInputs inputs_;

@@ -28,7 +28,7 @@ Result<void> CheckGrouping(const Query& query) {
   }
   for (const auto& [kind, argument, collation] : grouping.aggregates) {
     const Type type = argument.type;
-    if ((kind == kSum || kind == kAverage) && HoldingOf(type) == Holding::kBytes) {
+    if (kind >= kSum && kind <= kDeviation && HoldingOf(type) == Holding::kBytes) {
       return refuse(type, "summed");
     }
     if (kind == kConcat && type != Type::kString && type != Type::kJson && type != Type::kNull) {

@@ -51,16 +51,21 @@ class Search final : public RowSource {
   Result<void> Attempt() {
     WINNOW_TRY(Find());
     bool exhausted = found_.size() < options_.k;
+    const std::size_t wanted = knn_.radius ? std::size_t{kKMax} + 1 : knn_.options.k;
     for (const Expression* condition : conditions_) {
       const std::size_t before = found_.size();
       Evaluator evaluator(*condition);
       WINNOW_TRY(KeepWhere(evaluator, inputs_, found_));
       exhausted |= found_.size() < before && IsUpperBound(condition);
     }
-    complete_ = exhausted || found_.size() >= knn_.options.k;
+    complete_ = exhausted || found_.size() >= wanted;
     if (complete_) {
-      found_.addresses.resize(std::min<std::size_t>(found_.size(), knn_.options.k));
+      found_.addresses.resize(std::min(found_.size(), wanted));
       return {};
+    }
+    if (options_.k == kKMax && knn_.radius) {
+      return Fail(ErrorCode::kInvalidInput,
+                  "{} rows or more are within the distance, and that is the limit of a search", kKMax);
     }
     if (options_.k == kKMax) {
       return Fail(ErrorCode::kInvalidInput,
@@ -90,6 +95,7 @@ class Search final : public RowSource {
     std::vector<RowScores::Entry> distances;
     distances.reserve(nearest.size());
     for (const NearRow& row : nearest) {
+      if (knn_.radius && knn_.distance_offset + row.distance > *knn_.radius) break;
       found_.addresses.push_back(row.address);
       distances.push_back({row.address, knn_.distance_offset + row.distance});
     }

@@ -39,7 +39,7 @@ std::vector<const Expression*> Conjuncts(const Expression& filter) {
 
 Matcher::Matcher(const TableView& table, std::span<const Expression* const> conditions,
                  const std::vector<Value>* keys, QueryProfile& profile, const StopSignal& stop,
-                 TableText* text)
+                 TableText* text, std::span<TableText* const> text_tests)
     : table_(table), profile_(profile), stop_(stop), text_(text) {
   if (keys != nullptr) keys_ = *keys;
   std::vector<const Expression*> rest;
@@ -50,7 +50,7 @@ Matcher::Matcher(const TableView& table, std::span<const Expression* const> cond
     }
     rest.push_back(condition);
   }
-  if (!rest.empty()) filter_.emplace(table, rest, profile, stop);
+  if (!rest.empty()) filter_.emplace(table, rest, profile, stop, text_tests);
 }
 
 Result<void> Matcher::FindKeys() {

@@ -9,8 +9,6 @@
 
 namespace winnow {
 
-class TableText;
-
 // The conditions that must all hold for `filter` to.
 std::vector<const Expression*> Conjuncts(const Expression& filter);
 
@@ -22,7 +20,7 @@ class Matcher {
   // those of a condition that lists some.
   Matcher(const TableView& table, std::span<const Expression* const> conditions,
           const std::vector<Value>* keys, QueryProfile& profile, const StopSignal& stop,
-          TableText* text = nullptr);
+          TableText* text = nullptr, std::span<TableText* const> text_tests = {});
 
   [[nodiscard]] const TableView& table() const { return table_; }
   [[nodiscard]] PartProfile& profile(std::uint32_t part) const { return profile_[part]; }

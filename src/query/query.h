@@ -21,6 +21,8 @@ struct KnnClause {
   // What DistanceInput() adds to a distance, as a float, for doors that define it otherwise.
   float distance_offset = 0;
   double fusion_weight = 1;
+  // If set, it keeps all that are no farther, and options.k is only how many to look for first.
+  std::optional<double> radius = {};
 };
 
 // Keeps the rows whose text matches. Its fields are those of TextFields().
@@ -29,6 +31,7 @@ struct TextClause {
   Ranker ranker = Ranker::kOkapi;
   std::vector<double> field_weights;  // Empty: all are 1.
   double fusion_weight = 1;
+  bool only_scores = false;  // It keeps the others too, with a weight of 0.
 };
 
 // Reciprocal rank fusion. The text clause and each KNN clause are searched apart, each under the
@@ -57,13 +60,14 @@ struct Aggregate {
     kCountDistinct,  // Of a set, it counts the members.
     kSum,
     kAverage,
+    kDeviation,  // The standard deviation of a sample, and 0 of one value.
     kMin,
     kMax,
     kConcat,  // Of strings, with commas, in the order of the rows' keys.
   };
 
   Kind kind;
-  Expression argument;  // Sums and averages take numbers. Not used by kCountRows.
+  Expression argument;  // Sums, averages and deviations take numbers. Not used by kCountRows.
   Collation collation = Collation::kBinary;
 
   // A sum of integers is an integer, and an error if that overflows. Other sums are doubles.
@@ -104,6 +108,7 @@ struct Query {
   std::optional<Expression> filter;        // A bool. It may use the distance and the weight.
   std::optional<std::vector<Value>> keys;  // Only rows with these, which are of the key's type.
   std::optional<TextClause> text;
+  std::vector<TextQuery> text_tests;  // For `filter`, by TextTestInput().
   std::vector<KnnClause> knn;  // More than one need `fusion`.
   std::optional<Fusion> fusion;
   std::optional<Grouping> grouping;
@@ -122,6 +127,7 @@ inline constexpr std::size_t kDistanceInput = kColumnsMax;
 inline constexpr std::size_t kWeightInput = kColumnsMax + 1;
 inline constexpr std::size_t kFusionScoreInput = kColumnsMax + 2;
 inline constexpr std::size_t kFirstHighlightInput = kColumnsMax + 3;
+inline constexpr std::size_t kFirstTextTestInput = std::size_t{1} << 19;
 inline constexpr std::size_t kFirstGroupInput = std::size_t{1} << 20;
 
 // From the vector of the KNN clause. In a fusion it is the least of those that found the row, or
@@ -134,6 +140,14 @@ inline Expression WeightInput(Ranker ranker) {
 inline Expression FusionScoreInput() { return Expression::Input(kFusionScoreInput, Type::kDouble); }
 inline Expression HighlightInput(std::size_t place) {
   return Expression::Input(kFirstHighlightInput + place, Type::kString);
+}
+// Whether the row matches. In a filter it may be under AND, OR and NOT only, and not in a condition
+// that also uses a distance or a weight.
+inline Expression TextTestInput(std::size_t place) {
+  return Expression::Input(kFirstTextTestInput + place, Type::kBool);
+}
+constexpr bool IsTextTest(std::size_t input) {
+  return input >= kFirstTextTestInput && input < kFirstGroupInput;
 }
 // The grouping's keys, and then its aggregates.
 inline Expression GroupInput(std::size_t place, Type type) {

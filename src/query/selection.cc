@@ -1,6 +1,7 @@
 #include "query/selection.h"
 
 #include <algorithm>
+#include <list>
 
 #include "query/knn.h"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr std::uint64_t kBestTextRowsMax = 100'000;
 
 bool UsesDerivedInput(const Expression& expression) {
-  return (expression.kind == Expression::Kind::kInput && expression.input >= kColumnsMax) ||
+  return (expression.kind == Expression::Kind::kInput && expression.input >= kColumnsMax && !IsTextTest(expression.input)) ||
          std::ranges::any_of(expression.arguments, UsesDerivedInput);
 }
 
@@ -38,15 +39,21 @@ bool SortsBy(const SortKey& key, std::size_t input, bool descending) {
          key.descending == descending;
 }
 
+using SharedSearch = std::shared_ptr<const TextSearch>;
+
 class PlannedSelection final : public Selection {
  public:
   PlannedSelection(const TableView& table, const Query& query, QueryContext context,
-                   std::shared_ptr<const TextSearch> search, QueryProfile profile)
+                   SharedSearch search, std::vector<SharedSearch> tests, QueryProfile profile)
       : table_(table),
         query_(query),
         context_(std::move(context)),
         search_(std::move(search)),
+        tests_(std::move(tests)),
         profile_(std::move(profile)) {
+    for (const SharedSearch& test : tests_) {
+      testers_.push_back(&test_texts_.emplace_back(test, profile_, context_.stop));
+    }
     if (search_ != nullptr) text_.emplace(search_, profile_, context_.stop);
     TableText* const text = text_ ? &*text_ : nullptr;
     derived_.emplace(table, query, text, StreamsOf(profile_));
@@ -58,7 +65,7 @@ class PlannedSelection final : public Selection {
       }
     }
     matcher_.emplace(table, plain, query.keys ? &*query.keys : nullptr, profile_, context_.stop,
-                     query.fusion ? nullptr : text);
+                     query.fusion || (text_ && query.text->only_scores) ? nullptr : text, testers_);
   }
 
   [[nodiscard]] bool is_searched() const override {
@@ -68,7 +75,7 @@ class PlannedSelection final : public Selection {
   [[nodiscard]] std::unique_ptr<Selection> Fork() const override {
     QueryProfile profile;
     StartProfile(table_, profile);
-    return std::make_unique<PlannedSelection>(table_, query_, context_, search_,
+    return std::make_unique<PlannedSelection>(table_, query_, context_, search_, tests_,
                                               std::move(profile));
   }
 
@@ -113,7 +120,7 @@ class PlannedSelection final : public Selection {
     }
     if (order.empty()) return Late(ScanRowsByKey(*matcher_));
     // Under kNone all rows tie, and with a second sort key the best would be all of them.
-    if (text_ && late_.empty() && !matcher_->has_keys() && needed <= kBestTextRowsMax &&
+    if (text_ && !query_.text->only_scores && late_.empty() && !matcher_->has_keys() && needed <= kBestTextRowsMax &&
         SortsBy(order[0], kWeightInput, true) &&
         (order.size() == 1 || query_.text->ranker != Ranker::kNone)) {
       return BestOfText(order, needed);
@@ -160,8 +167,11 @@ class PlannedSelection final : public Selection {
   const TableView& table_;
   const Query& query_;
   const QueryContext context_;
-  const std::shared_ptr<const TextSearch> search_;
+  const SharedSearch search_;
+  const std::vector<SharedSearch> tests_;
   QueryProfile profile_;
+  std::list<TableText> test_texts_;
+  std::vector<TableText*> testers_;
   std::optional<TableText> text_;
   std::optional<DerivedInputs> derived_;
   std::optional<RowInputs> inputs_;
@@ -194,14 +204,19 @@ Result<std::unique_ptr<Selection>> Selection::Open(const TableView& table, const
   WINNOW_TRY(CheckSearches(table.schema(), query));
   QueryProfile profile;
   StartProfile(table, profile);
-  std::shared_ptr<const TextSearch> search;
+  SharedSearch search;
   if (query.text) {
     // Manticore's rankers count each word's rows over all fields, which takes a pass of postings.
     const Ranker ranker = NeedsRanker(query) ? query.text->ranker : Ranker::kNone;
     WINNOW_ASSIGN(search, OpenTextSearch(table, *query.text, ranker, context.memory,
                                          StreamsOf(profile), context.stop));
   }
-  return std::make_unique<PlannedSelection>(table, query, context, std::move(search),
+  std::vector<SharedSearch> tests;
+  for (const TextQuery& test : query.text_tests) {
+    WINNOW_ASSIGN(tests.emplace_back(), OpenTextSearch(table, {test, Ranker::kNone, {}}, Ranker::kNone,
+                                                       context.memory, StreamsOf(profile), context.stop));
+  }
+  return std::make_unique<PlannedSelection>(table, query, context, std::move(search), std::move(tests),
                                             std::move(profile));
 }
 

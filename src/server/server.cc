@@ -101,9 +101,13 @@ Result<void> Server::OpenDoors() {
       std::make_unique<mysql::MysqlDoor>(*engine_, settings_.sql, runtime_.memory, runtime_.clock);
   http_ = std::make_unique<http::HttpDoor>(*engine_, settings_.sql.request_bytes_max,
                                            runtime_.memory, runtime_.clock);
+  keyspace_ = std::make_unique<keyspace::Keyspace>(*store_, settings_.threads);
+  valkey_ = std::make_unique<valkey::ValkeyDoor>(
+      *keyspace_, valkey::DoorOptions{settings_.sql.request_bytes_max, settings_.network.connections_max, settings_.threads});
   network_ = std::make_unique<Network>(settings_.network);
   WINNOW_ASSIGN(mysql_addresses_, Listen(settings_.mysql, *mysql_, "MySQL"));
   WINNOW_ASSIGN(http_addresses_, Listen(settings_.http, *http_, "HTTP"));
+  WINNOW_ASSIGN(valkey_addresses_, Listen(settings_.valkey, *valkey_, "Valkey"));
   const ListenAddress local{{}, 0, LocalSocketPath(settings_.data_dir), true};
   if (const Result<Listening> listening = network_->Listen(local, *mysql_); !listening) {
     if (mysql_addresses_.empty()) return Fail(listening.error());
@@ -127,6 +131,8 @@ Result<void> Server::Stop() {
   network_.reset();
   mysql_.reset();
   http_.reset();
+  valkey_.reset();
+  keyspace_.reset();
   engine_.reset();
   Result<void> closed = store_->Close();
   // While the folder is still locked, so that it cannot be the next server's.

@@ -6,6 +6,7 @@
 
 #include "doors/http/door.h"
 #include "doors/mysql/door.h"
+#include "doors/valkey/door.h"
 #include "net/network.h"
 #include "server/log.h"
 #include "server/settings.h"
@@ -31,6 +32,7 @@ class Server {
   // Those of the settings, as they were bound.
   [[nodiscard]] const std::vector<std::string>& mysql_addresses() const { return mysql_addresses_; }
   [[nodiscard]] const std::vector<std::string>& http_addresses() const { return http_addresses_; }
+  [[nodiscard]] const std::vector<std::string>& valkey_addresses() const { return valkey_addresses_; }
 
  private:
   Result<void> OpenStore();
@@ -45,11 +47,14 @@ class Server {
   Runtime runtime_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<SqlEngine> engine_;
+  std::unique_ptr<keyspace::Keyspace> keyspace_;
   std::unique_ptr<mysql::MysqlDoor> mysql_;
   std::unique_ptr<http::HttpDoor> http_;
+  std::unique_ptr<valkey::ValkeyDoor> valkey_;
   std::unique_ptr<Network> network_;
   std::vector<std::string> mysql_addresses_;
   std::vector<std::string> http_addresses_;
+  std::vector<std::string> valkey_addresses_;
 };
 
 }  // namespace winnow

@@ -38,14 +38,14 @@ Remark AddListener(std::string_view value, Settings& settings) {
   const bool read_only = TakeSuffix(protocol, "_readonly");
   const bool unlimited = TakeSuffix(protocol, "_vip");
   if (std::ranges::count(kOtherProtocols, protocol) > 0 && !place.empty()) {
-    return fmt::format("{} is not served: only listeners that end in :mysql or :http are", value);
+    return fmt::format("{} is not served: only listeners that end in :mysql, :http or :valkey are", value);
   }
-  if (protocol != "mysql" && protocol != "mysql41" && protocol != "http") {
+  if (protocol != "mysql" && protocol != "mysql41" && protocol != "http" && protocol != "valkey") {
     return Fail(ErrorCode::kInvalidInput, "{} is not like 127.0.0.1:9306:mysql or /path:mysql",
                 QuotedExcerpt(value));
   }
   if (read_only) return Fail(ErrorCode::kUnsupported, "a read-only listener is not supported");
-  std::vector<ListenAddress>& addresses = protocol == "http" ? settings.http : settings.mysql;
+  std::vector<ListenAddress>& addresses = protocol == "http" ? settings.http : protocol == "valkey" ? settings.valkey : settings.mysql;
   if (place.starts_with('/')) {
     addresses.push_back({{}, 0, std::string(place), unlimited});
     return {};
@@ -148,6 +148,7 @@ Result<void> ApplySection(const ConfigSection& section, std::string_view name, S
         is_new && entry.key == "listen") {
       settings.mysql.clear();
       settings.http.clear();
+      settings.valkey.clear();
     } else if (!is_new && entry.key != "listen") {
       return Fail(ErrorCode::kInvalidInput, "{}: line {} has set it already", place, first->second);
     }
@@ -227,6 +228,7 @@ Result<Settings> ResolveSettings(const ServerFlags& flags) {
   if (flags.bind && flags.bind->empty()) return Fail(ErrorCode::kInvalidInput, "--bind is empty");
   ApplyAddressFlags(flags, flags.mysql_port, settings.mysql);
   ApplyAddressFlags(flags, flags.http_port, settings.http);
+  ApplyAddressFlags(flags, flags.valkey_port, settings.valkey);
   if (settings.data_dir.empty()) {
     return Fail(ErrorCode::kInvalidInput,
                 "name the database's folder, with --data-dir or with data_dir in a --config file");

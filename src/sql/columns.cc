@@ -90,7 +90,9 @@ bool IsIndexed(const Column& column) { return HasFlag(column, "indexed"); }
 
 bool IsField(const Column& column) { return column.is_text || IsIndexed(column); }
 
-bool IsInStar(const Column& column) { return !column.is_text || HasFlag(column, "stored"); }
+bool IsInStar(const Column& column) {
+  return !column.is_inner && (!column.is_text || HasFlag(column, "stored"));
+}
 
 Value DefaultOf(const Column& column) {
   if (column.type == Type::kJson || column.index) return {};

@@ -22,15 +22,21 @@ std::vector<Table> Catalog::Definitions() const {
 }
 
 void Catalog::Set(SharedTable table) {
-  const TableId id = table->definition->id;
-  Remove(id);
-  NoteId(id);
-  by_name_[table->definition->name] = id;
-  by_id_[id] = std::move(table);
+  const TableDefinition& definition = *table->definition;
+  if (const SharedTable old = Find(definition.id); !old || old->definition != table->definition) {
+    Remove(definition.id);
+    NoteId(definition.id);
+    if (definition.schema.keeper != Keeper::kInner) by_name_[definition.name] = definition.id;
+  }
+  by_id_[definition.id] = std::move(table);
 }
 
 void Catalog::Remove(TableId id) {
-  if (const auto removed = by_id_.extract(id)) by_name_.erase(removed.mapped()->definition->name);
+  ++revision_;
+  const auto removed = by_id_.extract(id);
+  if (removed && removed.mapped()->definition->schema.keeper != Keeper::kInner) {
+    by_name_.erase(removed.mapped()->definition->name);
+  }
 }
 
 Failure Catalog::NoSuchTable(std::string_view name) const {

@@ -17,8 +17,11 @@ class Catalog {
   [[nodiscard]] SharedTable Find(TableId id) const;
   [[nodiscard]] SharedTable Find(std::string_view name) const;
   [[nodiscard]] const std::map<TableId, SharedTable>& tables() const { return by_id_; }
-  [[nodiscard]] std::vector<Table> Definitions() const;  // By name.
+  [[nodiscard]] std::vector<Table> Definitions() const;  // Of those that have a name, by name.
   [[nodiscard]] TableId last_id() const { return last_id_; }
+
+  // Of two catalogs of one open store, those with the same have the same definitions.
+  [[nodiscard]] std::uint64_t revision() const { return revision_; }
 
   // Adds it, or replaces the one with its id.
   void Set(SharedTable table);
@@ -32,6 +35,7 @@ class Catalog {
   std::map<TableId, SharedTable> by_id_;
   std::map<std::string, TableId, std::less<>> by_name_;
   TableId last_id_ = 0;  // Dropped tables count.
+  std::uint64_t revision_ = 0;
 };
 
 // Every table at one moment.

@@ -73,6 +73,7 @@ void Checkpointer::Install(const FrozenParts& inputs, const Rewritten& result) {
             {newest.at, result.new_rows[i][change.row], change.column, std::move(change.value)});
       }
       edited.parts.erase(part);
+      ++edited.edition;
     }
     if (result.segment) edited.AddSegment(*result.segment, changes);
     edited.RefreshTailCodes(memory_);
@@ -145,6 +146,7 @@ Result<void> Checkpointer::Checkpoint(TableId table) {
   }
   // The manifest must not get ahead of the log, or a batch could survive in one table only.
   WINNOW_TRY(sequencer_.Sync(newest.at));
+  log_.Describe(*next);
   next->next_file_number = folder_.NextNumber();
   WINNOW_TRY(StageManifest(folder_.files(), folder_.path(), *next));
   claims.Keep();
@@ -156,7 +158,7 @@ Result<void> Checkpointer::Checkpoint(TableId table) {
     manifest_ = next;
   }
   for (const Folded& generation : folded) Adopt(generation, newest.at);
-  log_.Trim(next->replay_from());
+  log_.Trim(*next);
   folder_.RemoveUnneeded(candidates, next->AllFiles());
   return {};
 }

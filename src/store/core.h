@@ -15,7 +15,7 @@ struct Core {
         limits{runtime.memory, options.tail_bytes_max},
         folder(std::move(opened)),
         last_table_id(recovered.snapshot.catalog->last_id()),
-        log(*folder, options.log_file_bytes, std::move(recovered.log)),
+        log(*folder, options.log_file_bytes, std::move(recovered.log), recovered.manifest),
         sequencer(runtime, options, limits, log, std::move(recovered.snapshot)),
         checkpointer(*folder, log, sequencer, runtime.memory, std::move(recovered.manifest)),
         throttle(runtime, options, limits, *folder),
@@ -37,7 +37,7 @@ struct Core {
   Throttle throttle;
   Maintenance maintenance;
   LockTable locks;
-  TaskScope tasks;  // Of commits that the throttle has put off.
+  TaskScope tasks;  // Of commits that the throttle has put off, and of work that follows them.
 };
 
 }  // namespace winnow

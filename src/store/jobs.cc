@@ -74,18 +74,25 @@ Result<void> Job::Build() {
   memory.Set(rows_ * RewriteBytesPerRow(*inputs_->table));
   ThreadPool pool(tools_.options.merge_threads, &stop_);
   claims_.emplace(tools_.folder);
+  Duration charged = pool.cpu();
+  const auto charge = [&](ColumnId column) {
+    const Duration used = pool.cpu();
+    inputs_->table->activity->cpu.Add(column, used - std::exchange(charged, used));
+  };
   const Workshop workshop{.shelf = tools_.folder.shelf(),
                           .name_file = [this](FileRole role) { return claims_->Name(role); },
                           .pool = pool,
                           .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
                           .graph_nodes_min = tools_.options.graph_nodes_min,
-                          .reading = definition_->schema.background_reading()};
+                          .reading = definition_->schema.background_reading(),
+ .charge = charge};
   if (kind_ == Kind::kGraph) {
     WINNOW_ASSIGN(result_.segment,
                   AddGraphs(workshop, definition_->schema, *inputs_->parts[0].segment));
   } else {
     WINNOW_ASSIGN(result_, Rewrite(workshop, *inputs_));
   }
+  charge(0);
   return {};
 }
 

@@ -60,8 +60,7 @@ void LiveTransaction::Commit(Done done) {
   std::shared_ptr<LogRecord> record;
   const Result<void> encoded = Guarded([&] {
     record = std::make_shared<LogRecord>();
-    for (const Operation& operation : overlay_.operations()) operation.Write(record->writer());
-    record->Seal();
+    WriteBatch(overlay_.operations(), *record);
     return Result<void>();
   });
   if (!encoded) {
@@ -151,7 +150,9 @@ Result<TableView> LiveTransaction::Read(std::string_view table) {
     definition = committed->definition;
   }
   if (definition == nullptr) return base.catalog->NoSuchTable(table);
-  return overlay_.View(definition, base, core_.sequencer.Newest());
+  WINNOW_ASSIGN(TableView view, overlay_.View(definition, base, core_.sequencer.Newest()));
+  if (definition->schema.expiry) view.expired_by = core_.runtime.clock.UnixMilliseconds();
+  return view;
 }
 
 Result<TableView> LiveTransaction::ReadNewest(const Table& table) {

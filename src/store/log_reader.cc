@@ -23,8 +23,9 @@ std::optional<Bytes> BatchAt(Bytes file, const RecordHeader& header, std::size_t
 class Reader {
  public:
   Reader(const Folder& folder, const Manifest& manifest,
-         const std::function<Result<void>(Sequence, Bytes)>& apply)
-      : folder_(folder), apply_(apply) {
+         const std::function<Result<void>(const LoggedBatch&)>& apply)
+      : folder_(folder), kept_(manifest.body_files), apply_(apply) {
+    log_.end = manifest.log_position;
     log_.last = manifest.replay_from() - 1;
     log_.synced = manifest.sequence;
   }
@@ -32,7 +33,16 @@ class Reader {
   Result<RecoveredLog> Run() {
     WINNOW_ASSIGN(const std::vector<StoredFile> stored, folder_.List());
     for (const StoredFile& file : stored) {
-      if (file.role == FileRole::kLog) WINNOW_TRY(ReadFile(file));
+      if (!kept_.empty() && kept_.front().number == file.number) {
+        log_.body_files.push_back(kept_.front());
+        kept_ = kept_.subspan(1);
+      } else if (file.role == FileRole::kLog) {
+        WINNOW_TRY(ReadFile(file));
+      }
+    }
+    if (!kept_.empty()) {
+      const StoredFile missing{.role = FileRole::kLog, .number = kept_.front().number};
+      return Fail(ErrorCode::kDamaged, "{} is damaged: it lacks {}", folder_.path(), missing.name());
     }
     if (log_.synced > log_.last) {
       if (fault_) return Fail(*fault_);
@@ -43,6 +53,8 @@ class Reader {
       LogRecord& record = log_.doubtful.emplace_back();
       record.writer().Append(batch.bytes);
       record.Seal();
+      record.position = batch.header.position;
+      record.body_bytes = batch.header.body_bytes;
     }
     return std::move(log_);
   }
@@ -50,6 +62,7 @@ class Reader {
  private:
   struct HeldBatch {
     std::shared_ptr<const Buffer<std::byte>> file;
+    RecordHeader header;
     Bytes bytes;
   };
 
@@ -62,7 +75,7 @@ class Reader {
     stored.bytes = bytes.size();
 
     WINNOW_ASSIGN(std::size_t offset, FirstRecord(bytes, path));
-    std::optional<Sequence> last;
+    std::optional<LogFile> read;
     while (offset != 0) {
       const std::optional<RecordHeader> header = HeaderAt(bytes, stored.number, offset);
       const std::optional<Bytes> batch = header ? BatchAt(bytes, *header, offset) : std::nullopt;
@@ -72,13 +85,14 @@ class Reader {
         break;
       }
       if (header->sequence > log_.last) {
-        const Result<void> applied = apply_(header->sequence, *batch);
+        const Result<void> applied = apply_({header->sequence, header->position + sizeof *header, *batch});
         if (!applied) return FailWithin(applied.error(), "{}, byte {}", path, offset);
-        unvouched_.emplace_back(++log_.last, HeldBatch{contents, *batch});
+        unvouched_.emplace_back(++log_.last, HeldBatch{contents, *header, *batch});
         fault_.reset();
       }
       Vouch(header->synced);
-      last = header->sequence;
+      if (!read) read = {stored, 0, header->position};
+      Note(*header, *read);
       offset += sizeof *header + batch->size();
     }
     if (offset < bytes.size()) {
@@ -88,12 +102,22 @@ class Reader {
     for (; offset < bytes.size(); ++offset) {
       if (const auto header = HeaderAt(bytes, stored.number, offset)) Vouch(header->synced);
     }
-    if (last) {
-      log_.files.push_back({stored, *last});
+    if (read) {
+      log_.files.push_back(*read);
     } else {
       log_.stray.push_back(stored);
     }
     return {};
+  }
+
+  void Note(const RecordHeader& header, LogFile& file) {
+    const std::uint64_t end = header.position + sizeof header + header.batch_bytes;
+    file.last = header.sequence;
+    log_.end = std::max(log_.end, end);
+    if (header.body_bytes == 0) return;
+    std::vector<BodyFile>& files = log_.body_files;
+    if (!files.empty() && files.back().number == file.stored.number) files.pop_back();
+    files.push_back({file.stored.number, file.begin, end});
   }
 
   // Its offset, or 0 if the file's own header is not whole.
@@ -119,7 +143,8 @@ class Reader {
   }
 
   const Folder& folder_;
-  const std::function<Result<void>(Sequence, Bytes)>& apply_;
+  std::span<const BodyFile> kept_;  // Those of the manifest that are still to be met.
+  const std::function<Result<void>(const LoggedBatch&)>& apply_;
   RecoveredLog log_;
   std::deque<std::pair<Sequence, HeldBatch>> unvouched_;
   std::optional<Error> fault_;  // The first since the last record that was used.
@@ -128,7 +153,7 @@ class Reader {
 }  // namespace
 
 Result<RecoveredLog> ReadLog(const Folder& folder, const Manifest& manifest,
-                             const std::function<Result<void>(Sequence, Bytes batch)>& apply) {
+                             const std::function<Result<void>(const LoggedBatch&)>& apply) {
   return Reader(folder, manifest, apply).Run();
 }
 

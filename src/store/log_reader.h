@@ -12,22 +12,31 @@ namespace winnow {
 struct LogFile {
   StoredFile stored;
   Sequence last = 0;  // Of its records.
+  std::uint64_t begin = 0;  // The position of the first.
 };
 
 struct RecoveredLog {
   Sequence last = 0;
+  std::uint64_t end = 0;  // The next position.
   Sequence synced = 0;  // As far as a later record or the manifest vouches.
   // The records after that, which may be only in the kernel's cache, with pages that it has given
   // up on writing. They must be written again before anything is built on them.
   std::deque<LogRecord> doubtful;
   std::vector<LogFile> files;
+  std::vector<BodyFile> body_files;  // Those of the manifest too, by number.
   std::vector<StoredFile>
       stray;  // Files with no record, or whose records follow ones that were lost.
+};
+
+struct LoggedBatch {
+  Sequence sequence;
+  std::uint64_t position;  // Of its bytes.
+  Bytes bytes;
 };
 
 // Hands `apply` each batch that `manifest` does not cover, in order. Damage to a record that was
 // durable is an error that names its file and offset.
 Result<RecoveredLog> ReadLog(const Folder& folder, const Manifest& manifest,
-                             const std::function<Result<void>(Sequence, Bytes batch)>& apply);
+                             const std::function<Result<void>(const LoggedBatch&)>& apply);
 
 }  // namespace winnow

@@ -3,7 +3,7 @@
 namespace winnow {
 namespace {
 
-constexpr FileFormat kManifestFormat{{'m', 'a', 'n', 'i'}, 2};
+constexpr FileFormat kManifestFormat{{'m', 'a', 'n', 'i'}, 3};
 
 std::string PathIn(const std::string& folder, std::string_view name) {
   return fmt::format("{}/{}", folder, name);
@@ -65,6 +65,8 @@ Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder) {
   Manifest manifest{.sequence = in.Get<Sequence>(),
                     .next_file_number = in.Get<std::uint64_t>(),
                     .last_table_id = in.Get<TableId>(),
+                    .log_position = in.Get<std::uint64_t>(),
+                    .body_files = in.GetArray<BodyFile>(),
                     .tables = {}};
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
     const TableEntry table = ReadTable(in);
@@ -79,6 +81,8 @@ Result<void> StageManifest(FileSystem& files, const std::string& folder, const M
   out.Put(manifest.sequence);
   out.Put(manifest.next_file_number);
   out.Put(manifest.last_table_id);
+  out.Put(manifest.log_position);
+  out.PutArray(manifest.body_files);
   out.Put<std::uint64_t>(manifest.tables.size());
   for (const auto& [id, table] : manifest.tables) Write(table, out);
 

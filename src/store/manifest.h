@@ -24,16 +24,28 @@ struct TableEntry {
   std::vector<SegmentEntry> segments;  // Oldest first.
 };
 
+// A log file that has bodies, and the positions from its first record to the end of its last body.
+struct BodyFile {
+  std::uint64_t number;
+  std::uint64_t begin;
+  std::uint64_t end;
+
+  [[nodiscard]] std::uint64_t bytes() const { return end - begin; }
+};
+
 // What a data folder holds besides its log. It is only ever replaced whole.
 //
 // The file has one section, in which a list is a u64 count and then its elements:
-//   u64 sequence | u64 next file number | u64 last table id | list of tables
+//   u64 sequence | u64 next file number | u64 last table id | u64 log position | list of BodyFile
+//   | list of tables
 //   table    definition | u64 flushed | i64 next serial | list of segments
 //   segment  its files | u8 has changes | [their file]
 struct Manifest {
   Sequence sequence = 0;  // The list of tables and their definitions are as of this batch.
   std::uint64_t next_file_number = 1;
   TableId last_table_id = 0;
+  std::uint64_t log_position = 0;  // No later record has a lower one.
+  std::vector<BodyFile> body_files = {};  // Those that recovery does not read, by number.
   std::map<TableId, TableEntry> tables;
 
   // The first batch that recovery needs from the log.

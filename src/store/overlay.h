@@ -23,6 +23,7 @@ class Overlay {
   // Keeps the first `count`.
   void Truncate(std::size_t count);
   [[nodiscard]] std::span<const Operation> operations() const { return operations_; }
+  [[nodiscard]] std::span<Operation> operations() { return operations_; }
 
   // Unset if the overlay does not say.
   [[nodiscard]] std::optional<bool> HasKey(TableId table, const Value& key);

@@ -27,11 +27,12 @@ Result<SharedTable> OpenTable(const Shelf& shelf, const TableEntry& entry,
 
 // Leaves out what the manifest has: changes of the catalog up to its own sequence number, and each
 // table's writes up to the one that it flushed. Adds the files of attached segments to `needed`.
-Result<void> Replay(Bytes batch, Sequence sequence, const Manifest& manifest, const Shelf& shelf,
+Result<void> Replay(const LoggedBatch& batch, const Manifest& manifest, const Shelf& shelf,
                     BatchApplier& applier, std::vector<StoredFile>& needed) {
   const auto malformed = [] { return Fail(ErrorCode::kDamaged, "the record is malformed"); };
-  for (ByteReader in(batch); !in.finished();) {
-    StoredOperation stored = StoredOperation::Read(in);
+  const Sequence sequence = batch.sequence;
+  for (ByteReader in(batch.bytes); !in.finished();) {
+    StoredOperation stored = StoredOperation::Read(in, batch);
     if (!in.ok()) return malformed();
     const SharedTable table = applier.catalog()->Find(stored.table);
     Operation operation;
@@ -82,9 +83,9 @@ Result<Recovered> Recover(Folder& folder, const TailLimits& limits, bool read_on
 
   std::shared_ptr<const Catalog> catalog = std::move(stored);
   std::vector<StoredFile> needed = manifest.AllFiles();
-  const auto apply = [&](Sequence sequence, Bytes batch) -> Result<void> {
-    BatchApplier applier(catalog, limits, sequence);
-    WINNOW_TRY(Replay(batch, sequence, manifest, folder.shelf(), applier, needed));
+  const auto apply = [&](const LoggedBatch& batch) -> Result<void> {
+    BatchApplier applier(catalog, limits, batch.sequence);
+    WINNOW_TRY(Replay(batch, manifest, folder.shelf(), applier, needed));
     catalog = applier.catalog();
     return {};
   };

@@ -20,6 +20,7 @@ SystemRuntime::SystemRuntime(std::size_t memory_bytes)
       steady_(kSteadyThreads, ThreadExecutor::Priority::kSteady),
       background_(kBackgroundThreads, ThreadExecutor::Priority::kLow),
       helper_threads_(*ResolveThreads(0) - 1),
-      helpers_(helper_threads_, ThreadExecutor::Priority::kNormal) {}
+      helpers_(helper_threads_, ThreadExecutor::Priority::kNormal),
+      writers_(helper_threads_ + 1, ThreadExecutor::Priority::kSteady) {}
 
 }  // namespace winnow

@@ -26,6 +26,9 @@ struct Runtime {
   // Threads that join a query which scans many rows. With none, each query runs on one.
   Executor* helpers = nullptr;
   std::size_t helper_threads = 0;
+  // One thread for each core, for the jobs that a batch makes for each of its tables. If it is
+  // null, they run in line or on `steady`.
+  Executor* writers = nullptr;
 };
 
 // The operating system's.
@@ -35,7 +38,7 @@ class SystemRuntime {
 
   [[nodiscard]] Runtime get() {
     return {*files_,     clock_,  log_, foreground_, steady_,
-            background_, memory_, {},   &helpers_,   helper_threads_};
+            background_, memory_, {},   &helpers_,   helper_threads_, &writers_};
   }
 
  private:
@@ -48,6 +51,7 @@ class SystemRuntime {
   ThreadExecutor background_;
   std::size_t helper_threads_;
   ThreadExecutor helpers_;
+  ThreadExecutor writers_;
 };
 
 }  // namespace winnow

@@ -30,18 +30,19 @@ Snapshot Sequencer::Newest() const {
   return newest_;
 }
 
-Result<Snapshot> Sequencer::Commit(std::span<const Operation> operations, LogRecord& record) {
+Result<Snapshot> Sequencer::Commit(std::span<Operation> operations, LogRecord& record) {
   const std::scoped_lock turn(commit_mutex_);
   WINNOW_TRY(CheckWritable());
   WINNOW_ASSIGN(const auto found, Guarded([&] { return FindRows(operations, newest_); }));
   WINNOW_ASSIGN(const Sequence sequence, log_.Append(record));
   BatchApplier applier(newest_.catalog, limits_, sequence);
-  const Result<void> applied = Guarded([&]() -> Result<void> {
-    for (std::size_t i = 0; i < operations.size(); ++i) {
-      WINNOW_TRY(applier.Apply(operations[i], found[i]));
-    }
-    return {};
-  });
+  auto offset = record.body_offsets.begin();
+  for (Operation& put : operations) {
+    if (put.body.empty()) continue;
+    put.row[put.body_column] = Value::Int(static_cast<std::int64_t>(record.position + *offset++));
+  }
+  const Result<void> applied =
+      Guarded([&] { return applier.ApplyAll(operations, found, runtime_.writers); });
   // Half of a batch is in the tables, under a number that will never be published.
   if (!applied) return StopWrites(applied.error());
   ++commits_;

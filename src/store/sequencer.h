@@ -30,7 +30,7 @@ class Sequencer {
 
   // Gives the batch its number. `record` holds `operations`, sealed. After a failure nothing has
   // changed, unless writes have stopped.
-  Result<Snapshot> Commit(std::span<const Operation> operations, LogRecord& record);
+  Result<Snapshot> Commit(std::span<Operation> operations, LogRecord& record);
   // Reports when all up to `sequence` is published.
   void WhenPublished(Sequence sequence, Done done);
 

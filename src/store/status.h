@@ -24,6 +24,7 @@ struct StoreStatus {
   std::uint64_t commits = 0;  // That wrote something.
   std::uint64_t log_syncs = 0;
   std::uint64_t log_bytes = 0;  // On disk now.
+  std::uint64_t body_bytes = 0;  // Of older log files, which are kept for their bodies.
   std::uint64_t flushes = 0;
   std::uint64_t merges = 0;
   std::uint64_t graphs = 0;  // Built apart from a merge.

@@ -2,6 +2,7 @@
 
 #include "io/page_cache.h"
 #include "store/import.h"
+#include "store/keeper_access.h"
 #include "store/live_transaction.h"
 #include "vector/scored_node.h"
 
@@ -48,7 +49,7 @@ Result<TableView> Store::Read(std::string_view table) const {
   const Snapshot snapshot = core_->sequencer.Published();
   const SharedTable live = snapshot.catalog->Find(table);
   if (live == nullptr) return snapshot.catalog->NoSuchTable(table);
-  return ViewOf(live, snapshot.at);
+  return ViewOf(live, snapshot.at, runtime().clock.UnixMilliseconds());
 }
 
 std::vector<Table> Store::Tables() const {
@@ -58,6 +59,8 @@ std::vector<Table> Store::Tables() const {
 std::shared_ptr<Transaction> Store::Begin(Isolation isolation) {
   return std::make_shared<LiveTransaction>(*core_, isolation);
 }
+
+KeeperAccess Store::Keep() { return KeeperAccess(*core_); }
 
 Result<ImportedRows> Store::Import(std::string_view table, VectorSource& source,
                                    const IndexOptions& options, ThreadPool& pool,
@@ -115,6 +118,7 @@ StoreStatus Store::Status() const {
   status.commits = core_->sequencer.commits();
   status.log_syncs = core_->log.syncs();
   status.log_bytes = core_->log.extent().bytes;
+  status.body_bytes = core_->log.bodies().kept_bytes();
   status.throttled_commits = core_->throttle.throttled();
   core_->maintenance.Describe(status);
   if (const Result<void> writable = core_->sequencer.CheckWritable(); !writable) {

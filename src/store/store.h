@@ -15,6 +15,7 @@
 namespace winnow {
 
 struct Core;
+class KeeperAccess;
 
 // A data folder: its tables, its log, and the work that keeps them in shape. Any thread may use it.
 class Store {
@@ -33,6 +34,9 @@ class Store {
   [[nodiscard]] std::vector<Table> Tables() const;  // By name.
 
   std::shared_ptr<Transaction> Begin(Isolation isolation = Isolation::kReadCommitted);
+
+  // For the tables that transactions cannot write. It must not outlive the store.
+  [[nodiscard]] KeeperAccess Keep();
 
   // See Database::Import. It blocks.
   Result<ImportedRows> Import(std::string_view table, VectorSource& source,

@@ -55,18 +55,20 @@ Result<Throttle::Wait> Throttle::Admit(std::span<const Operation> operations, st
   SharedTable slowest;
   double backlog = 0;
   bool grows = false;
-  TableId last = 0;
+  std::size_t body_bytes = 0;
+  std::vector<TableId> seen;
   for (const Operation& operation : operations) {
     if (operation.kind > Operation::Kind::kDelete) continue;
     grows |= operation.kind != Operation::Kind::kDelete;
-    if (std::exchange(last, operation.table->id) == operation.table->id) continue;
-    SharedTable table = newest.catalog->Find(last);
+    body_bytes += operation.body.size();
+    if (std::ranges::find(seen, operation.table->id) != seen.end()) continue;
+    SharedTable table = newest.catalog->Find(seen.emplace_back(operation.table->id));
     if (const double own = table ? Backlog(*table, newest.at) : 0; own > backlog) {
       backlog = own;
       slowest = std::move(table);
     }
   }
-  if (grows) WINNOW_TRY(CheckDisk(bytes));
+  if (grows) WINNOW_TRY(CheckDisk(bytes + body_bytes));
   if (backlog >= 1) {
     const std::optional<Error> cause = failure(slowest->definition->id);
     if (!cause) return Wait{kHeldPoll, true};

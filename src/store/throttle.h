@@ -31,6 +31,7 @@ class Throttle {
   };
   // Fails with ErrorCode::kNoRoom if the batch would eat into the disk's reserve, or if it would
   // have to wait for background work that is failing. Deletes and drops are never refused.
+  // `bytes` leaves out its bodies, which take no memory.
   Result<Wait> Admit(std::span<const Operation> operations, std::size_t bytes,
                      const Snapshot& newest);
 

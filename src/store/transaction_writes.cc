@@ -63,6 +63,10 @@ Result<Table> LiveTransaction::Open(std::string_view name, LockMode mode) {
   if (const std::optional<Table> own = overlay_.FindTable(name)) return *own;
   const SharedTable table = Newest().catalog->Find(name);
   if (table == nullptr) return nullptr;
+  if (table->definition->schema.keeper != Keeper::kUsers) {
+    return Fail(ErrorCode::kInvalidInput,
+                "table '{}' is an index made by FT.CREATE, and only its keys change it", name);
+  }
   return opened_[table->definition->name] = table->definition;
 }
 

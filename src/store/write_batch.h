@@ -8,7 +8,11 @@
 //     create, alter  the table's definition
 //     drop           nothing
 //
-// Columns go by id, so a record can be applied under any later schema.
+// Columns go by id, so a record can be applied under any later schema. In a put, a flag in the id
+// may say that something else stands for the value:
+//
+//     a body   u32 length | bytes. The row gets their position in the log
+//     a quote  u8 type | u64 offset in the batch | u32 length, of bytes that a body has already
 #pragma once
 
 #include <memory>
@@ -16,7 +20,9 @@
 #include <span>
 #include <vector>
 
+#include "base/executor.h"
 #include "store/catalog.h"
+#include "store/log_reader.h"
 
 namespace winnow {
 
@@ -40,15 +46,21 @@ struct Operation {
   Row row;
   std::vector<Assignment> assignments;
   std::vector<Segment> segments;
+  // Of a put, unless it is empty: see body_files.h. The commit fills in row[body_column].
+  std::string body;
+  std::size_t body_column = 0;
+  // What FindInSegments() has said of the key, and of which edition of the table.
+  std::optional<std::pair<std::uint64_t, SegmentRow>> known;
 
   [[nodiscard]] bool changes_catalog() const { return kind >= Kind::kCreate; }
   // Of a put, a patch or a delete.
   [[nodiscard]] const Value& row_key() const {
     return kind == Kind::kPut ? row[table->schema.key] : key;
   }
-
-  void Write(ByteWriter& out) const;
 };
+
+// Adds operations to a record, and seals it.
+void WriteBatch(std::span<const Operation> operations, LogRecord& record);
 
 // For each operation on a row, where the segments of `before` have its key. This is all that
 // applying them would read, so a failed read can refuse the batch while it has changed nothing.
@@ -62,15 +74,19 @@ class BatchApplier {
   BatchApplier(std::shared_ptr<const Catalog> catalog, const TailLimits& limits, Sequence sequence)
       : catalog_(std::move(catalog)), limits_(limits), sequence_(sequence) {}
 
-  // `known` is from FindRows().
+  // `found` is from FindRows(). Each table's operations are one job, and if they are many the jobs
+  // run side by side on `pool`, which may be null.
+  Result<void> ApplyAll(std::span<const Operation> operations, std::span<const SegmentRow> found,
+                        Executor* pool);
   Result<void> Apply(const Operation& operation, std::optional<SegmentRow> known = {});
 
   // The one that it was given, unless a table's list of parts or its definition has changed.
   [[nodiscard]] const std::shared_ptr<const Catalog>& catalog() const { return catalog_; }
 
  private:
-  Result<void> ApplyToRow(const Operation& operation, const SharedTable& table,
-                          std::optional<SegmentRow> known);
+  // `table` becomes its next version, if there is one.
+  Result<void> ApplyToRow(const Operation& operation, SharedTable& table,
+                          std::optional<SegmentRow> known) const;
   Catalog& Edit();
 
   std::shared_ptr<const Catalog> catalog_;
@@ -81,7 +97,8 @@ class BatchApplier {
 
 // An operation as it was stored, with its table still only a number.
 struct StoredOperation {
-  static StoredOperation Read(ByteReader& in);
+  // `in` is within `batch`.
+  static StoredOperation Read(ByteReader& in, const LoggedBatch& batch);
   // For an operation on rows: under the schema that `current` has now, with its segments opened.
   Result<Operation> Resolve(const Table& current, const Shelf& shelf) &&;
 

@@ -12,6 +12,22 @@ constexpr double kSearchedTailRowsMax = 4096;
 // A table's first tail is scanned raw, and is closed once a codebook can be learned from it.
 constexpr double kFirstTailRowsMax = 2048;
 
+bool HasExpiries(const Part& part, ColumnId id) {
+  if (part.changes->base()->patches.contains(id)) return true;
+  const StoredColumn& column = *part.segment->columns->Find(id);
+  ReadStream reads{ReadOptions()};
+  Batch times;
+  for (std::uint32_t block = 0; block < column.values.size(); ++block) {
+    const StripeReader stripe = part.segment->columns->ReadStripe(column, block, reads);
+    if (!stripe.is_coded()) {
+      if (column.values[block].least != kNever) return true;
+    } else if (block % kStripeBlocks == 0) {
+      if (!stripe.ReadEntries(times) || times.integers[0] != kNever) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void TableActivity::NoteKey(std::int64_t key) {
@@ -49,6 +65,10 @@ Part& LiveTable::AddSegment(Segment segment, std::shared_ptr<Changes> changes) {
       parts.begin(), parts.end(), [](const Part& other) { return other.segment != nullptr; }));
   part.segment = std::make_shared<const Segment>(std::move(segment));
   part.changes = std::move(changes);
+  ++edition;
+  if (const std::optional<std::size_t> expiry = definition->schema.expiry) {
+    if (HasExpiries(part, definition->schema.columns[*expiry].id)) activity->has_expiries = true;
+  }
   return part;
 }
 
@@ -116,10 +136,23 @@ void LiveTable::RefreshTailCodes(const MemoryBudget& memory) {
 }
 
 void LiveTable::EncodeTail() const {
+  if (!has_tail_to_encode()) return;
+  CpuMeter meter;
+  const auto charge = [&](ColumnId column) { activity->cpu.Charge(column, meter); };
   for (const Part& part : parts) {
-    for (const std::shared_ptr<const TailCodes>& codes : part.tail_codes) codes->CatchUp();
-    if (part.tail_text != nullptr) part.tail_text->CatchUp();
+    for (const std::shared_ptr<const TailCodes>& codes : part.tail_codes) {
+      codes->CatchUp();
+      charge(codes->column());
+    }
+    if (part.tail_text != nullptr) part.tail_text->CatchUp(charge);
   }
+}
+
+bool LiveTable::has_tail_to_encode() const {
+  return std::ranges::any_of(parts, [](const Part& part) {
+    return (part.tail_text != nullptr && part.tail_text->is_behind()) ||
+           std::ranges::any_of(part.tail_codes, &TailCodes::is_behind);
+  });
 }
 
 std::size_t LiveTable::unflushed_bytes() const {
@@ -139,11 +172,18 @@ double LiveTable::Fullness(const Tail& tail, const TailLimits& limits) const {
                                               static_cast<double>(limits.BytesFor(tail.schema())));
 }
 
-TableView ViewOf(const SharedTable& table, Sequence at) {
+TableView ViewOf(const SharedTable& table, Sequence at, std::optional<std::int64_t> now) {
   TableView view{.definition = table->definition, .parts = {}, .pins = {table}};
+  if (table->activity->has_expiries) view.expired_by = now;
   view.parts.reserve(table->parts.size());
   for (const Part& part : table->parts) view.parts.emplace_back(part, at);
   return view;
+}
+
+void TableWriter::NoteValue(std::size_t column, const Value& value) const {
+  if (column == table_->definition->schema.expiry && value.integer() != kNever) {
+    table_->activity->has_expiries = true;
+  }
 }
 
 Result<std::optional<RowAddress>> TableWriter::Find(const Value& key, std::uint64_t hash) {
@@ -168,6 +208,7 @@ Result<void> TableWriter::Put(const Row& row) {
     table_ = std::move(next);
   }
   Tail& tail = *table_->parts.back().tail;
+  if (const auto expiry = tail.schema().expiry) NoteValue(*expiry, row[*expiry]);
   tail.Append(row, hash, sequence_);
   if (key.type() == Type::kInt) table_->activity->NoteKey(key.integer());
   // A large batch fills few tails, since each of its keys is looked for in all of them.
@@ -193,6 +234,7 @@ Result<bool> TableWriter::Patch(const Value& key, std::span<const Assignment> as
   WINNOW_ASSIGN(const std::optional<RowAddress> found, Find(key, Hash(key)));
   if (!found) return false;
   for (const auto& [column, value] : assignments) {
+    NoteValue(column, value);
     table_->parts[found->part].changes->Add(
         {sequence_, found->row, table_->definition->schema.columns[column].id, value});
   }

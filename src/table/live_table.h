@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "base/clock.h"
+#include "base/cpu_time.h"
 #include "table/table_view.h"
 
 namespace winnow {
@@ -22,6 +22,9 @@ struct TableActivity {
   std::atomic<bool> flushing = false;
   std::atomic<Sequence> last_write = 0;      // To its rows.
   std::atomic<Duration> write_allowed_at{};  // By Clock::Elapsed(): how writers are paced.
+  std::atomic<bool> catching_up = false;     // A call of LiveTable::EncodeTail() is on its way.
+  std::atomic<bool> has_expiries = false;    // Some row may have a time other than kNever.
+  CpuAccount cpu;  // Of writing to it since the store was opened, by column.
 
   void NoteKey(std::int64_t key);
 };
@@ -48,6 +51,7 @@ struct LiveTable {
   Table definition;
   std::vector<Part> parts;  // Segments, oldest first, and then tails, likewise.
   bool tail_open = false;   // Whether the last part is a tail that takes more rows.
+  std::uint64_t edition = 0;  // Two versions with the same have the same segments.
   std::shared_ptr<TableActivity> activity = std::make_shared<TableActivity>();
 
   // After the other segments.
@@ -65,6 +69,7 @@ struct LiveTable {
   void RefreshTailCodes(const MemoryBudget& memory);
   // Brings those and the tails' words up to date, unless another thread is at it.
   void EncodeTail() const;
+  [[nodiscard]] bool has_tail_to_encode() const;
 
   // The memory of the tails, and of changes that are in no generation.
   [[nodiscard]] std::size_t unflushed_bytes() const;
@@ -79,7 +84,8 @@ bool HasIndexedVectors(const Schema& schema);
 // one indexed column.
 Result<std::size_t> FindSoleVectorColumn(const Schema& schema);
 
-TableView ViewOf(const SharedTable& table, Sequence at);
+// Given the Unix millisecond, queries of it leave out what has expired by then.
+TableView ViewOf(const SharedTable& table, Sequence at, std::optional<std::int64_t> now = {});
 
 // Writes to a table's rows by key, for one thread at a time. Sequence numbers must not go down.
 // Writing a stretch of the log again leaves the same rows, whatever part of it they had seen.
@@ -101,6 +107,7 @@ class TableWriter {
   [[nodiscard]] const SharedTable& table() const { return table_; }
 
  private:
+  void NoteValue(std::size_t column, const Value& value) const;
   Result<std::optional<RowAddress>> Find(const Value& key, std::uint64_t hash);
   Result<bool> Delete(const Value& key, std::uint64_t hash);
 

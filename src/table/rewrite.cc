@@ -25,8 +25,11 @@ class Rewriter {
     WINNOW_TRY(OrderRows());
     if (order_.empty()) return std::move(result_);
     std::vector<SegmentVectors> vectors;
+    workshop_.charge(0);
     for (const Column& column : view_.schema().columns) {
-      if (column.index) WINNOW_TRY(WriteVectors(column, vectors));
+      if (!column.index) continue;
+      WINNOW_TRY(WriteVectors(column, vectors));
+      workshop_.charge(column.id);
     }
     const auto supply = [&](const Column& column, std::uint32_t first, std::uint32_t count,
                             Batch& into) {
@@ -77,12 +80,13 @@ class Rewriter {
         if (pins.back() == nullptr) continue;
         field.sources.push_back({pins.back().get(), result_.new_rows[part], &streams_[part]});
       }
+      workshop_.charge(column.id);
     }
     if (fields.empty()) return {};
     WINNOW_ASSIGN(
         NewFile file,
         NewFile::Create(workshop_.shelf, workshop_.name_file(FileRole::kWords), kIndexFileFormat));
-    WINNOW_TRY(WriteIndexFile(file.writer, result_.segment->rows, fields, workshop_.pool));
+    WINNOW_TRY(WriteIndexFile(file.writer, result_.segment->rows, fields, workshop_.pool, workshop_.charge));
     WINNOW_TRY(file.Finish());
     WINNOW_TRY(file.writer.Sync());
     return result_.segment->OpenWords(workshop_.shelf, file.stored);

@@ -11,23 +11,6 @@
 namespace winnow {
 namespace {
 
-void Write(const Notes& notes, ByteWriter& out) {
-  out.Put<std::uint64_t>(notes.size());
-  for (const auto& [name, value] : notes) {
-    out.PutArray(name);
-    out.PutArray(value);
-  }
-}
-
-Notes ReadNotes(ByteReader& in) {
-  Notes notes;
-  for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
-    std::string name = in.GetString();
-    notes[std::move(name)] = in.GetString();
-  }
-  return notes;
-}
-
 void Write(const Column& column, ByteWriter& out) {
   out.Put(column.id);
   out.PutArray(column.name);
@@ -36,6 +19,7 @@ void Write(const Column& column, ByteWriter& out) {
   out.Put(column.most);
   out.PutFlag(column.nullable);
   out.PutFlag(column.is_text);
+  out.PutFlag(column.is_inner);
   column.fill.Write(out);
   if (out.PutFlag(column.layout.has_value())) out.Put(*column.layout);
   if (out.PutFlag(column.index.has_value())) {
@@ -44,9 +28,10 @@ void Write(const Column& column, ByteWriter& out) {
     out.Put(column.index->quantization);
     out.Put(column.index->m);
     out.Put(column.index->ef_construction);
+    out.PutFlag(column.index->has_graph);
   }
   if (out.PutFlag(column.analyzer.has_value())) column.analyzer->Write(out);
-  Write(column.notes, out);
+  WriteNotes(column.notes, out);
 }
 
 // The members of a braced list are evaluated in order.
@@ -55,7 +40,8 @@ VectorIndex ReadIndex(ByteReader& in) {
           .metric = in.Get<Metric>(),
           .quantization = in.Get<Quantization>(),
           .m = in.Get<std::uint32_t>(),
-          .ef_construction = in.Get<std::uint32_t>()};
+          .ef_construction = in.Get<std::uint32_t>(),
+          .has_graph = in.GetFlag()};
 }
 
 Column ReadColumn(ByteReader& in) {
@@ -66,6 +52,7 @@ Column ReadColumn(ByteReader& in) {
           .most = in.Get<std::int64_t>(),
           .nullable = in.GetFlag(),
           .is_text = in.GetFlag(),
+          .is_inner = in.GetFlag(),
           .fill = Value::Read(in),
           .layout = in.GetFlag() ? std::optional(in.Get<Layout>()) : std::nullopt,
           .index = in.GetFlag() ? std::optional(ReadIndex(in)) : std::nullopt,
@@ -145,6 +132,23 @@ Result<void> InColumn(const Column& column, const Result<void>& checked) {
 
 }  // namespace
 
+void WriteNotes(const Notes& notes, ByteWriter& out) {
+  out.Put<std::uint64_t>(notes.size());
+  for (const auto& [name, value] : notes) {
+    out.PutArray(name);
+    out.PutArray(value);
+  }
+}
+
+Notes ReadNotes(ByteReader& in) {
+  Notes notes;
+  for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
+    std::string name = in.GetString();
+    notes[std::move(name)] = in.GetString();
+  }
+  return notes;
+}
+
 std::optional<std::size_t> Schema::Find(std::string_view name) const {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].name == name) return i;
@@ -169,8 +173,11 @@ void Schema::Write(ByteWriter& out) const {
   out.Put(layout);
   if (out.PutFlag(tail_bytes_max.has_value())) out.Put(*tail_bytes_max);
   if (out.PutFlag(access.has_value())) out.Put(*access);
+  out.Put(keeper);
+  out.PutArray(keeper_data);
+  if (out.PutFlag(expiry.has_value())) out.Put<std::uint64_t>(*expiry);
   out.Put(last_column_id);
-  winnow::Write(notes, out);
+  WriteNotes(notes, out);
 }
 
 Schema Schema::Read(ByteReader& in) {
@@ -184,6 +191,10 @@ Schema Schema::Read(ByteReader& in) {
   if (in.GetFlag()) schema.tail_bytes_max = in.Get<std::uint64_t>();
   if (in.GetFlag()) schema.access = in.Get<Access>();
   if (schema.access > Access::kCached) in.Reject();
+  schema.keeper = in.Get<Keeper>();
+  schema.keeper_data = in.GetString();
+  if (in.GetFlag()) schema.expiry = in.Get<std::uint64_t>();
+  if (schema.keeper > Keeper::kInner || schema.expiry >= schema.columns.size()) in.Reject();
   schema.last_column_id = in.Get<ColumnId>();
   schema.notes = ReadNotes(in);
   if (!CheckSchema(schema)) in.Reject();

@@ -32,6 +32,8 @@ enum class Layout : std::uint8_t { kColumnar, kRowwise };
 
 // What a door wants to remember of a declaration. The engine only stores it.
 using Notes = std::map<std::string, std::string, std::less<>>;
+void WriteNotes(const Notes& notes, ByteWriter& out);
+Notes ReadNotes(ByteReader& in);
 
 struct Column {
   ColumnId id = 0;
@@ -42,6 +44,7 @@ struct Column {
   std::int64_t most = std::numeric_limits<std::int64_t>::max();
   bool nullable = true;
   bool is_text = false;          // A string that is a document rather than an attribute.
+  bool is_inner = false;         // Its keeper's bookkeeping, and shown only on request.
   Value fill;                    // What the rows hold that are older than the column.
   std::optional<Layout> layout;  // Unset: the table's.
   // A vector column with one has that many values in each row, or NULL, and can be searched.
@@ -59,6 +62,16 @@ enum class KeySource : std::uint8_t {
             // NULL.
 };
 
+// Who writes a table. Only the users' are open to transactions.
+enum class Keeper : std::uint8_t {
+  kUsers,
+  kIndex,  // Derived from other data, and read like any table.
+  kInner,  // Known by its id alone.
+};
+
+// In a column of expiry times.
+inline constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
+
 // A value for each column of a schema, in its order.
 using Row = std::vector<Value>;
 
@@ -69,6 +82,10 @@ struct Schema {
   Layout layout = Layout::kColumnar;
   std::optional<std::uint64_t> tail_bytes_max;  // Unset: the store's.
   std::optional<Access> access;                 // Likewise.
+  Keeper keeper = Keeper::kUsers;
+  std::string keeper_data;  // The engine only stores it.
+  // In `columns`: the Unix millisecond from which queries leave a row out. It is never NULL.
+  std::optional<std::size_t> expiry;
   ColumnId last_column_id = 0;
   Notes notes;
 

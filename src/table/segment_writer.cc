@@ -26,8 +26,9 @@ Result<NewFile> WriteGraph(const Workshop& workshop, const Graph& graph, Segment
 }
 
 bool WantsGraph(const Schema& schema, const SegmentVectors& vectors, std::size_t nodes_min) {
-  return vectors.graph == nullptr && vectors.files.nodes >= nodes_min &&
-         schema.Find(vectors.files.column);
+  const std::optional<std::size_t> place = schema.Find(vectors.files.column);
+  return vectors.graph == nullptr && vectors.files.nodes >= nodes_min && place &&
+         schema.columns[*place].index->has_graph;
 }
 
 // The key comes first.
@@ -111,7 +112,7 @@ Result<const CodeSet*> VectorWriter::Encode(std::vector<SharedCodebook> known, b
 }
 
 Result<void> VectorWriter::Link(const GraphSeed& seed, float wear) {
-  if (written_.files.nodes < workshop_.graph_nodes_min) return {};
+  if (written_.files.nodes < workshop_.graph_nodes_min || !column_.index->has_graph) return {};
   WINNOW_ASSIGN(graph_, LinkNodes(workshop_, *column_.index, codes_, seed));
   WINNOW_ASSIGN(NewFile file, WriteGraph(workshop_, *graph_, written_));
   files_.push_back(std::move(file));
@@ -153,6 +154,7 @@ Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::u
       WINNOW_TRY(writer.AddBlock(ids, batches));
       if (group[0] == &schema.key_column()) AddKeys(batches[0], rows, keys);
     }
+    workshop.charge(group.size() == 1 ? group[0]->id : 0);
   }
   WINNOW_TRY(writer.Finish(keys));
   WINNOW_TRY(file.Finish());
@@ -169,6 +171,7 @@ Result<Segment> AddGraphs(const Workshop& workshop, const Schema& schema, Segmen
     WINNOW_ASSIGN(NewFile file, WriteGraph(workshop, graph, vectors));
     WINNOW_TRY(file.writer.Sync());
     vectors.graph->slots().Adopt(graph.bytes());
+    workshop.charge(vectors.files.column);
   }
   return segment;
 }

@@ -22,6 +22,8 @@ struct Workshop {
   Progress progress;            // Not empty.
   std::size_t graph_nodes_min;  // Fewer get no graph.
   ReadOptions reading;
+  // Told which column the work since the last call was for, or 0.
+  std::function<void(ColumnId)> charge = [](ColumnId /*column*/) {};
 };
 
 // A file that is being written.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "column/column_reading.h"
+
 namespace winnow {
 
 PartView::PartView(const Part& part, Sequence at)
@@ -64,6 +66,50 @@ Result<void> PartView::Read(const Column& column, std::span<const std::uint32_t>
   }
   ApplyPatches(column.id, rows, into);
   return {};
+}
+
+Result<void> PartView::RemoveNulls(const Column& column, std::uint32_t block, Words mask,
+                                   ReadStream& reads) const {
+  const auto keep = [&](const auto& has_value) {
+    for (std::uint32_t bit = 0; bit < 64 * mask.size(); ++bit) {
+      if (TestBit(mask, bit) && !has_value(block * kBlockRows + bit)) {
+        mask[bit / 64] &= ~(std::uint64_t{1} << bit % 64);
+      }
+    }
+  };
+  const auto place = segment() == nullptr ? part_->tail->schema().Find(column.id) : std::nullopt;
+  if (place) {
+    keep([&](std::uint32_t row) { return part_->tail->HasValue(*place, row); });
+  } else if (const SegmentVectors* vectors = segment() ? segment()->FindVectors(column.id) : nullptr) {
+    keep([&](std::uint32_t row) { return vectors->raw->Has(row); });
+  } else if (const StoredColumn* stored = segment() ? segment()->columns->Find(column.id) : nullptr) {
+    Lease data(segment()->columns->data(), reads);
+    WINNOW_ASSIGN(const ConstWords nulls, FetchNulls(data, stored->values[block]));
+    for (std::size_t i = 0; i < std::min(mask.size(), nulls.size()); ++i) mask[i] &= ~nulls[i];
+  } else if (column.fill.is_null()) {
+    std::ranges::fill(mask, 0);
+  }
+  return {};
+}
+
+Result<std::uint64_t> PartView::CountValues(const Column& column, ReadStream& reads) const {
+  std::uint64_t count = 0;
+  std::vector<std::uint32_t> patched;
+  Batch values;
+  for (std::uint32_t block = 0; block < blocks(); ++block) {
+    std::array<std::uint64_t, kBlockWords> room{};
+    const Words mask = LiveMask(block, room);
+    WINNOW_TRY(RemoveNulls(column, block, mask, reads));
+    count += CountBits(mask);
+    patched.clear();
+    ListPatched(column.id, block * kBlockRows, std::min((block + 1) * kBlockRows, rows_), patched);
+    KeepLive(patched);
+    WINNOW_TRY(Read(column, patched, values, reads));
+    for (std::size_t i = 0; i < patched.size(); ++i) {
+      count += (values.nulls[i] == 0 ? 1 : 0) - (TestBit(mask, patched[i] % kBlockRows) ? 1 : 0);
+    }
+  }
+  return count;
 }
 
 std::optional<StripeReader> PartView::FindStripe(ColumnId column, std::uint32_t block,

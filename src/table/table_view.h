@@ -33,6 +33,9 @@ class PartView {
   Result<std::optional<std::uint32_t>> FindKey(const Value& key, std::uint64_t hash,
                                                ReadStream& reads) const;
 
+  // Of the live rows that are not NULL there. It reads no value but those that are patched.
+  Result<std::uint64_t> CountValues(const Column& column, ReadStream& reads) const;
+
   // With patches. Bytes point into the part, into `column` or into the batch's arena.
   Result<void> Read(const Column& column, std::span<const std::uint32_t> rows, Batch& into,
                     ReadStream& reads) const;
@@ -49,6 +52,9 @@ class PartView {
   }
 
  private:
+  // Clears the bits of a block's rows that were NULL before any patch.
+  Result<void> RemoveNulls(const Column& column, std::uint32_t block, Words mask, ReadStream& reads) const;
+
   const Part* part_;
   Sequence at_;
   std::uint32_t rows_;
@@ -69,6 +75,7 @@ struct TableView {
   std::vector<PartView> parts;
   std::vector<std::shared_ptr<const void>> pins;  // What those point into.
   LookAhead look_ahead = {};
+  std::optional<std::int64_t> expired_by = {};  // See Schema::expiry. Unset if no row has expired.
 
   [[nodiscard]] const Schema& schema() const { return definition->schema; }
   [[nodiscard]] std::uint64_t live_rows() const;

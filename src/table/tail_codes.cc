@@ -17,7 +17,7 @@ void TailCodes::Encode(std::uint32_t rows) const {
 }
 
 void TailCodes::CatchUp() const {
-  if (encoded_ + kGroupRows > tail_->rows()) return;
+  if (!is_behind()) return;
   if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) EncodeLocked(tail_->rows());
 }
 

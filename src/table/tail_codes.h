@@ -27,6 +27,7 @@ class TailCodes {
   void Encode(std::uint32_t rows) const;
   // The same for all of the tail, unless another thread is at it.
   void CatchUp() const;
+  [[nodiscard]] bool is_behind() const { return encoded_ + kGroupRows <= tail_->rows(); }
 
   [[nodiscard]] ColumnId column() const { return tail_->schema().columns[place_].id; }
   [[nodiscard]] const SharedCodebook& codebook() const { return codebook_; }

@@ -16,14 +16,15 @@ Result<std::shared_ptr<const FieldIndex>> TailText::Find(ColumnId column,
   return index->View(rows);
 }
 
-void TailText::CatchUp() const {
-  constexpr std::uint32_t kRowsMin = 32;
+void TailText::CatchUp(const std::function<void(ColumnId)>& indexed) const {
   const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || !is_behind()) return;
   const std::uint32_t rows = tail_->rows();
-  if (!lock || rows < caught_up_ + kRowsMin) return;
   for (const Column& column : tail_->schema().columns) {
+    if (!column.analyzer) continue;
     // Whoever needs the words will try again, and report the failure.
-    if (column.analyzer && !Guarded([&] { return IndexLocked(column, rows); })) return;
+    if (!Guarded([&] { return IndexLocked(column, rows); })) return;
+    indexed(column.id);
   }
   caught_up_ = rows;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -18,10 +20,14 @@ class TailText {
 
   // Of just the first `rows`. Null if the column is younger than the tail.
   Result<std::shared_ptr<const FieldIndex>> Find(ColumnId column, std::uint32_t rows) const;
-  // Indexes the newest rows, unless they are few or another thread is at it.
-  void CatchUp() const;
+  // Indexes the newest rows, unless they are few or another thread is at it. `indexed` is told of
+  // each column once that is done.
+  void CatchUp(const std::function<void(ColumnId)>& indexed) const;
+  [[nodiscard]] bool is_behind() const { return tail_->rows() >= caught_up_ + kRowsMin; }
 
  private:
+  static constexpr std::uint32_t kRowsMin = 32;
+
   Result<const MemoryIndex*> IndexLocked(const Column& column, std::uint32_t rows) const;
 
   const std::shared_ptr<const Tail> tail_;
@@ -29,7 +35,7 @@ class TailText {
 
   mutable std::mutex mutex_;
   mutable std::map<ColumnId, std::shared_ptr<MemoryIndex>> fields_;
-  mutable std::uint32_t caught_up_ = 0;
+  mutable std::atomic<std::uint32_t> caught_up_ = 0;
 };
 
 }  // namespace winnow

@@ -20,6 +20,7 @@ struct VectorIndex {
   Quantization quantization = Quantization::kAuto;
   std::uint32_t m = 16;
   std::uint32_t ef_construction = 80;
+  bool has_graph = true;  // Without one, every search scans the codes.
 
   friend bool operator==(const VectorIndex&, const VectorIndex&) = default;
 };

@@ -1,12 +1,11 @@
 #include "text/analyzer.h"
 
-#include "text/utf8.h"
-
 namespace winnow {
 
 Analyzer::Analyzer(const AnalyzerOptions& options)
     : tokenizer_(options),
       word_length_min_(options.word_length_min),
+      stemmed_length_min_(options.stemmed_length_min),
       has_stop_words_(!options.stop_words.empty() || options.word_length_min > 1),
       has_exact_terms_(options.keeps_exact_words && !options.stemmer.empty()) {
   for (const std::string& stop_word : options.stop_words) {

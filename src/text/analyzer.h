@@ -10,6 +10,7 @@
 #include "text/stemmer.h"
 #include "text/term_table.h"
 #include "text/tokenizer.h"
+#include "text/utf8.h"
 
 namespace winnow {
 
@@ -29,7 +30,7 @@ class Analyzer {
   [[nodiscard]] bool IsStopWord(const TextWord& word) const;
   // These two are valid as long as `written` is, until either is next called.
   std::string_view TermOf(std::string_view written) {
-    return stemmer_ && written.size() <= kStemmedBytesMax ? stemmer_->Stem(written) : written;
+    return stemmer_ && IsStemmed(written) ? stemmer_->Stem(written) : written;
   }
   std::string_view ExactTermOf(std::string_view written);
 
@@ -56,10 +57,16 @@ class Analyzer {
 
   explicit Analyzer(const AnalyzerOptions& options);
 
+  [[nodiscard]] bool IsStemmed(std::string_view written) const {
+    return written.size() <= kStemmedBytesMax &&
+           (stemmed_length_min_ <= 1 || CountCharacters(written) >= stemmed_length_min_);
+  }
+
   Tokenizer tokenizer_;
   std::optional<Stemmer> stemmer_;
   TermTable stop_words_;
   std::uint32_t word_length_min_;
+  std::uint32_t stemmed_length_min_;
   bool has_stop_words_;
   bool has_exact_terms_;
   std::string exact_;

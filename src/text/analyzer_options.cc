@@ -83,6 +83,7 @@ void AnalyzerOptions::Write(ByteWriter& out) const {
   for (const std::string& word : stop_words) out.PutArray(word);
   out.PutArray(word_punctuation);
   out.Put(word_length_min);
+  out.Put(stemmed_length_min);
   out.PutFlag(keeps_accents);
   out.PutFlag(keeps_exact_words);
 }
@@ -95,6 +96,7 @@ AnalyzerOptions AnalyzerOptions::Read(ByteReader& in) {
   }
   options.word_punctuation = in.GetString();
   options.word_length_min = in.Get<std::uint32_t>();
+  options.stemmed_length_min = in.Get<std::uint32_t>();
   options.keeps_accents = in.GetFlag();
   options.keeps_exact_words = in.GetFlag();
   return options;

@@ -18,6 +18,7 @@ struct AnalyzerOptions {
   std::vector<std::string> stop_words;  // They are not indexed, but keep their positions.
   std::string word_punctuation;         // ASCII marks that join letters rather than part them.
   std::uint32_t word_length_min = 1;    // In characters. Shorter words count as stop words.
+  std::uint32_t stemmed_length_min = 1;  // Likewise. Shorter words are their own stems.
   bool keeps_accents = false;
   bool keeps_exact_words = false;  // A word is indexed as written too, beside its stem.
 

@@ -24,7 +24,7 @@ class Highlighter::State {
       const PlannedTerm& term = plan_.terms[number];
       FieldTerms& field = fields_[term.field];
       if (!term.pattern.empty()) {
-        field.patterns.emplace_back(TermPattern(term.pattern, term.edits), number);
+        field.patterns.emplace_back(TermPattern(term.pattern, term.edits, term.swaps), number);
       }
       if (term.text.empty()) continue;
       const std::uint32_t text = field.texts.Add(TermKey(term.text));

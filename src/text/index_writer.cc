@@ -123,11 +123,12 @@ Result<StoredField> MergeField(CheckedWriter& file, std::uint32_t rows, const Fi
 }  // namespace
 
 Result<void> WriteIndexFile(CheckedWriter& file, std::uint32_t rows,
-                            std::span<const FieldSources> fields, ThreadPool& pool) {
+                            std::span<const FieldSources> fields, ThreadPool& pool,
+ const std::function<void(std::uint32_t)>& written) {
   std::vector<StoredField> stored;
   for (const FieldSources& field : fields) {
-    WINNOW_ASSIGN(const StoredField written, MergeField(file, rows, field, pool));
-    stored.push_back(written);
+    WINNOW_ASSIGN(stored.emplace_back(), MergeField(file, rows, field, pool));
+    if (written) written(field.field_id);
   }
   file.EndSection();
   ByteWriter directory;

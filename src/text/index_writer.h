@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -25,8 +26,10 @@ struct FieldSources {
 };
 
 // Writes the sections of index_format.h, for a flush or a merge, and leaves Finish() to the caller.
-// It holds four bytes a row, one a term, and the postings of one term.
+// It holds four bytes a row, one a term, and the postings of one term. `written`, unless it is
+// empty, is told the id of each field once that is done.
 Result<void> WriteIndexFile(CheckedWriter& file, std::uint32_t rows,
-                            std::span<const FieldSources> fields, ThreadPool& pool);
+                            std::span<const FieldSources> fields, ThreadPool& pool,
+ const std::function<void(std::uint32_t)>& written = {});
 
 }  // namespace winnow

@@ -160,6 +160,7 @@ Result<void> LeafPlanner::PlanField(const TextQuery& words, std::uint32_t field,
     if (!written.empty() && !leaf.is_stop_word) {
       PlannedTerm term{.field = field, .text = {}, .pattern = {}};
       term.edits = typed.is_ideograph ? 0 : words.edits;
+      term.swaps = words.swaps;
       if (!typed.has_wildcards) {
         term.text = words.is_exact ? analyzer->ExactTermOf(written) : analyzer->TermOf(written);
       }

@@ -36,7 +36,7 @@ std::uint32_t SpanMatcher::AddSteps(const PlanNode& node, bool gives_all) {
     return left;
   }
   const bool is_union = node.kind == kAnd || node.kind == kQuorum || node.kind == kMaybe;
-  Step step{node.kind, node.number, gives_all, {}};
+  Step step{node.kind, node.number, gives_all, {}, 0, node.is_ordered};
   for (const PlanNode& part : node.parts) {
     step.inputs.push_back(AddSteps(part, gives_all || !is_union));
   }
@@ -203,7 +203,9 @@ bool SpanMatcher::ExtendProximity(Step& step, std::uint32_t slack) {
                                       spans.begin());
   };
   std::uint64_t first_max = done == 0 ? ~0U : std::uint64_t{reached} + 1 + slack;
-  for (const std::uint32_t input : step.inputs) {
+  const std::span<const std::uint32_t> candidates =
+      step.is_ordered ? std::span(step.inputs).subspan(done, 1) : step.inputs;
+  for (const std::uint32_t input : candidates) {
     if (is_chosen(input)) continue;
     const std::uint32_t next = next_of(input);
     if (next == steps_[input].spans.size()) return false;
@@ -212,7 +214,7 @@ bool SpanMatcher::ExtendProximity(Step& step, std::uint32_t slack) {
     }
   }
   bool holds = false;
-  for (auto input = step.inputs.begin(); input != step.inputs.end(); ++input) {
+  for (auto input = candidates.begin(); input != candidates.end(); ++input) {
     const Step& part = steps_[*input];
     const auto is_waiting_twin = [&](std::uint32_t other) {
       return IsPlain(part) && IsPlain(steps_[other]) &&
@@ -221,7 +223,7 @@ bool SpanMatcher::ExtendProximity(Step& step, std::uint32_t slack) {
     };
     std::uint32_t i = next_of(*input);
     if (i == part.spans.size() || part.spans[i].first > first_max || is_chosen(*input) ||
-        std::any_of(step.inputs.begin(), input, is_waiting_twin)) {
+        std::any_of(candidates.begin(), input, is_waiting_twin)) {
       continue;
     }
     for (; i < part.spans.size() && part.spans[i].first <= first_max; ++i) {

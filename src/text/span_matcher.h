@@ -66,6 +66,7 @@ class SpanMatcher {
     bool gives_all;
     std::vector<std::uint32_t> inputs;
     std::uint32_t length = 0;      // Of each of its spans, or 0 if that varies.
+    bool is_ordered = false;
     std::vector<Span> spans = {};  // Ascending and distinct.
     std::vector<Link> links = {};
     std::vector<bool> is_used = {};

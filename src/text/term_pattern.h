@@ -23,7 +23,7 @@ class TermPattern {
 
   // `word` has the wildcards of tokenizer.h if `edits` is 0. If it starts with kExactWordMark, only
   // such terms match, and otherwise only the others.
-  TermPattern(std::string_view word, std::uint8_t edits);
+  TermPattern(std::string_view word, std::uint8_t edits, bool swaps = false);
 
   // Every match starts with it.
   [[nodiscard]] std::string_view prefix() const { return prefix_; }
@@ -37,6 +37,7 @@ class TermPattern {
   std::string prefix_;
   std::u32string rest_;  // Of the word, after the prefix.
   std::uint8_t edits_;
+  bool swaps_;
   std::string longest_;  // Of the stretches of rest_ between wildcards.
   // A row for each character of tested_, and one before: the edits that give each start of rest_.
   std::vector<std::uint8_t> table_;

@@ -29,6 +29,7 @@ struct PlannedTerm {
   std::string text;
   std::string pattern;  // For a TermPattern, with `edits`.
   std::uint8_t edits = 0;
+  bool swaps = false;
   std::uint32_t word = 0;  // The first that has it.
 };
 
@@ -76,6 +77,7 @@ struct PlanNode {
   Kind kind = Kind::kNothing;
   std::uint32_t number = 0;
   std::vector<PlanNode> parts = {};
+  bool is_ordered = false;  // Of kProximity.
 };
 
 struct TextPlan {

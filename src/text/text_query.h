@@ -24,7 +24,7 @@ struct TextQuery {
     kQuorum,     // At least `number` of the parts, or all if there are fewer.
     kPhrase,     // The parts, one right after another.
     kAnyWord,    // Within a phrase, one word of any kind.
-    kProximity,  // All the parts in any order, with fewer than `number` other words among them.
+    kProximity,  // All the parts, with fewer than `number` other words among them.
     kBefore,     // The parts in that order, at any distance.
     kNear,       // Two parts in either order, with fewer than `number` words between them.
     kNotNear,    // The first of two parts, where the second is not near it in that sense.
@@ -33,6 +33,7 @@ struct TextQuery {
   Kind kind = Kind::kAnd;
   std::uint32_t number = 0;
   std::vector<TextQuery> parts;
+  bool is_ordered = false;  // Of kProximity: only in the order of its parts.
 
   // The rest are of kWords.
   std::string text;
@@ -42,6 +43,7 @@ struct TextQuery {
   // plain.
   bool has_wildcards = false;
   std::uint8_t edits = 0;  // Also the words within that Levenshtein distance, up to 3.
+  bool swaps = false;      // Two neighbouring letters that change places are one edit.
   bool is_exact = false;   // Not stemmed. In a field that is, it needs keeps_exact_words.
   bool starts_field = false;
   bool ends_field = false;

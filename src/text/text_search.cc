@@ -93,7 +93,7 @@ Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term,
     }
     if (index != nullptr && !term.pattern.empty()) {
       WINNOW_TRY(stop.Check());
-      TermPattern pattern(term.pattern, term.edits);
+      TermPattern pattern(term.pattern, term.edits, term.swaps);
       WINNOW_TRY(index->ForEachMatch(pattern, add, reads(part)));
     }
     std::size_t bytes = 0;

@@ -61,7 +61,7 @@ struct CodeKernels {
 };
 
 // out[i] = f(query, rows[i]). Prefetches the next rows while it works on the current ones.
-using RowKernel = void (*)(const float* query, const float* const* rows, std::size_t count,
+using RowsKernel = void (*)(const float* query, const float* const* rows, std::size_t count,
                            std::size_t dimension, float* out);
 
 // Rows of floats that lie one after another.
@@ -73,8 +73,8 @@ struct MatrixView {
 struct Kernels {
   const char* name;
 
-  RowKernel squared_l2;
-  RowKernel dot;
+  RowsKernel squared_l2;
+  RowsKernel dot;
   // Also gives each row's dot product with itself.
   void (*dot_and_norm)(const float* query, const float* const* rows, std::size_t count,
                        std::size_t dimension, float* dots, float* squared_norms);

@@ -14,10 +14,10 @@ TEST(LongSimulation, AHundredThousandFaultsLoseAndTearNothing) {
   std::uint64_t seed = first;
   while (counts.faults() < 100'000) Simulate(seed++, counts);
   fmt::print(
-      "{} runs: {} power cuts, {} kills, {} failed calls, {} full disks; {} commits, {} flushes, "
-      "{} merges, {} comparisons\n",
+      "{} runs: {} power cuts, {} kills, {} failed calls, {} full disks; {} commits, {} of keys, "
+      "{} flushes, {} merges, {} comparisons\n",
       seed - first, counts.power_cuts, counts.kills, counts.failed_calls, counts.full_disks,
-      counts.commits, counts.flushes, counts.merges, counts.comparisons);
+      counts.commits, counts.key_commits, counts.flushes, counts.merges, counts.comparisons);
   EXPECT_GT(counts.commits, counts.faults());
 }
 

@@ -145,6 +145,7 @@ def test_settings_take_effect_and_flags_win(serve, tmp_path):
 def test_it_listens_on_loopback_unless_told(serve):
     server = serve()
     doors = f"MySQL on 127.0.0.1:{server.port}; HTTP on 127.0.0.1:{server.http_port}"
+    doors += f"; Valkey on 127.0.0.1:{server.valkey_port}"
     assert server.ready == f"winnow is ready: {doors}\n"
     assert "warning" not in server.log()
 

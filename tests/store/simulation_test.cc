@@ -14,14 +14,15 @@ TEST(Simulation, KeepsEveryPromiseThroughFaults) {
     EXPECT_GE(count, 15);
   }
   EXPECT_GE(counts.commits, 1000);
+  EXPECT_GE(counts.key_commits, 500);
 }
 
 TEST(Simulation, ReplaysFromItsSeed) {
   SimulationCounts first;
   SimulationCounts again;
   SimulationCounts other;
-  Simulate(7, first);
-  Simulate(7, again);
+  Simulate(6, first);
+  Simulate(6, again);
   Simulate(8, other);
   EXPECT_EQ(first.digest, again.digest);
   EXPECT_NE(first.digest, other.digest);

@@ -79,6 +79,10 @@ class MemoryFileSystem::Reader final : public ReadFile, public Mapping {
     return {};
   }
 
+  bool ReadOrStart(std::uint64_t offset, std::span<std::byte> into) const override {
+    return offset % 3 == 0 && ReadAt(offset, into);
+  }
+
   [[nodiscard]] Result<std::unique_ptr<Mapping>> Map() const override {
     const std::scoped_lock lock(disk_.mutex_);
     WINNOW_TRY(disk_.Step(path_));

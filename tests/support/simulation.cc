@@ -5,6 +5,7 @@
 
 #include "store/store.h"
 #include "support/check.h"
+#include "support/key_traffic.h"
 #include "support/queries.h"
 #include "support/random_writes.h"
 #include "support/simulated_runtime.h"
@@ -48,6 +49,7 @@ class Simulation {
     options_.graph_nodes_min = 12;
     options_.access = seed % 2 == 0 ? Access::kMapped : Access::kCached;
     options_.lock_wait_max = milliseconds(200 + random_.Below(3000));
+    if (seed % 3 == 0) keys_.emplace();
   }
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
@@ -65,6 +67,7 @@ class Simulation {
     // With the faults over, everything must get done.
     EndFaults();
     Restart(false);
+    if (keys_) EndKeys();
     for (const Table& table : store_->Tables()) {
       Must(world_.Await([&](Done done) { store_->Optimize(table->name, 1, std::move(done)); }));
     }
@@ -92,8 +95,24 @@ class Simulation {
     return fault_ != Fault::kNone || !store_->Status().write_failure.empty();
   }
 
+  // Every index must get filled, and every body's file go once the keys have.
+  void EndKeys() {
+    world_.RunUntil([&] { return !keys_->is_filling(); });
+    Must(keys_->Compare());
+    keys_->Empty();
+    world_.RunUntil([&] { return !keys_->is_busy(); });
+    Must(store_->Keep().Sync());
+    for (const Table& table : store_->Tables()) {
+      Must(world_.Await([&](Done done) { store_->Flush(table->name, std::move(done)); }));
+    }
+    Must(store_->Keep().Checkpoint());
+    world_.RunUntil([&] { return store_->Status().body_bytes == 0; });
+    counts_.key_commits += keys_->commits();
+  }
+
   void Step() {
     const std::uint64_t draw = random_.Below(1000);
+    if (keys_ && draw < 200) return keys_->Act(random_);
     if (draw < 430) return Act(clients_[random_.Below(clients_.size())]);
     if (draw < 900) return void(world_.RunOne());
     if (draw < 940)
@@ -196,7 +215,8 @@ class Simulation {
 
   Result<void> Compare(Transaction& reader, const Model& model) {
     ++counts_.comparisons;
-    Require(reader.Tables().size() == model.size(), "the tables differ");
+    const auto is_users = [](const Table& table) { return table->schema.keeper == Keeper::kUsers; };
+    Require(std::ranges::count_if(reader.Tables(), is_users) == std::ssize(model), "the tables differ");
     for (const auto& [name, table] : model) {
       WINNOW_TRY(CompareWithModel(Must(reader.Read(name)), table, random_));
     }
@@ -205,6 +225,7 @@ class Simulation {
 
   // Also looks again at an earlier snapshot, which nothing since may have changed.
   Result<void> Compare() {
+    if (keys_) WINNOW_TRY(keys_->Compare());
     if (old_reader_ != nullptr) WINNOW_TRY(Compare(*old_reader_, old_model_));
     const auto reader = store_->Begin(Isolation::kRepeatableRead);
     WINNOW_ASSIGN(Model model, ModelOf(Must(reader->Read("marks"))));
@@ -272,6 +293,7 @@ class Simulation {
     const auto busy = [](const Client& client) { return client.waiting; };
     world_.RunUntil([&] { return std::none_of(clients_.begin(), clients_.end(), busy); });
     clients_ = {};
+    if (keys_) keys_->Kill();
     old_reader_ = nullptr;
     const StoreStatus status = store_->Status();
     counts_.flushes += status.flushes;
@@ -286,6 +308,7 @@ class Simulation {
   }
 
   void LosePower() {
+    lost_power_ = true;
     files().LosePower(random_.Below(4) == 0 ? nullptr : &random_);
     for (std::size_t i = durable_; i < history_.size(); ++i) {
       Submitted& submitted = history_[i];
@@ -298,7 +321,11 @@ class Simulation {
     }
   }
 
-  void Open() { store_ = Must(Store::Open(world_.get(), "db", options_)); }
+  void Open() {
+    store_ = Must(Store::Open(world_.get(), "db", options_));
+    if (keys_) keys_->Open(*store_, lost_power_ && options_.durability == Durability::kSecond);
+    lost_power_ = false;
+  }
 
   void Restart(bool power_cut) {
     const bool disk_full = fault_ == Fault::kFullDisk;
@@ -325,7 +352,9 @@ class Simulation {
   SimulatedRuntime world_;
   SimulationCounts& counts_;
   StoreOptions options_;
+  std::optional<KeyTraffic> keys_;  // In every third run.
   std::unique_ptr<Store> store_;
+  bool lost_power_ = false;  // Since the store was last open.
   std::array<Client, 3> clients_;
   std::deque<Submitted> history_;
   std::size_t durable_ = 0;  // How many of those are settled whatever the durability.

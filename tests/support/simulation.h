@@ -17,6 +17,7 @@ struct SimulationCounts {
   std::uint64_t full_disks = 0;
 
   std::uint64_t commits = 0;
+  std::uint64_t key_commits = 0;
   std::uint64_t flushes = 0;
   std::uint64_t merges = 0;
   std::uint64_t comparisons = 0;

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "expr/format.h"
+#include "expr/json.h"
 #include "expr/parse.h"
 
 namespace winnow::http {
@@ -22,24 +23,6 @@ std::string RepairedUtf8(std::string_view text) {
     text.remove_prefix(is_valid ? letter.size() : 1);
   }
   return repaired;
-}
-
-void AppendQuoted(std::string_view text, std::string& out) {
-  const auto is_special = [](char c) { return c == '"' || c == '\\' || (c & 0xe0) == 0; };
-  out += '"';
-  for (;;) {
-    const std::size_t plain = std::ranges::find_if(text, is_special) - text.begin();
-    out += text.substr(0, plain);
-    if (plain == text.size()) break;
-    if (const std::size_t at = std::string_view("\"\\\n\r\t").find(text[plain]);
-        at != std::string_view::npos) {
-      out += {'\\', "\"\\nrt"[at]};
-    } else {
-      out += fmt::format("\\u{:04x}", static_cast<int>(text[plain]));
-    }
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
 }
 
 }  // namespace
@@ -73,8 +56,8 @@ JsonWriter& JsonWriter::Key(std::string_view name) {
 JsonWriter& JsonWriter::String(std::string_view value) {
   Separate();
   const bool is_ascii = std::ranges::none_of(value, [](char c) { return (c & 0x80) != 0; });
-  is_ascii || IsValidUtf8(value) ? AppendQuoted(value, text_)
-                                 : AppendQuoted(RepairedUtf8(value), text_);
+  is_ascii || IsValidUtf8(value) ? AppendJsonString(value, text_)
+                                 : AppendJsonString(RepairedUtf8(value), text_);
   return *this;
 }
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "doors/valkey/shared.h"
+
+namespace winnow::valkey {
+
+// Serves a keyspace to Valkey's and Redis's clients.
+class ValkeyDoor final : public Door {
+ public:
+  // `keyspace` must outlive it.
+  ValkeyDoor(keyspace::Keyspace& keyspace, const DoorOptions& options) : shared_(keyspace, options) {}
+  ~ValkeyDoor() override { shared_.tasks.Close(); }
+
+  std::unique_ptr<Conversation> Open(Peer& peer) override;
+  [[nodiscard]] std::string Refusal(std::string_view reason) const override;
+
+ private:
+  Shared shared_;
+};
+
+}  // namespace winnow::valkey

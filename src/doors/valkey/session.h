@@ -1,0 +1,72 @@
+#pragma once
+
+#include "doors/valkey/command_run.h"
+#include "doors/valkey/request_reader.h"
+
+namespace winnow::valkey {
+
+// One connection. A stretch of its pipeline is one transaction. Once that has its number the next
+// may start, and the replies are held until they are durable, so a whole pipeline shares a sync.
+class Session final : public Conversation {
+ public:
+  Session(Shared& shared, Peer& peer);
+  ~Session() override;
+
+  Step Advance(Turn& turn) override;
+  void Interrupt() override;
+
+ private:
+  enum class Wait : std::uint8_t { kNone, kCommit, kPublication, kIndex };
+
+  void Parse(InputBuffer& input);
+  std::optional<Step> Idle(Turn& turn);
+  std::optional<Step> Dispatch(Turn& turn);
+
+  // In session_transaction.cc.
+  std::optional<Step> Control(const Request& request, Turn& turn);
+  Result<void> Enqueue(const Request& request);
+  Result<void> Watch(Strings names);
+  std::optional<Step> Exec(Turn& turn);
+  void EndTransaction();
+
+  std::optional<Step> Start(Turn& turn);
+  std::optional<Step> Finish(const Result<void>& result, Turn& turn);
+  Step AwaitPublication();
+  void Release(Turn& turn);
+  void SetState(const ConnectionState& state);
+  // For that many replies.
+  std::string& Output(Turn& turn, std::size_t replies = 1);
+
+  Shared& shared_;
+  Peer& peer_;
+  const std::uint64_t id_;
+  ClientRecord* record_;
+  ConnectionState state_;
+  StopSignal stop_;
+
+  RequestReader reader_;
+  RequestList pipeline_;
+  std::size_t next_ = 0;
+  std::size_t alone_until_ = 0;  // A stretch has failed, and each of its requests is tried alone.
+  std::optional<Error> protocol_error_;  // After the last of `pipeline_`.
+  bool is_closing_ = false;
+  bool may_poll_ = false;
+
+  CommandRun run_;
+  keyspace::KeyWrite write_;
+  Wait wait_ = Wait::kNone;
+  Result<Sequence> outcome_ = 0;  // Of that wait.
+  std::optional<Duration> waiting_since_;
+
+  Sequence unpublished_ = 0;
+  std::string held_;
+  std::size_t held_replies_ = 0;
+
+  bool is_in_multi_ = false;
+  bool is_doomed_ = false;
+  RequestList queued_;
+  Reservation queued_memory_;
+  keyspace::WatchedKeys watched_;
+};
+
+}  // namespace winnow::valkey
