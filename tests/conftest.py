@@ -24,7 +24,9 @@ def serve(winnow):
     """
     with contextlib.ExitStack() as stack:
 
-        def start(*flags, config=None, data_dir="db", port="auto", http="auto", valkey="auto", **options):
+        def start(
+            *flags, config=None, data_dir="db", port="auto", http="auto", valkey="auto", **options
+        ):
             arguments = [*flags]
             arguments += ["--data-dir", data_dir] if data_dir else []
             arguments += ["--mysql-port", port] if port else []

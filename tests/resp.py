@@ -78,7 +78,9 @@ class Resp:
 
     def keys(self, index, query, options="", *more):
         """The names that a search finds, which must be all that it counts."""
-        total, *names = self(f"FT.SEARCH {index}", query, "NOCONTENT", "LIMIT", 0, 100_000, *options.split(), *more)
+        total, *names = self(
+            f"FT.SEARCH {index}", query, "NOCONTENT", "LIMIT", 0, 100_000, *options.split(), *more
+        )
         assert total == len(names)
         return names
 

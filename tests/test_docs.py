@@ -60,3 +60,10 @@ def test_the_http_example_gets_the_reply_that_is_shown(server, tmp_path):
 def test_the_embedding_example_builds_and_runs(tmp_path):
     (build,) = commands("docs/embedding.md", r"g\+\+")
     assert run(f"{build} && ./nearest", tmp_path) == b"42 at 1.0625\n41 at 1.5625\n"
+
+
+def test_the_valkey_examples_find_the_sieve(server):
+    for page in ("README.md", "docs/valkey.md"):
+        script = "\n".join(commands(page, r"(?:FT\.\w+|HSET|JSON\.SET)")).encode()
+        client = ["redis-cli", "-p", str(server.valkey_port)]
+        assert b"a sieve for wheat" in subprocess.check_output(client, input=script)

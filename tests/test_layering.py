@@ -11,7 +11,6 @@ from program import ROOT
 # Slow to compile, or to be kept behind one interface.
 CONFINED = {
     "CLI/": {"cli/main.cc"},
-    "boost/asio": {"net/network.cc"},
     "boost/beast": {"doors/http/request_reader.cc"},
     "spdlog/": {"server/log.cc"},
     "histedit.h": {"cli/line_editor.cc"},

@@ -25,10 +25,13 @@ from . import (
     knn,
     knn_report,
     latency,
+    overload,
     rescoring,
     restart,
     taxi,
     taxi_access,
+    write_cost,
+    write_rates,
 )
 from .run import Benchmark, Run
 from .sources import SOURCES
@@ -60,6 +63,9 @@ BENCHMARKS = {
     "hybrid": Benchmark(hybrid.measure, None, hybrid.tabulate, ["minilm-384"]),
     "taxi": Benchmark(taxi.measure, None, taxi.tabulate, []),
     "taxi-access": Benchmark(taxi_access.measure, taxi_access.plot, taxi_access.tabulate, []),
+    "write-cost": Benchmark(write_cost.measure, None, write_cost.tabulate, []),
+    "write-rates": Benchmark(write_rates.measure, None, write_rates.tabulate, []),
+    "overload": Benchmark(overload.measure, None, overload.tabulate, []),
 }
 
 
@@ -74,7 +80,7 @@ def _parse() -> argparse.Namespace:
         type=float,
         default=1,
         metavar="X",
-        help="scale the periods of latency and commits",
+        help="scale the periods of the benchmarks that run for a fixed time",
     )
     parser.add_argument("--rounds", type=int, choices=range(1, 100), default=ROUNDS, metavar="N")
     parser.add_argument("--tune", action="store_true", help="use the queries kept for tuning")

@@ -67,10 +67,10 @@ class Server:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
         assert self.process.stdout
         with self.process.stdout as output:
-            ready = re.search(r"127\.0\.0\.1:(\d+)", output.readline())
+            ready = re.search(r"MySQL on \S+:(\d+).*Valkey on \S+:(\d+)", output.readline())
         if not ready:
             raise SystemExit(f"the server did not start: {self._log.read_text()}")
-        self.port = int(ready[1])
+        self.port, self.valkey_port = int(ready[1]), int(ready[2])
         self._connections = ExitStack()
         self.db = self.connect()
 

@@ -23,7 +23,8 @@ Duration ProcessCpu() { return ReadClock(CLOCK_PROCESS_CPUTIME_ID); }
 
 Duration ThreadCpu(std::thread& thread) {
   clockid_t clock{};
-  return ::pthread_getcpuclockid(thread.native_handle(), &clock) == 0 ? ReadClock(clock) : Duration();
+  return ::pthread_getcpuclockid(thread.native_handle(), &clock) == 0 ? ReadClock(clock)
+                                                                      : Duration();
 }
 
 CpuMeter::CpuMeter(std::uint32_t weight) : weight_(weight) {

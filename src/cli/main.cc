@@ -180,7 +180,8 @@ CLI::App* AddSql(CLI::App& parent, SqlCommand& command) {
 }
 
 CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
-  CLI::App& app = *parent.add_subcommand("serve", "Serve a database to Valkey, MySQL and HTTP clients");
+  CLI::App& app =
+      *parent.add_subcommand("serve", "Serve a database to Valkey, MySQL and HTTP clients");
   AddPath(app, "--data-dir", flags.data_dir, "DIR", "The database's folder");
   AddPath(app, "-c,--config", flags.config, "FILE", "Settings, as searchd { key = value }");
   AddPath(app, "--bind", flags.bind, "HOST",
@@ -207,25 +208,42 @@ CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
 }
 
 CLI::App* AddLoad(CLI::App& parent, LoadCommand& command) {
-  CLI::App& app = *parent.add_subcommand("load", "Find how many writes a Valkey-style server sustains");
+  CLI::App& app =
+      *parent.add_subcommand("load", "Find how many writes a Valkey-style server sustains");
   load::LoadOptions& options = command.options;
   options.address.port = kValkeyPort;
-  const auto with_default = [](std::string_view help, auto value) { return fmt::format("{}Default: {}", help, value); };
-  app.add_option("--host", options.address.host, with_default("", options.address.host))->type_name("HOST");
-  AddNumber<std::uint16_t>(app, "--port", options.address.port, with_default("", options.address.port));
+  const auto with_default = [](std::string_view help, auto value) {
+    return fmt::format("{}Default: {}", help, value);
+  };
+  app.add_option("--host", options.address.host, with_default("", options.address.host))
+      ->type_name("HOST");
+  AddNumber<std::uint16_t>(app, "--port", options.address.port,
+                           with_default("", options.address.port));
   std::vector<std::string> rows;
   for (const load::IndexSet& row : load::IndexSets()) rows.emplace_back(row.name);
   app.add_option("--row", command.rows, "Which indexes to measure. Default: each in turn")
-      ->delimiter(',')->type_name("NAME")->check(CLI::IsMember(rows));
-  app.add_option("--prefix", options.prefix, with_default("Of all that it writes and deletes. ", options.prefix))->type_name("TEXT");
-  AddNumber<std::uint64_t>(app, "--keys", options.keys, with_default("Of 4.6 KB each. ", options.keys));
-  AddNumber<std::size_t>(app, "--connections", options.connections, with_default("", options.connections));
-  AddNumber<double>(app, "--start-rate", options.start_rate, with_default("The low load. ", options.start_rate));
-  AddNumber<double>(app, "--max-rate", options.rate_max, "Climb no higher. Default: until the server is full");
-  AddNumber<double>(app, "--seconds", options.seconds, with_default("Of each run. ", options.seconds));
-  AddNumber<double>(app, "--long-seconds", options.long_seconds, with_default("The least that confirms a rate. ", options.long_seconds));
+      ->delimiter(',')
+      ->type_name("NAME")
+      ->check(CLI::IsMember(rows));
+  app.add_option("--prefix", options.prefix,
+                 with_default("Of all that it writes and deletes. ", options.prefix))
+      ->type_name("TEXT");
+  AddNumber<std::uint64_t>(app, "--keys", options.keys,
+                           with_default("Of 4.6 KB each. ", options.keys));
+  AddNumber<std::size_t>(app, "--connections", options.connections,
+                         with_default("", options.connections));
+  AddNumber<double>(app, "--start-rate", options.start_rate,
+                    with_default("The low load. ", options.start_rate));
+  AddNumber<double>(app, "--max-rate", options.rate_max,
+                    "Climb no higher. Default: until the server is full");
+  AddNumber<double>(app, "--seconds", options.seconds,
+                    with_default("Of each run. ", options.seconds));
+  AddNumber<double>(app, "--long-seconds", options.long_seconds,
+                    with_default("The least that confirms a rate. ", options.long_seconds));
   AddNumber<double>(app, "--rate", command.rate, "Make one run at this rate, and climb no ladder");
-  app.add_flag("--no-settle{false}", command.settles, "With --rate: neither wait for background work nor count CPU")->needs("--rate");
+  app.add_flag("--no-settle{false}", command.settles,
+               "With --rate: neither wait for background work nor count CPU")
+      ->needs("--rate");
   app.add_flag("--keep", command.keeps, "Leave the keys and indexes");
   app.add_flag("--reuse", command.reuses, "Start from what --keep has left");
   app.add_flag("--json", command.as_json, "Print a line of JSON for each row");
@@ -266,13 +284,14 @@ int Main(int argc, char** argv) {
     return Report(fmt::format("{} (see --help)", error.what()), kExitUsage);
   }
   if (app.get_subcommands().empty()) {
-    return Report("name a command: import, search, sql, serve, load or demo (see --help)", kExitUsage);
+    return Report("name a command: import, search, sql, serve, load or demo (see --help)",
+                  kExitUsage);
   }
   const Result<void> done = *importing   ? import.Run()
                             : *searching ? search.Run()
                             : *querying  ? sql.Run()
                             : *serving   ? serve.Run()
-                            : *loading ? load.Run()
+                            : *loading   ? load.Run()
                                          : demo.Run();
   if (done) return 0;
   if (!*importing && !*searching) return Report(done.error().message, kExitFailure);

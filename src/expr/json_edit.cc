@@ -83,7 +83,8 @@ std::string MergeJson(std::string_view target, std::string_view patch) {
   }
   std::string merged = "{";
   for (const auto& [key, value] : members) {
-    if (!value.empty()) merged.append(merged.size() > 1 ? "," : "").append(key).append(":").append(value);
+    if (!value.empty())
+      merged.append(merged.size() > 1 ? "," : "").append(key).append(":").append(value);
   }
   return merged + '}';
 }
@@ -96,11 +97,13 @@ std::vector<std::string_view> JsonElements(std::string_view array) {
 
 std::string JsonArrayOf(std::span<const std::string_view> elements) {
   std::string array = "[";
-  for (const std::string_view element : elements) array.append(array.size() > 1 ? "," : "").append(element);
+  for (const std::string_view element : elements)
+    array.append(array.size() > 1 ? "," : "").append(element);
   return array + ']';
 }
 
-Result<std::string> StyleJson(std::string_view json, const JsonStyle& style, std::size_t bytes_max) {
+Result<std::string> StyleJson(std::string_view json, const JsonStyle& style,
+                              std::size_t bytes_max) {
   std::string styled;
   AppendStyled(json, style, 0, bytes_max, styled);
   if (styled.size() > bytes_max) return TooLong(bytes_max);

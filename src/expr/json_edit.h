@@ -15,9 +15,9 @@ struct JsonEdit {
   std::string text;       // To go in its place. If it is empty, `part` is an item that is removed.
 };
 
-// Edits may be in any order. Of two at one place the first is made, and one that lies within another
-// is left out, so `edits` ends up with those that were made. Fails if the result is nested too
-// deeply, or is longer than `bytes_max`.
+// Edits may be in any order. Of two at one place the first is made, and one that lies within
+// another is left out, so `edits` ends up with those that were made. Fails if the result is nested
+// too deeply, or is longer than `bytes_max`.
 Result<std::string> EditJson(std::string_view json, std::vector<JsonEdit>& edits,
                              std::size_t bytes_max);
 

@@ -58,7 +58,8 @@ class PathWalk {
  public:
   // A document may be read once at each of its depths, and a small one far more often.
   explicit PathWalk(std::string_view root)
-      : root_(root), bytes_left_(static_cast<std::int64_t>(4 * kJsonDepthMax * root.size()) + (1 << 26)) {}
+      : root_(root),
+        bytes_left_(static_cast<std::int64_t>(4 * kJsonDepthMax * root.size()) + (1 << 26)) {}
 
   Matches Follow(std::span<const JsonSelector> steps, std::string_view from) {
     Matches found = {{from, from}};
@@ -81,7 +82,8 @@ class PathWalk {
 
   void Visit(const JsonSelector& step, std::string_view json, Matches& found) {
     if (found.size() > kJsonMatchesMax) bytes_left_ = -1;
-    if (!IsContainer(json) || !Spend(json.size() * std::max<std::size_t>(step.names.size(), 1))) return;
+    if (!IsContainer(json) || !Spend(json.size() * std::max<std::size_t>(step.names.size(), 1)))
+      return;
     Select(step, json, found);
     for (JsonItems items(json); step.descends && items.Next();) Visit(step, items.value(), found);
   }
@@ -91,7 +93,8 @@ class PathWalk {
     const bool is_array = KindOfJson(json) == JsonKind::kArray;
     if (step.kind == kAll || step.kind == kFilter) {
       for (JsonItems items(json); items.Next();) {
-        if (step.kind == kAll || Passes(*step.filter, items.value())) found.push_back(MatchOf(items));
+        if (step.kind == kAll || Passes(*step.filter, items.value()))
+          found.push_back(MatchOf(items));
       }
     } else if (step.kind == kNames && !is_array) {
       for (const std::string& name : step.names) {
@@ -155,10 +158,13 @@ bool JsonEqual(std::string_view left, std::string_view right) {
   const JsonKind kind = KindOfJson(left);
   if (kind != KindOfJson(right) || kind < JsonKind::kString) return false;
   std::string scratch;
-  if (kind == JsonKind::kString) return std::string(JsonString(left, scratch)) == JsonString(right, scratch);
+  if (kind == JsonKind::kString)
+    return std::string(JsonString(left, scratch)) == JsonString(right, scratch);
   const auto by_name = [&](std::string_view json) {
-    std::multimap<std::string, std::string_view> all;  // Elements have one name, and keep their order.
-    for (JsonItems items(json); items.Next();) all.emplace(JsonString(items.key(), scratch), items.value());
+    std::multimap<std::string, std::string_view>
+        all;  // Elements have one name, and keep their order.
+    for (JsonItems items(json); items.Next();)
+      all.emplace(JsonString(items.key(), scratch), items.value());
     return all;
   };
   return std::ranges::equal(by_name(left), by_name(right), [](const auto& a, const auto& b) {

@@ -152,7 +152,12 @@ class PathParser {
   Result<JsonFilter> ParseCondition() {
     using enum Comparison;
     constexpr std::array<std::pair<std::string_view, Comparison>, 6> kOperators = {
-        {{"==", kEqual}, {"!=", kNotEqual}, {"<=", kLessEqual}, {">=", kGreaterEqual}, {"<", kLess}, {">", kGreater}}};
+        {{"==", kEqual},
+         {"!=", kNotEqual},
+         {"<=", kLessEqual},
+         {">=", kGreaterEqual},
+         {"<", kLess},
+         {">", kGreater}}};
     WINNOW_TRY(Count());
     JsonFilter filter;
     if (TakeSpaced("!")) {
@@ -190,7 +195,8 @@ class PathParser {
       return operand;
     }
     operand.literal = rest_.substr(0, rest_.find_first_of(" \t()]<>=!&|"));
-    if (!ParseJson(operand.literal)) return Refuse("expected @, $, a string, a number, true, false or null");
+    if (!ParseJson(operand.literal))
+      return Refuse("expected @, $, a string, a number, true, false or null");
     rest_.remove_prefix(operand.literal.size());
     return operand;
   }

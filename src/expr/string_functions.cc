@@ -87,8 +87,8 @@ std::unique_ptr<Kernel> MakeByteSlice(const Expression& /*call*/) {
   return RowKernel([](Operands in, std::size_t row, Batch& out) {
     const std::string_view text = in[0].bytes(row);
     const std::int64_t offset = in[1].integer(row);
-    const std::int64_t start =
-        std::clamp<std::int64_t>(offset < 0 ? std::ssize(text) + offset : offset, 0, std::ssize(text));
+    const std::int64_t start = std::clamp<std::int64_t>(
+        offset < 0 ? std::ssize(text) + offset : offset, 0, std::ssize(text));
     const std::int64_t length = in[2].integer(row);
     out.bytes[row] = text.substr(start, length < 0 ? std::string_view::npos : length);
   });

@@ -58,6 +58,9 @@ class AppendFile {
   virtual Result<void> Append(Bytes bytes) = 0;
   // Lets the disk start on what Sync() will wait for, while the caller does other work.
   virtual void BeginSync() = 0;
+  // Sends the disk the whole pages among its first `bytes`, and promises nothing. It may block, and
+  // may overlap with Append().
+  virtual void WriteBack(std::uint64_t bytes) = 0;
   // Makes the contents durable. The file's name is durable only once its folder is synced.
   // It may overlap with Append() on another thread, and then covers what was appended before it.
   virtual Result<void> Sync() = 0;

@@ -155,6 +155,13 @@ class PosixAppendFile final : public AppendFile {
     if (!early_sync_.valid()) early_sync_ = std::async([this] { return SyncNow(); });
   }
 
+  // A failure is left for Sync() to report.
+  void WriteBack(std::uint64_t bytes) override {
+    constexpr std::uint64_t kPageBytesMax = std::uint64_t{64} << 10;
+    const auto whole = static_cast<off_t>(bytes / kPageBytesMax * kPageBytesMax);
+    if (whole != 0) ::sync_file_range(file_.get(), 0, whole, SYNC_FILE_RANGE_WRITE);
+  }
+
   Result<void> Sync() override {
     // The kernel reports a failed write only once, so the early sync's verdict counts.
     if (early_sync_.valid()) WINNOW_TRY(early_sync_.get());

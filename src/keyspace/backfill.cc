@@ -17,13 +17,16 @@ class Backfill final : public Chore {
     for (const Database& database : reader.layout().databases) {
       for (const SharedIndex& index : database.indexes) {
         if (!index->is_filling) continue;
-        if (!index_ || index->counters->backfill_cursor < index_->counters->backfill_cursor) index_ = index;
+        if (!index_ || index->counters->backfill_cursor < index_->counters->backfill_cursor)
+          index_ = index;
       }
     }
     if (index_ == nullptr) return kLookPeriod;
     reached_ = index_->counters->backfill_cursor;
     if (reached_ == kSlots) {
-      Write([index = index_](KeyTransaction& transaction) { return transaction.EndBackfill(*index); });
+      Write([index = index_](KeyTransaction& transaction) {
+        return transaction.EndBackfill(*index);
+      });
       return Duration::zero();
     }
 
@@ -64,6 +67,8 @@ class Backfill final : public Chore {
 
 }  // namespace
 
-std::unique_ptr<Chore> NewBackfill(const Chore::Tools& tools) { return std::make_unique<Backfill>(tools); }
+std::unique_ptr<Chore> NewBackfill(const Chore::Tools& tools) {
+  return std::make_unique<Backfill>(tools);
+}
 
 }  // namespace winnow::keyspace

@@ -22,7 +22,8 @@ void Chore::Write(std::function<Result<void>(KeyTransaction&)> work) {
 void Chore::WriteEach(std::vector<std::string> names, const KeyWork& work) {
   const auto shared = std::make_shared<const std::vector<std::string>>(std::move(names));
   for (std::size_t first = 0; first < shared->size(); first += kKeysPerWrite) {
-    const auto some = std::span(*shared).subspan(first, std::min(kKeysPerWrite, shared->size() - first));
+    const auto some =
+        std::span(*shared).subspan(first, std::min(kKeysPerWrite, shared->size() - first));
     Write([shared, some, work](KeyTransaction& transaction) {
       return work(transaction, std::vector<std::string_view>(some.begin(), some.end()));
     });

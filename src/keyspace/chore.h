@@ -34,14 +34,17 @@ class Chore {
   // Some write of the last step has failed.
   virtual void StartOver() = 0;
 
-  using KeyWork = std::function<Result<void>(KeyTransaction&, std::span<const std::string_view> names)>;
+  using KeyWork =
+      std::function<Result<void>(KeyTransaction&, std::span<const std::string_view> names)>;
   void Write(std::function<Result<void>(KeyTransaction&)> work);
   void WriteEach(std::vector<std::string> names, const KeyWork& work);
 
   // For a pass over so many rows to take a small share of a core.
   static Duration PauseAfter(std::uint64_t rows);
   // The share of all slots that has a step's worth of `keys`.
-  static double StepShare(std::uint64_t keys) { return kKeysPerStep / (static_cast<double>(keys) + 1); }
+  static double StepShare(std::uint64_t keys) {
+    return kKeysPerStep / (static_cast<double>(keys) + 1);
+  }
 
   [[nodiscard]] const KeeperAccess& store() const { return tools_.transactions.store; }
   [[nodiscard]] const QueryContext& scans() const { return tools_.transactions.scans; }

@@ -13,8 +13,8 @@ std::unique_ptr<Chore> NewBackfill(const Chore::Tools& tools);
 // Deletes the keys that have expired, which no reader has seen since.
 std::unique_ptr<Chore> NewReaper(const Chore::Tools& tools);
 
-// Releases the log files whose bodies are all dead. While the others hold too much that is, it writes
-// the live bodies of the emptiest to the log again.
+// Releases the log files whose bodies are all dead. While the others hold too much that is, it
+// writes the live bodies of the emptiest to the log again.
 std::unique_ptr<Chore> NewReclaimer(const Chore::Tools& tools);
 
 }  // namespace winnow::keyspace

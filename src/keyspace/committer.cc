@@ -52,7 +52,8 @@ void Committer::Dequeue(KeyWrite& write) const {
 }
 
 void Committer::Submit(KeyWrite& write, TaskQueue& via) {
-  if (const Result<void> prepared = Prepare(write); !prepared) return Report(write, Fail(prepared.error()));
+  if (const Result<void> prepared = Prepare(write); !prepared)
+    return Report(write, Fail(prepared.error()));
   if (!write.batch_.jobs.empty()) write.queued_at_ = tools_.clock.Elapsed();
   if (!write.batch_.operations.empty()) return Admit(write, via);
   const Sequence seen = write.batch_.base;
@@ -167,7 +168,8 @@ void Committer::CommitGroup() {
 
   last_written_at_ = committed ? committed->at : tools_.store.Newest().at;
   // The counters of a new index last only as long as some layout has it.
-  if (committed && group_[0]->batch_.changes_catalog) std::ignore = tools_.layouts.Of(*committed->catalog);
+  if (committed && group_[0]->batch_.changes_catalog)
+    std::ignore = tools_.layouts.Of(*committed->catalog);
   const std::scoped_lock lock(counters_mutex_);
   ++counters_.groups;
   for (KeyWrite* write : group_) {
@@ -209,7 +211,8 @@ void Committer::BreakWatches(const KeyBatch& batch) {
 }
 
 // The keys are looked for first, so that the disk is not waited for in the turn.
-Result<Sequence> Committer::Watch(Db db, std::span<const std::string_view> names, WatchedKeys& watched) {
+Result<Sequence> Committer::Watch(Db db, std::span<const std::string_view> names,
+                                  WatchedKeys& watched) {
   KeyTransaction early(tools_);
   WINNOW_TRY(early.Begin(KeyTransaction::Sight::kNewest));
   for (const std::string_view name : names) WINNOW_TRY(early.Find(db, name));
@@ -219,9 +222,11 @@ Result<Sequence> Committer::Watch(Db db, std::span<const std::string_view> names
   WINNOW_TRY(transaction.Begin(KeyTransaction::Sight::kNewest));
   for (const std::string_view name : names) {
     const auto [begin, end] = watchers_.equal_range(HashOf(db, name));
-    if (std::any_of(begin, end, [&](const auto& other) { return other.second.owner == &watched; })) continue;
+    if (std::any_of(begin, end, [&](const auto& other) { return other.second.owner == &watched; }))
+      continue;
     WINNOW_ASSIGN(const Key* key, transaction.Find(db, name));
-    watched.keys_.push_back({db, std::string(name), key ? std::optional(key->expires) : std::nullopt});
+    watched.keys_.push_back(
+        {db, std::string(name), key ? std::optional(key->expires) : std::nullopt});
     watchers_.emplace(HashOf(db, name), Watcher{&watched, db, key != nullptr});
   }
   return transaction.sequence();

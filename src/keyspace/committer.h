@@ -35,10 +35,10 @@ struct CommitCounters {
   Ingested ingested;
 };
 
-// Puts the keyspace's transactions in order. Each runs on its caller's thread, side by side with the
-// others, and leaves its jobs on the queues of its indexes. Whoever commits takes all that are
-// queued, as one record. One whose keys were written meanwhile is run again, in its turn, so none is
-// ever refused for that. Any thread may use it.
+// Puts the keyspace's transactions in order. Each runs on its caller's thread, side by side with
+// the others, and leaves its jobs on the queues of its indexes. Whoever commits takes all that are
+// queued, as one record. One whose keys were written meanwhile is run again, in its turn, so none
+// is ever refused for that. Any thread may use it.
 class Committer {
  public:
   // Both must outlive it.

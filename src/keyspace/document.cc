@@ -34,7 +34,8 @@ Result<Value> FromBytes(std::string_view text, const Field& field) {
 }
 
 // Tags may be any scalars, and text only strings.
-Result<void> AppendScalars(std::string_view json, const Field& field, std::optional<std::string>& out) {
+Result<void> AppendScalars(std::string_view json, const Field& field,
+                           std::optional<std::string>& out) {
   const JsonKind kind = KindOfJson(json);
   if (kind == JsonKind::kArray) {
     for (JsonItems items(json); items.Next();) WINNOW_TRY(AppendScalars(items.value(), field, out));

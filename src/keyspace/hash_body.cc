@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
+
 namespace winnow::keyspace {
 namespace {
 
@@ -36,12 +38,26 @@ HashFields::HashFields(std::string_view body) {
   }
 }
 
+HashFields HashFields::Of(std::span<const std::string_view> pairs) {
+  HashFields hash;
+  for (std::size_t i = 0; i < pairs.size(); i += 2)
+    hash.fields_.push_back({pairs[i], pairs[i + 1]});
+  return hash;
+}
+
+std::uint64_t HashFields::shape() const {
+  std::uint64_t shape = 0;
+  for (const Field& field : fields_) shape = Hash(AsBytes(field.name), shape);
+  return shape | 1;
+}
+
 std::size_t HashFields::PlaceOf(std::string_view name) {
   constexpr std::size_t kScansMax = 32;
   if (++lookups_ <= kScansMax || fields_.size() <= kScansMax) {
     return std::ranges::find(fields_, name, &Field::name) - fields_.begin();
   }
-  while (places_.size() < fields_.size()) places_.emplace(fields_[places_.size()].name, places_.size());
+  while (places_.size() < fields_.size())
+    places_.emplace(fields_[places_.size()].name, places_.size());
   const auto found = places_.find(name);
   return found == places_.end() ? fields_.size() : found->second;
 }
@@ -62,13 +78,15 @@ std::size_t HashFields::Erase(std::span<const std::string_view> names) {
   std::vector<bool> erased(fields_.size() + 1);
   for (const std::string_view name : names) erased[PlaceOf(name)] = true;
   places_.clear();
-  return std::erase_if(fields_, [&](const Field& field) { return erased[&field - fields_.data()]; });
+  return std::erase_if(fields_,
+                       [&](const Field& field) { return erased[&field - fields_.data()]; });
 }
 
 std::string HashFields::Encode() const {
   constexpr std::size_t kLengthsBytes = 6;
   std::size_t bytes = 0;
-  for (const Field& field : fields_) bytes += kLengthsBytes + field.name.size() + field.value.size();
+  for (const Field& field : fields_)
+    bytes += kLengthsBytes + field.name.size() + field.value.size();
   std::string body;
   body.reserve(bytes);
   for (const Field& field : fields_) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,6 +23,9 @@ class HashFields {
 
   explicit HashFields(std::string_view body = {});
 
+  // Names and values in turn. If a name is there twice, only shape() may be used.
+  static HashFields Of(std::span<const std::string_view> pairs);
+
   [[nodiscard]] std::optional<std::string_view> Find(std::string_view name);
   // Says whether the field is new.
   bool Set(std::string_view name, std::string_view value);
@@ -30,6 +34,8 @@ class HashFields {
 
   [[nodiscard]] std::span<const Field> fields() const { return fields_; }
   [[nodiscard]] std::string Encode() const;
+  // A hash of its names in their order, and never 0.
+  [[nodiscard]] std::uint64_t shape() const;
 
  private:
   // The number of fields, if there is none.

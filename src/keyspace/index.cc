@@ -50,9 +50,11 @@ FieldSpec ReadField(ByteReader& in) {
 }
 
 Result<void> CheckSpec(const IndexSpec& spec) {
-  const auto past = [](std::string_view what, std::size_t count, std::size_t limit) -> Result<void> {
+  const auto past = [](std::string_view what, std::size_t count,
+                       std::size_t limit) -> Result<void> {
     if (count <= limit) return {};
-    return Fail(ErrorCode::kInvalidInput, "there are {} {}, and the limit is {}", count, what, limit);
+    return Fail(ErrorCode::kInvalidInput, "there are {} {}, and the limit is {}", count, what,
+                limit);
   };
   WINNOW_TRY(past("bytes in the index's name", spec.name.size(), kIndexNameBytesMax));
   WINNOW_TRY(past("prefixes", spec.prefixes.size(), kPrefixesMax));
@@ -60,11 +62,13 @@ Result<void> CheckSpec(const IndexSpec& spec) {
     WINNOW_TRY(past("bytes in a prefix", prefix.size(), kPrefixBytesMax));
   }
   const std::size_t tags = std::ranges::count(spec.fields, FieldType::kTag, &FieldSpec::type);
-  WINNOW_TRY(past("fields, with each TAG counted twice", spec.fields.size() + tags, kColumnsMax - 2));
+  WINNOW_TRY(
+      past("fields, with each TAG counted twice", spec.fields.size() + tags, kColumnsMax - 2));
   std::set<std::string_view> aliases = {kKeyColumnName};
   for (const FieldSpec& field : spec.fields) {
     if (!aliases.insert(field.alias).second) {
-      return Fail(ErrorCode::kInvalidInput, "Duplicate field in schema - {}", QuotedExcerpt(field.alias));
+      return Fail(ErrorCode::kInvalidInput, "Duplicate field in schema - {}",
+                  QuotedExcerpt(field.alias));
     }
     if (spec.kind == KeyKind::kJson) WINNOW_TRY(JsonQuery::Parse(field.identifier));
   }

@@ -11,6 +11,12 @@ namespace {
 // Patches stay in memory.
 constexpr std::size_t kPatchedBytesMax = 4096;
 
+bool Holds(const Batch& cell, const Value& value) {
+  if (cell.nulls[0] != 0 || value.is_null()) return cell.nulls[0] != 0 && value.is_null();
+  return cell.type == Type::kDouble ? cell.reals[0] == value.real()
+                                    : cell.bytes[0] == value.bytes();
+}
+
 }  // namespace
 
 IndexWriter::IndexWriter(const Snapshot& snapshot, std::string_view name, const Key* before,
@@ -37,21 +43,32 @@ Result<IndexWriter::Job> IndexWriter::Start(const SharedIndex& index) {
   if (before_ == nullptr || before_->kind != index->kind) return job;
   WINNOW_ASSIGN(const FoundRow found, FoundRow::In(*job.table, name_, snapshot_.at));
   job.operation.known = found.known;
-  job.has_row = found.address.has_value();
+  job.row = found.address;
   job.table->activity->cpu.Charge(0, job.meter);
   return job;
 }
 
-std::vector<const Field*> IndexWriter::ChangedFields(const Job& job) {
-  std::vector<const Field*> changed;
-  if (!has_new_body_) return changed;
-  const bool compares = job.has_row && before_->is_read();
-  if (compares && !old_) old_.emplace(before_->kind, before_->body);
-  changed.reserve(job.index->fields.size());
-  for (const Field& field : job.index->fields) {
-    if (!compares || old_->TextOf(field) != new_->TextOf(field)) changed.push_back(&field);
+// The old body spares parsing a field that is the same. If that has not been read, the row is
+// nearer.
+Result<void> IndexWriter::FindChanges(const Job& job, std::vector<const Field*>& changed) {
+  const std::vector<Field>& fields = job.index->fields;
+  changed.reserve(fields.size());
+  if (!job.row || before_->is_read()) {
+    if (job.row && !old_) old_.emplace(before_->kind, before_->body);
+    for (const Field& field : fields) {
+      if (!job.row || old_->TextOf(field) != new_->TextOf(field)) changed.push_back(&field);
+    }
+    return {};
   }
-  return changed;
+  const Schema& schema = job.index->table->schema;
+  const PartView part(job.table->parts[job.row->part], snapshot_.at);
+  ReadStream reads(schema.reading());
+  for (const Field& field : fields) {
+    WINNOW_TRY(part.Read(schema.columns[field.column], {&job.row->row, 1}, cell_, reads));
+    const Result<Value>& value = new_->ValueOf(field);
+    if (!value || !Holds(cell_, *value)) changed.push_back(&field);
+  }
+  return {};
 }
 
 void IndexWriter::Count(Job& job, const Field& field) {
@@ -59,8 +76,9 @@ void IndexWriter::Count(Job& job, const Field& field) {
   if (!value) {
     IndexJobs& jobs = JobsOf(job.index);
     ++jobs.failures;
-    jobs.last_failure = {std::string(name_.bytes()),
-                         fmt::format("field {}: {}", QuotedExcerpt(field.alias), value.error().message)};
+    jobs.last_failure = {
+        std::string(name_.bytes()),
+        fmt::format("field {}: {}", QuotedExcerpt(field.alias), value.error().message)};
   } else if (!value->is_null()) {
     ++batch_.ingested.fields[static_cast<std::size_t>(field.type)];
   }
@@ -104,18 +122,19 @@ Result<void> IndexWriter::Write(const SharedIndex& index) {
   if (!belongs && (before_ == nullptr || before_->kind != index->kind)) return {};
   ++batch_.ingested.keys[static_cast<std::size_t>(index->kind)];
   WINNOW_ASSIGN(Job job, Start(index));
-  if (!job.has_row && (!belongs || !has_new_body_)) return {};
+  if (!job.row && (!belongs || !has_new_body_)) return {};
   if (!belongs) {
     job.operation.kind = Operation::Kind::kDelete;
     Finish(job);
     return {};
   }
-  const std::vector<const Field*> changed = ChangedFields(job);
-  if (job.has_row && changed.empty() && before_->expires == after_->expires) return {};
+  std::vector<const Field*> changed;
+  if (has_new_body_) WINNOW_TRY(FindChanges(job, changed));
+  if (job.row && changed.empty() && before_->expires == after_->expires) return {};
   for (const Field* field : changed) Count(job, *field);
 
   // A patch leaves words and graph nodes as they are. Without those, a new row is cheaper.
-  const bool patches = job.has_row && (index->has_text_or_vectors || !has_new_body_) &&
+  const bool patches = job.row && (index->has_text_or_vectors || !has_new_body_) &&
                        std::ranges::all_of(changed, [&](const Field* field) {
                          return field->type <= FieldType::kNumeric &&
                                 new_->TextOf(*field).value_or("").size() <= kPatchedBytesMax;
@@ -124,7 +143,8 @@ Result<void> IndexWriter::Write(const SharedIndex& index) {
     job.operation.kind = Operation::Kind::kPatch;
     for (const Field* field : changed) Set(job, *field);
     if (before_->expires != after_->expires) {
-      job.operation.assignments.push_back({*index->table->schema.expiry, Value::Int(after_->expires)});
+      job.operation.assignments.push_back(
+          {*index->table->schema.expiry, Value::Int(after_->expires)});
     }
   } else {
     Put(job);
@@ -135,7 +155,7 @@ Result<void> IndexWriter::Write(const SharedIndex& index) {
 
 Result<void> IndexWriter::Fill(const SharedIndex& index) {
   WINNOW_ASSIGN(Job job, Start(index));
-  if (job.has_row) return {};
+  if (job.row) return {};
   ++batch_.ingested.backfilled[static_cast<std::size_t>(index->kind)];
   for (const Field& field : index->fields) Count(job, field);
   Put(job);

@@ -23,13 +23,13 @@ class IndexWriter {
     SharedTable table;
     CpuMeter meter;
     Operation operation = {};
-    bool has_row = false;
+    std::optional<RowAddress> row = {};  // That the index has.
   };
 
   Result<Job> Start(const SharedIndex& index);
   IndexJobs& JobsOf(const SharedIndex& index);
   // The fields that differ from the index's row.
-  std::vector<const Field*> ChangedFields(const Job& job);
+  Result<void> FindChanges(const Job& job, std::vector<const Field*>& changed);
   void Count(Job& job, const Field& field);
   void Set(Job& job, const Field& field);
   void Put(Job& job);
@@ -43,6 +43,7 @@ class IndexWriter {
   KeyBatch& batch_;
   std::optional<Document> old_;
   std::optional<Document> new_;
+  Batch cell_;
 };
 
 }  // namespace winnow::keyspace

@@ -32,7 +32,8 @@ Db DatabaseOf(const TableDefinition& keys) { return keys.schema.keeper_data.at(0
 
 Result<void> CheckKeyName(std::string_view name) {
   if (name.size() <= kKeyNameBytesMax) return {};
-  return Fail(ErrorCode::kInvalidInput, "the key has {} bytes, and the limit is {}", name.size(), kKeyNameBytesMax);
+  return Fail(ErrorCode::kInvalidInput, "the key has {} bytes, and the limit is {}", name.size(),
+              kKeyNameBytesMax);
 }
 
 Value StoredKeyOf(std::string_view name) {
@@ -58,8 +59,9 @@ Operation PutOf(const Table& keys, Value stored_key, Key key) {
     head += key.body;
   } else {
     head[0] = static_cast<char>(head[0] | kIsInLog);
+    head.reserve(sizeof(BodyPlace));
     head += AsText(AsBytes(std::array{static_cast<std::uint32_t>(key.body.size())}));
-    head += AsText(AsBytes(std::array{Hash(AsBytes(key.body))}));
+    head += AsText(AsBytes(std::array{Hash(AsBytes(key.body)), key.shape}));
     put.row[kBytes] = Value::Int(std::ssize(key.body));
     put.body = std::move(key.body);
     put.body_column = kPosition;
@@ -71,7 +73,8 @@ Operation PutOf(const Table& keys, Value stored_key, Key key) {
 Result<FoundRow> FoundRow::In(const LiveTable& table, const Value& key, Sequence at) {
   FoundRow found{{}, {table.edition, {}}};
   WINNOW_ASSIGN(found.address, table.Find(key, Hash(key), at));
-  if (const Segment* segment = found.address ? table.parts[found.address->part].segment.get() : nullptr) {
+  if (const Segment* segment =
+          found.address ? table.parts[found.address->part].segment.get() : nullptr) {
     found.known.second = {segment->number(), found.address->row};
   }
   return found;
@@ -94,6 +97,7 @@ Result<Key> ReadKey(const LiveTable& keys, RowAddress address, Sequence at) {
   } else {
     ByteReader in(AsBytes(head.substr(1)));
     key.place = {.bytes = in.Get<std::uint32_t>(), .hash = in.Get<std::uint64_t>()};
+    key.shape = in.Get<std::uint64_t>();
     WINNOW_TRY(read(kPosition));
     key.place->position = cell.integers[0];
   }

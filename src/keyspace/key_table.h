@@ -3,7 +3,8 @@
 //   key       the slot, as 6 big-endian bytes, and then the name
 //   slot      48 bits of the name's hash. Rows lie in its order, so a number says where a scan is
 //   expires
-//   head      u8 kind | the body; or u8 kind + 128 | u32 bytes | u64 hash of a body in the log
+//   head      u8 kind | the body; or u8 kind + 128 | u32 bytes | u64 hash | u64 shape, of a body
+//             in the log
 //   position  of such a body
 //   bytes     of it too, for adding up
 #pragma once
@@ -36,6 +37,8 @@ struct Key {
   std::int64_t expires = kNever;
   std::string body;  // Empty until it has been read, if it has a place.
   std::optional<BodyPlace> place = {};
+  // Of a hash that has a place: HashFields::shape(), so that a write of them all need not read it.
+  std::uint64_t shape = 0;
 
   [[nodiscard]] bool is_read() const { return !place || !body.empty(); }
 };
@@ -49,7 +52,9 @@ Db DatabaseOf(const TableDefinition& keys);
 
 Result<void> CheckKeyName(std::string_view name);
 Value StoredKeyOf(std::string_view name);
-inline std::string_view NameIn(std::string_view stored_key) { return stored_key.substr(kSlotBytes); }
+inline std::string_view NameIn(std::string_view stored_key) {
+  return stored_key.substr(kSlotBytes);
+}
 
 // A large body stays in the log.
 Operation PutOf(const Table& keys, Value stored_key, Key key);

@@ -125,7 +125,8 @@ Result<bool> KeyTransaction::SetExpiry(Db db, std::string_view name, std::int64_
   if (!Lives(entry)) return false;
   if (entry->change < Entry::Change::kExpiry) {
     entry->before = entry->key;
-    entry->change = entry->change == Entry::Change::kMove ? Entry::Change::kBody : Entry::Change::kExpiry;
+    entry->change =
+        entry->change == Entry::Change::kMove ? Entry::Change::kBody : Entry::Change::kExpiry;
   }
   entry->key->expires = expires;
   return has_writes_ = entry->is_seen = true;
@@ -162,11 +163,6 @@ Result<void> KeyTransaction::PrepareIndexes(const Database& database, std::strin
   database.subscriptions.Find(name, matches_);
   if (matches_.empty()) return {};
   const bool has_new_body = entry.change == Entry::Change::kBody;
-  if (has_new_body && entry.key && entry.before && entry.before->kind == entry.key->kind &&
-      entry.key->kind != KeyKind::kString && entry.before->expires > now_) {
-    // So that a damaged value can be overwritten. All its fields then count as changed.
-    if (!Fetch(std::array{&*entry.before})) entry.before->body.clear();
-  }
   if (!entry.fills.empty() && entry.key) WINNOW_TRY(Fetch(std::array{&*entry.key}));
   IndexWriter writer(snapshot_, name, entry.stored(), entry.key ? &*entry.key : nullptr,
                      has_new_body, batch);
@@ -206,12 +202,14 @@ Result<KeyBatch> KeyTransaction::Prepare(bool ends) {
     }
     if (entry.key && entry.change != kExpiry) {
       batch.bytes += entry.key->body.size();
-      operation = PutOf(keys->definition, id.second, ends ? std::move(*entry.key) : Key(*entry.key));
+      operation =
+          PutOf(keys->definition, id.second, ends ? std::move(*entry.key) : Key(*entry.key));
     } else {
       operation.kind = entry.key ? Operation::Kind::kPatch : Operation::Kind::kDelete;
       operation.table = keys->definition;
       operation.key = id.second;
-      if (entry.key) operation.assignments = {{key_column::kExpires, Value::Int(entry.key->expires)}};
+      if (entry.key)
+        operation.assignments = {{key_column::kExpires, Value::Int(entry.key->expires)}};
     }
     operation.known = entry.known;
   }

@@ -25,7 +25,8 @@ class KeyTransaction {
   };
   enum class Sight : std::uint8_t { kPublished, kNewest };
 
-  explicit KeyTransaction(const Tools& tools) : tools_(tools), memory_(tools.scans.memory, MemoryUse::kQueries) {}
+  explicit KeyTransaction(const Tools& tools)
+      : tools_(tools), memory_(tools.scans.memory, MemoryUse::kQueries) {}
   Result<void> Begin(Sight sight);
 
   [[nodiscard]] std::int64_t now() const { return now_; }  // In Unix milliseconds.
@@ -80,7 +81,7 @@ class KeyTransaction {
     std::optional<Key> before;  // What the snapshot has, from kExpiry on.
     std::pair<std::uint64_t, SegmentRow> known;
     Change change = Change::kNone;
-    bool is_seen = false;  // By clients: the change is more than a key that had expired.
+    bool is_seen = false;             // By clients: the change is more than a key that had expired.
     std::vector<TableId> fills = {};  // Indexes that may lack it.
   };
   using Entries = std::map<std::pair<TableId, Value>, Entry>;
@@ -102,7 +103,8 @@ class KeyTransaction {
 
   // With `ends`, it moves bodies into the batch.
   Result<KeyBatch> Prepare(bool ends);
-  Result<void> PrepareIndexes(const Database& database, std::string_view name, Entry& entry, KeyBatch& batch);
+  Result<void> PrepareIndexes(const Database& database, std::string_view name, Entry& entry,
+                              KeyBatch& batch);
 
   const Tools& tools_;
   std::shared_ptr<const void> pin_;

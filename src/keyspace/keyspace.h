@@ -8,8 +8,8 @@
 
 namespace winnow::keyspace {
 
-// A store's keys and their indexes, with the work that keeps them in shape. A store has at most one.
-// Any thread may use it.
+// A store's keys and their indexes, with the work that keeps them in shape. A store has at most
+// one. Any thread may use it.
 class Keyspace {
  public:
   // `store` must outlive it. `cores` is how many the server may use.

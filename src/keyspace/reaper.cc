@@ -19,12 +19,13 @@ class Reaper final : public Chore {
         WINNOW_ASSIGN(due_, CountRows(*keys, expired, scans()));
         if (due_ == 0) continue;
       }
-      WINNOW_ASSIGN(ScanStep step,
-                    ScanKeys(std::move(*keys), {cursor_, StepShare(due_), expired.filter}, scans()));
-      WriteEach(std::move(step.names), [db = db_](KeyTransaction& transaction, auto names) -> Result<void> {
-        for (const std::string_view name : names) WINNOW_TRY(transaction.Reap(db, name));
-        return {};
-      });
+      WINNOW_ASSIGN(ScanStep step, ScanKeys(std::move(*keys),
+                                            {cursor_, StepShare(due_), expired.filter}, scans()));
+      WriteEach(std::move(step.names),
+                [db = db_](KeyTransaction& transaction, auto names) -> Result<void> {
+                  for (const std::string_view name : names) WINNOW_TRY(transaction.Reap(db, name));
+                  return {};
+                });
       cursor_ = step.cursor;
       if (cursor_ == 0) ++db_;
       return Duration::zero();
@@ -44,6 +45,8 @@ class Reaper final : public Chore {
 
 }  // namespace
 
-std::unique_ptr<Chore> NewReaper(const Chore::Tools& tools) { return std::make_unique<Reaper>(tools); }
+std::unique_ptr<Chore> NewReaper(const Chore::Tools& tools) {
+  return std::make_unique<Reaper>(tools);
+}
 
 }  // namespace winnow::keyspace

@@ -21,7 +21,8 @@ struct Tally {
 };
 
 Result<void> AddPart(const TableView& keys, const PartView& part,
-                     std::span<const BodyFiles::Stretch> stretches, const StopSignal& stop, Tally& tally) {
+                     std::span<const BodyFiles::Stretch> stretches, const StopSignal& stop,
+                     Tally& tally) {
   const std::vector<Column>& columns = keys.schema().columns;
   ReadStream reads(keys.schema().background_reading());
   std::vector<std::pair<std::uint64_t, std::uint64_t>> sums(stretches.size());
@@ -38,7 +39,8 @@ Result<void> AddPart(const TableView& keys, const PartView& part,
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (positions.nulls[i] != 0) continue;
       const auto position = static_cast<std::uint64_t>(positions.integers[i]);
-      const auto stretch = std::ranges::upper_bound(stretches, position, {}, &BodyFiles::Stretch::end);
+      const auto stretch =
+          std::ranges::upper_bound(stretches, position, {}, &BodyFiles::Stretch::end);
       if (stretch == stretches.end()) continue;
       sums[stretch - stretches.begin()].first += sizes.integers[i];
       ++sums[stretch - stretches.begin()].second;
@@ -52,14 +54,16 @@ Result<void> AddPart(const TableView& keys, const PartView& part,
   return {};
 }
 
-std::vector<std::uint64_t> ChooseVictims(const BodyFiles::Listing& files, Tally& tally, double waste_max) {
+std::vector<std::uint64_t> ChooseVictims(const BodyFiles::Listing& files, Tally& tally,
+                                         double waste_max) {
   double excess = 0;
   for (const auto& [file, live] : tally.bytes) excess -= waste_max * static_cast<double>(live);
   std::vector<std::pair<double, std::uint64_t>> by_share;
   for (const auto& [file, bytes] : files.releasable) {
     if (tally.bytes[file] == 0) continue;
     excess += static_cast<double>(bytes - tally.bytes[file]);
-    by_share.emplace_back(static_cast<double>(tally.bytes[file]) / static_cast<double>(bytes), file);
+    by_share.emplace_back(static_cast<double>(tally.bytes[file]) / static_cast<double>(bytes),
+                          file);
   }
   std::ranges::sort(by_share);
   std::vector<std::uint64_t> victims;
@@ -74,7 +78,8 @@ std::vector<std::uint64_t> ChooseVictims(const BodyFiles::Listing& files, Tally&
 
 class Reclaimer final : public Chore {
  public:
-  explicit Reclaimer(const Tools& tools) : Chore(tools, "reclaiming the log's files"), committer_(tools.committer) {}
+  explicit Reclaimer(const Tools& tools)
+      : Chore(tools, "reclaiming the log's files"), committer_(tools.committer) {}
 
  private:
   Result<Duration> Step(KeyTransaction& reader) override {
@@ -90,14 +95,15 @@ class Reclaimer final : public Chore {
     const Snapshot newest = store().Newest();
     const std::uint64_t writes = committer_.counters().writes;
     const bool is_idle = std::exchange(writes_, writes) == writes;
-    const std::tuple state(newest.at, files.releasable.size(), is_idle);
+    const std::tuple state(newest.at, files.releasable, is_idle);
     if (files.releasable.empty() || std::exchange(surveyed_, state) == state) return PauseAfter(0);
 
     Tally tally;
     for (const auto& [id, table] : newest.catalog->tables()) {
       if (table->definition->schema.keeper != Keeper::kInner) continue;
       const TableView keys = ViewOf(table, newest.at);
-      for (const PartView& part : keys.parts) WINNOW_TRY(AddPart(keys, part, files.stretches, scans().stop, tally));
+      for (const PartView& part : keys.parts)
+        WINNOW_TRY(AddPart(keys, part, files.stretches, scans().stop, tally));
     }
     bool has_released = false;
     for (const auto& [file, bytes] : files.releasable) {
@@ -107,12 +113,14 @@ class Reclaimer final : public Chore {
     }
     if (has_released) WINNOW_TRY(store().Checkpoint());
 
-    const std::vector<std::uint64_t> victims = ChooseVictims(files, tally, is_idle ? kIdleWasteMax : kBusyWasteMax);
+    const std::vector<std::uint64_t> victims =
+        ChooseVictims(files, tally, is_idle ? kIdleWasteMax : kBusyWasteMax);
     if (victims.empty()) return PauseAfter(tally.rows);
     std::vector<Expression> ranges;
     for (const BodyFiles::Stretch& stretch : files.stretches) {
       if (std::ranges::count(victims, stretch.file) == 0) continue;
-      WINNOW_ASSIGN(ranges.emplace_back(), InRange(key_column::kPosition, stretch.begin, stretch.end));
+      WINNOW_ASSIGN(ranges.emplace_back(),
+                    InRange(key_column::kPosition, stretch.begin, stretch.end));
     }
     moving_ = 0;
     for (const std::uint64_t file : victims) moving_ += tally.keys[file];
@@ -125,12 +133,15 @@ class Reclaimer final : public Chore {
       WINNOW_ASSIGN(std::optional<TableView> keys, reader.ViewKeys(db_));
       if (!keys) continue;
       keys->expired_by.reset();
-      WINNOW_ASSIGN(ScanStep step, ScanKeys(std::move(*keys), {cursor_, StepShare(moving_), in_victims_}, scans()));
-      WriteEach(std::move(step.names), [db = db_](KeyTransaction& transaction, auto names) -> Result<void> {
-        WINNOW_TRY(transaction.ReadAhead(db, names));
-        for (const std::string_view name : names) WINNOW_TRY(transaction.Relocate(db, name));
-        return {};
-      });
+      WINNOW_ASSIGN(ScanStep step, ScanKeys(std::move(*keys),
+                                            {cursor_, StepShare(moving_), in_victims_}, scans()));
+      WriteEach(std::move(step.names),
+                [db = db_](KeyTransaction& transaction, auto names) -> Result<void> {
+                  WINNOW_TRY(transaction.ReadAhead(db, names));
+                  for (const std::string_view name : names)
+                    WINNOW_TRY(transaction.Relocate(db, name));
+                  return {};
+                });
       cursor_ = step.cursor;
       if (cursor_ == 0) ++db_;
       return Duration::zero();
@@ -142,7 +153,7 @@ class Reclaimer final : public Chore {
 
   const Committer& committer_;
   std::uint64_t writes_ = 0;
-  std::tuple<Sequence, std::size_t, bool> surveyed_;
+  std::tuple<Sequence, std::map<std::uint64_t, std::uint64_t>, bool> surveyed_;
   std::optional<Expression> in_victims_;
   std::uint64_t moving_ = 0;  // Keys.
   Db db_ = 0;
@@ -151,6 +162,8 @@ class Reclaimer final : public Chore {
 
 }  // namespace
 
-std::unique_ptr<Chore> NewReclaimer(const Chore::Tools& tools) { return std::make_unique<Reclaimer>(tools); }
+std::unique_ptr<Chore> NewReclaimer(const Chore::Tools& tools) {
+  return std::make_unique<Reclaimer>(tools);
+}
 
 }  // namespace winnow::keyspace

@@ -21,7 +21,8 @@ std::string_view WithoutSpaces(std::string_view text) {
 }
 
 bool IsBare(std::string_view text, char separator) {
-  return text.find(separator) == std::string_view::npos && WithoutSpaces(text).size() == text.size();
+  return text.find(separator) == std::string_view::npos &&
+         WithoutSpaces(text).size() == text.size();
 }
 
 // Whether test(tag) holds for any.
@@ -81,22 +82,27 @@ std::unique_ptr<Kernel> MakeMayHaveTag(const Expression& call) {
 
 constexpr Function kHasTag = {
     .name = "has tag", .result = Type::kBool, .make_kernel = MakeHasTag, .operands_max = 1};
-constexpr Function kMayHaveTag = {
-    .name = "may have tag", .result = Type::kBool, .make_kernel = MakeMayHaveTag, .operands_max = 1};
+constexpr Function kMayHaveTag = {.name = "may have tag",
+                                  .result = Type::kBool,
+                                  .make_kernel = MakeMayHaveTag,
+                                  .operands_max = 1};
 
-Expression TextConstant(std::string text) { return Expression::Constant(Value::String(std::move(text))); }
+Expression TextConstant(std::string text) {
+  return Expression::Constant(Value::String(std::move(text)));
+}
 
 // The conditions that a list of tags must meet, the cheapest first.
 Result<Expression> ListHas(const Field& field, const WantedTags& wanted, Collation collation) {
   const Expression signature = Expression::Input(field.signature_column, Type::kInt);
   std::vector<Expression> terms;
   if (wanted.prefixes.empty()) {
-    WINNOW_ASSIGN(terms.emplace_back(),
-                  build::Compare(Comparison::kGreater, signature, Expression::Constant(Value::Int(0))));
+    WINNOW_ASSIGN(terms.emplace_back(), build::Compare(Comparison::kGreater, signature,
+                                                       Expression::Constant(Value::Int(0))));
   }
   if (wanted.prefixes.empty() && wanted.whole.size() <= kSignedTagsMax) {
     std::vector<Expression> bits = {signature};
-    for (const std::string& tag : wanted.whole) bits.push_back(Expression::Constant(Value::Int(BitsOf(tag))));
+    for (const std::string& tag : wanted.whole)
+      bits.push_back(Expression::Constant(Value::Int(BitsOf(tag))));
     WINNOW_ASSIGN(terms.emplace_back(), build::Finish(build::CallOf(kMayHaveTag, std::move(bits))));
   }
   std::vector<Expression> arguments = {Expression::Input(field.column, Type::kString),
@@ -129,8 +135,8 @@ Result<Expression> HasTag(const Field& field, const WantedTags& wanted) {
   }
   std::vector<Expression> ways;
   if (!bare.empty()) {
-    WINNOW_ASSIGN(ways.emplace_back(),
-                  build::In(Expression::Input(field.column, Type::kString), std::move(bare), collation));
+    WINNOW_ASSIGN(ways.emplace_back(), build::In(Expression::Input(field.column, Type::kString),
+                                                 std::move(bare), collation));
   }
   WINNOW_ASSIGN(ways.emplace_back(), ListHas(field, wanted, collation));
   return build::Or(std::move(ways));

@@ -1,6 +1,6 @@
 // A field of tags is stored as it was written, so that a change is only a patch. Most hold one bare
-// tag, which the column's own indexes find. For the others an inner column has a signature, with two
-// bits for each tag, which rules out most rows before their text is read.
+// tag, which the column's own indexes find. For the others an inner column has a signature, with
+// two bits for each tag, which rules out most rows before their text is read.
 #pragma once
 
 #include <string>

@@ -59,7 +59,8 @@ Result<TableView> KeyTransaction::ViewIndex(const Index& index) { return View(in
 Result<void> KeyTransaction::Empty(Db db) {
   const Database& database = layout_->databases[db];
   if (database.keys == nullptr) return {};
-  for (const SharedIndex& index : database.indexes) WINNOW_TRY(ChangeCatalog(Kind::kDrop, index->table));
+  for (const SharedIndex& index : database.indexes)
+    WINNOW_TRY(ChangeCatalog(Kind::kDrop, index->table));
   WINNOW_TRY(ChangeCatalog(Kind::kDrop, database.keys));
   draft_.emptied |= 1U << db;
   return UpdateLayout();
@@ -93,7 +94,8 @@ Result<void> KeyTransaction::CreateIndex(Db db, const IndexSpec& spec, bool skip
     return Fail(ErrorCode::kExists, "Index {} in database {} already exists.", spec.name, db);
   }
   if (layout_->indexes >= kIndexesMax) {
-    return Fail(ErrorCode::kInvalidInput, "there are {} indexes, and that is the limit", kIndexesMax);
+    return Fail(ErrorCode::kInvalidInput, "there are {} indexes, and that is the limit",
+                kIndexesMax);
   }
   WINNOW_TRY(Index::Define(spec, 0, {}, 0, false));
   WINNOW_TRY(MakeTable(db));

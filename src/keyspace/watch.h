@@ -8,8 +8,8 @@
 
 namespace winnow::keyspace {
 
-// Some keys, and whether any has been written since Committer::Watch() added it. One thread at a time
-// may use it.
+// Some keys, and whether any has been written since Committer::Watch() added it. One thread at a
+// time may use it.
 class WatchedKeys {
  public:
   [[nodiscard]] bool empty() const { return keys_.empty(); }

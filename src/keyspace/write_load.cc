@@ -15,13 +15,16 @@ std::optional<WriteLoad::Estimate> WriteLoad::EstimateAt(const Sample& now, doub
   const std::scoped_lock lock(mutex_);
   if (samples_.empty() || now.writes <= samples_.front().writes) return std::nullopt;
   const auto since = [&](Duration Sample::* total) {
-    return std::max(std::chrono::duration<double>(now.*total - samples_.front().*total).count(), 1e-9);
+    return std::max(std::chrono::duration<double>(now.*total - samples_.front().*total).count(),
+                    1e-9);
   };
   const auto writes = static_cast<double>(now.writes - samples_.front().writes);
   const double searching = since(&Sample::search_cpu);
   const double writing = std::max(since(&Sample::cpu) - searching, 1e-9);
-  const double available = std::max(static_cast<double>(cores_) * since(&Sample::time) - searching, writing);
-  const double used = std::min(std::max(writing / available, since(&Sample::serial) / since(&Sample::time)), 1.0);
+  const double available =
+      std::max(static_cast<double>(cores_) * since(&Sample::time) - searching, writing);
+  const double used =
+      std::min(std::max(writing / available, since(&Sample::serial) / since(&Sample::time)), 1.0);
   const double rate = writes / since(&Sample::time);
   // Writers are being slowed already, whatever the cores have left.
   if (backlog > 0) return Estimate{rate, 1e6 * writing / writes, rate, 0};

@@ -9,7 +9,8 @@
 
 namespace winnow::keyspace {
 
-// What recent writes have cost, and from that how many more there is room for. Any thread may use it.
+// What recent writes have cost, and from that how many more there is room for. Any thread may use
+// it.
 class WriteLoad {
  public:
   // Each is a total so far.

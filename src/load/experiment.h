@@ -27,15 +27,17 @@ struct LoadOptions {
   std::size_t connections = 384;
   double start_rate = 2000;
   double rate_max = 10'000'000;
-  double seconds = 5;        // Of each run of the ladder.
-  double long_seconds = 20;  // At least. A long run goes on for up to ten times that, until three merges.
+  double seconds = 5;  // Of each run of the ladder.
+  double long_seconds =
+      20;  // At least. A long run goes on for up to ten times that, until three merges.
 };
 
 // It touches only keys and indexes whose names start with the prefix.
 class Experiment {
  public:
   // Both must outlive it. Once `stop` is set, its calls soon fail, but for TearDown().
-  static Result<std::unique_ptr<Experiment>> Connect(const LoadOptions& options, const std::atomic<bool>& stop);
+  static Result<std::unique_ptr<Experiment>> Connect(const LoadOptions& options,
+                                                     const std::atomic<bool>& stop);
   Experiment(const LoadOptions& options, const std::atomic<bool>& stop, RespLink link);
 
   // Makes the indexes, and writes every key. What an earlier one has left is replaced.
@@ -48,7 +50,8 @@ class Experiment {
 
  private:
   Result<void> DropIndexes();
-  Result<void> CreateIndex(std::string_view suffix, const std::string& prefix, std::vector<std::string> rest);
+  Result<void> CreateIndex(std::string_view suffix, const std::string& prefix,
+                           std::vector<std::string> rest);
 
   const LoadOptions& options_;
   const std::atomic<bool>& stop_;

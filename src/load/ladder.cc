@@ -17,7 +17,8 @@ Result<Climb> Ladder::Run() const {
   const auto holds = [&](const Rung& rung) {
     return !rung.backlog_grows && rung.p99_ms <= kSlowdownMax * climb.rungs[0].p99_ms;
   };
-  for (int step = 0; start_rate * std::pow(kStepFactor, step) <= std::max(rate_max, start_rate); ++step) {
+  for (int step = 0; start_rate * std::pow(kStepFactor, step) <= std::max(rate_max, start_rate);
+       ++step) {
     std::array<Rung, 3> runs;
     for (Rung& run : runs) {
       WINNOW_ASSIGN(run, run_briefly(std::round(start_rate * std::pow(kStepFactor, step))));

@@ -24,13 +24,18 @@ constexpr std::size_t kSendsInARowMax = 16;
 Duration Now() { return SystemClock().Elapsed(); }
 float Milliseconds(Duration time) { return std::chrono::duration<float, std::milli>(time).count(); }
 
-Failure PollFailure() { return Fail(ErrorCode::kSystem, "cannot poll connections: {}", std::generic_category().message(errno)); }
+Failure PollFailure() {
+  return Fail(ErrorCode::kSystem, "cannot poll connections: {}",
+              std::generic_category().message(errno));
+}
 
 }  // namespace
 
 struct OpenLoop::Schedule {
   [[nodiscard]] Duration DueOf(std::uint64_t request) const {
-    return rate == 0 ? Duration() : std::chrono::duration_cast<Duration>(Seconds(static_cast<double>(request) / rate));
+    return rate == 0
+               ? Duration()
+               : std::chrono::duration_cast<Duration>(Seconds(static_cast<double>(request) / rate));
   }
 
   double rate;  // 0: all at once, and in the order of the keys.
@@ -57,7 +62,8 @@ Result<std::unique_ptr<OpenLoop>> OpenLoop::Connect(const Address& address, std:
     WINNOW_ASSIGN(RespLink link, RespLink::Connect(address));
     WINNOW_TRY(link.Call({"PING"}));
     epoll_event event{.events = EPOLLIN, .data = {.u64 = number}};
-    if (::epoll_ctl(loop->poller_, EPOLL_CTL_ADD, link.descriptor(), &event) != 0) return PollFailure();
+    if (::epoll_ctl(loop->poller_, EPOLL_CTL_ADD, link.descriptor(), &event) != 0)
+      return PollFailure();
     loop->links_.push_back(std::move(link));
     loop->free_.push_back(number);
   }
@@ -67,10 +73,12 @@ Result<std::unique_ptr<OpenLoop>> OpenLoop::Connect(const Address& address, std:
 
 Result<void> OpenLoop::Await(Duration patience, Duration start, Run& run) {
   std::array<epoll_event, 64> events;  // Filled as far as it is used.
-  const timespec limit{patience / std::chrono::seconds(1), (patience % std::chrono::seconds(1)).count()};
+  const timespec limit{patience / std::chrono::seconds(1),
+                       (patience % std::chrono::seconds(1)).count()};
   const int count = ::epoll_pwait2(poller_, events.data(), events.size(), &limit, nullptr);
   if (count < 0) return errno == EINTR ? Result<void>() : PollFailure();
-  if (count == 0 && patience == kSilenceMax) return Fail(ErrorCode::kSystem, "the server has not answered for two minutes");
+  if (count == 0 && patience == kSilenceMax)
+    return Fail(ErrorCode::kSystem, "the server has not answered for two minutes");
   const Duration now = Now() - start;
   for (const epoll_event& event : std::span(events).first(count)) {
     const std::size_t link = event.data.u64;
@@ -91,19 +99,25 @@ Result<Run> OpenLoop::Follow(Schedule& schedule) {
     const Duration now = Now() - start;
     if (schedule.goes_on && !schedule.goes_on(Seconds(now).count())) {
       schedule.goes_on = nullptr;
-      schedule.total = std::max(sent, static_cast<std::uint64_t>(Seconds(now).count() * schedule.rate));
+      schedule.total =
+          std::max(sent, static_cast<std::uint64_t>(Seconds(now).count() * schedule.rate));
     }
     if (schedule.rate != 0 && !schedule.goes_on && now > schedule.DueOf(schedule.total) + kGrace) {
-      for (; sent < schedule.total; ++sent) run.latencies.push_back(Milliseconds(now - schedule.DueOf(sent)));
+      for (; sent < schedule.total; ++sent)
+        run.latencies.push_back(Milliseconds(now - schedule.DueOf(sent)));
     }
     const auto may_send = [&] { return sent < schedule.total && !free_.empty(); };
-    for (std::size_t i = 0; i < kSendsInARowMax && may_send() && schedule.DueOf(sent) <= now; ++i, ++sent) {
+    for (std::size_t i = 0; i < kSendsInARowMax && may_send() && schedule.DueOf(sent) <= now;
+         ++i, ++sent) {
       due_[free_.front()] = schedule.DueOf(sent);
-      WINNOW_TRY(links_[free_.front()].Send(products_.Write(schedule.rate == 0 ? sent : random_.Below(keys_))));
+      WINNOW_TRY(links_[free_.front()].Send(
+          products_.Write(schedule.rate == 0 ? sent : random_.Below(keys_))));
       free_.pop_front();
     }
     if (!may_send() && free_.size() == links_.size()) break;
-    WINNOW_TRY(Await(may_send() ? std::max(schedule.DueOf(sent) - (Now() - start), Duration()) : kSilenceMax, start, run));
+    WINNOW_TRY(Await(
+        may_send() ? std::max(schedule.DueOf(sent) - (Now() - start), Duration()) : kSilenceMax,
+        start, run));
   }
   run.seconds = Seconds(Now() - start).count();
   run.busy_share = Seconds(ThreadCpu() - cpu).count() / run.seconds;

@@ -20,12 +20,13 @@ struct Run {
   double rate = 0;
   double seconds = 0;  // Until the last reply.
   std::uint64_t completed = 0;
-  std::deque<float> latencies;  // Ascending. One that was never sent counts as far as it had waited.
-  double busy_share = 0;         // Of a core, that the generator itself took.
+  std::deque<float>
+      latencies;          // Ascending. One that was never sent counts as far as it had waited.
+  double busy_share = 0;  // Of a core, that the generator itself took.
 };
 
-// Sends writes when they are due, whether or not the earlier ones have been answered. Each connection
-// has one at a time, and those that find none free wait here, with their clocks running.
+// Sends writes when they are due, whether or not the earlier ones have been answered. Each
+// connection has one at a time, and those that find none free wait here, with their clocks running.
 class OpenLoop {
  public:
   static Result<std::unique_ptr<OpenLoop>> Connect(const Address& address, std::size_t connections,

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kKeyDigits = 10;
 constexpr std::size_t kTopics = 256;
-constexpr std::size_t kSubtopics = 16;  // Of each.
+constexpr std::size_t kSubtopics = 16;     // Of each.
 constexpr std::size_t kDirections = 2048;  // The topics are the first.
 
 constexpr std::string_view kDescription =
@@ -20,14 +20,16 @@ constexpr std::string_view kDescription =
     "with two batteries, a fast charger, a belt clip and a case. A ring of lights shows the work.";
 
 double Normal(Random& random) {
-  return std::sqrt(-2 * std::log(1 - random.Uniform())) * std::cos(2 * std::numbers::pi * random.Uniform());
+  return std::sqrt(-2 * std::log(1 - random.Uniform())) *
+         std::cos(2 * std::numbers::pi * random.Uniform());
 }
 
 // Of unit length. A Hadamard transform spreads each axis over all the coordinates.
 std::vector<float> DrawDirection(Random& random) {
   std::vector<float> values(kEmbeddingDimension);
   for (std::size_t axis = 0; axis < values.size(); ++axis) {
-    values[axis] = static_cast<float>(Normal(random) * std::pow(static_cast<double>(axis) + 12, -0.7));
+    values[axis] =
+        static_cast<float>(Normal(random) * std::pow(static_cast<double>(axis) + 12, -0.7));
   }
   for (std::size_t half = 1; half < values.size(); half *= 2) {
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -50,7 +52,8 @@ Products::Products(std::string_view prefix, std::uint64_t seed) : prefix_(prefix
   const std::vector<float> mean = DrawDirection(model);
   for (std::size_t direction = 0; direction < kDirections; ++direction) {
     std::vector<float> values = DrawDirection(model);
-    for (std::size_t i = 0; i < values.size() && direction < kTopics; ++i) values[i] = 0.55F * values[i] + 0.4F * mean[i];
+    for (std::size_t i = 0; i < values.size() && direction < kTopics; ++i)
+      values[i] = 0.55F * values[i] + 0.4F * mean[i];
     directions_.insert(directions_.end(), values.begin(), values.end());
   }
 
@@ -59,13 +62,16 @@ Products::Products(std::string_view prefix, std::uint64_t seed) : prefix_(prefix
   key_ = {request_.size() - 2, kKeyDigits};
   AddField("sku", "IT-", 7);
   for (const std::string_view tag : {"category", "brand", "color", "seller"}) AddField(tag, tag, 3);
-  for (const std::string_view number : {"price", "stock", "rating", "grams"}) AddField(number, "1", 5);
+  for (const std::string_view number : {"price", "stock", "rating", "grams"})
+    AddField(number, "1", 5);
   AddField("description", kDescription, 0);
   AddField("embedding", std::string(kEmbeddingDimension * sizeof(float), '\0'), 0);
   embedding_ = request_.size() - 2 - kEmbeddingDimension * sizeof(float);
 }
 
-std::string Products::KeyOf(std::uint64_t number) const { return fmt::format("{}{:0{}}", prefix_, number, kKeyDigits); }
+std::string Products::KeyOf(std::uint64_t number) const {
+  return fmt::format("{}{:0{}}", prefix_, number, kKeyDigits);
+}
 
 void Products::AddField(std::string_view name, std::string_view start, std::size_t digits) {
   AppendBulk(name, request_);
@@ -74,7 +80,8 @@ void Products::AddField(std::string_view name, std::string_view start, std::size
 }
 
 void Products::SetDigits(Digits place, std::uint64_t number) {
-  for (std::size_t i = 1; i <= place.count; ++i, number /= 10) request_[place.end - i] = static_cast<char>('0' + number % 10);
+  for (std::size_t i = 1; i <= place.count; ++i, number /= 10)
+    request_[place.end - i] = static_cast<char>('0' + number % 10);
 }
 
 void Products::DrawEmbedding() {

@@ -13,8 +13,8 @@ inline constexpr std::size_t kEmbeddingDimension = 1024;
 
 // HSETs of made-up products of 4.6 KB, in which every field that a row indexes is drawn afresh.
 //
-// Like a text model's, their embeddings have a common mean, topics and subtopics, about unit length,
-// and a variance that falls with the rank of its direction. No two are the same.
+// Like a text model's, their embeddings have a common mean, topics and subtopics, about unit
+// length, and a variance that falls with the rank of its direction. No two are the same.
 class Products {
  public:
   Products(std::string_view prefix, std::uint64_t seed);

@@ -21,7 +21,8 @@ constexpr timeval kPatience{.tv_sec = 120, .tv_usec = 0};
 
 Failure LinkFailure(std::string_view action) {
   return Fail(ErrorCode::kSystem, "cannot {} the server: {}", action,
-              errno == EAGAIN ? "it has not answered for two minutes" : std::generic_category().message(errno));
+              errno == EAGAIN ? "it has not answered for two minutes"
+                              : std::generic_category().message(errno));
 }
 
 Failure Refused(std::string_view line) {
@@ -38,8 +39,11 @@ Result<RespLink> RespLink::Connect(const Address& address) {
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
-  if (const int code = ::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found); code != 0) {
-    return Fail(ErrorCode::kNotFound, "cannot find the host {}: {}", address.host, ::gai_strerror(code));
+  if (const int code =
+          ::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found);
+      code != 0) {
+    return Fail(ErrorCode::kNotFound, "cannot find the host {}: {}", address.host,
+                ::gai_strerror(code));
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
   int cause = 0;
@@ -47,8 +51,11 @@ Result<RespLink> RespLink::Connect(const Address& address) {
     RespLink link(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const int on = 1;
     ::setsockopt(link.descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) ::setsockopt(link.descriptor_, SOL_SOCKET, option, &kPatience, sizeof kPatience);
-    if (link.descriptor_ >= 0 && ::connect(link.descriptor_, found->ai_addr, found->ai_addrlen) == 0) return link;
+    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+      ::setsockopt(link.descriptor_, SOL_SOCKET, option, &kPatience, sizeof kPatience);
+    if (link.descriptor_ >= 0 &&
+        ::connect(link.descriptor_, found->ai_addr, found->ai_addrlen) == 0)
+      return link;
     cause = errno;
   }
   return Fail(ErrorCode::kSystem, "cannot connect to port {} of {}: {}", address.port, address.host,
@@ -80,7 +87,8 @@ Result<void> RespLink::Receive() {
 Result<bool> RespLink::ReceiveLine() {
   WINNOW_TRY(Receive());
   if (!input_.ends_with("\r\n")) return false;
-  if (input_[0] != ':' && input_[0] != '+') return Refused(std::string_view(input_).substr(1, input_.size() - 3));
+  if (input_[0] != ':' && input_[0] != '+')
+    return Refused(std::string_view(input_).substr(1, input_.size() - 3));
   input_.clear();
   return true;
 }
@@ -96,7 +104,8 @@ Result<RespValue> RespLink::ReadValue(std::size_t& at, int depth) {
   if (type == '+' || type == ':') return value;
   const Result<std::int64_t> size = ParseInteger(std::exchange(value.text, {}));
   if (!size || (type != '$' && type != '*') || depth > kDepthMax) {
-    return Fail(ErrorCode::kSystem, "the server does not speak RESP: is that the port for Valkey's clients?");
+    return Fail(ErrorCode::kSystem,
+                "the server does not speak RESP: is that the port for Valkey's clients?");
   }
   for (std::int64_t i = 0; type == '*' && i < *size; ++i) {
     WINNOW_ASSIGN(value.items.emplace_back(), ReadValue(at, depth + 1));
@@ -127,7 +136,8 @@ Result<std::map<std::string, double>> RespLink::Info(std::initializer_list<std::
       const std::string_view line = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));
       const std::size_t colon = line.find(':');
-      if (const Result<double> number = ParseDouble(line.substr(colon + 1))) numbers[std::string(line.substr(0, colon))] = *number;
+      if (const Result<double> number = ParseDouble(line.substr(colon + 1)))
+        numbers[std::string(line.substr(0, colon))] = *number;
     }
   }
   return numbers;

@@ -36,7 +36,9 @@ class RespLink {
 
   // An error from the server is ErrorCode::kInvalidInput.
   Result<RespValue> Call(std::span<const std::string> words);
-  Result<RespValue> Call(std::initializer_list<std::string> words) { return Call({words.begin(), words.size()}); }
+  Result<RespValue> Call(std::initializer_list<std::string> words) {
+    return Call({words.begin(), words.size()});
+  }
   // The numbers of those sections of INFO.
   Result<std::map<std::string, double>> Info(std::initializer_list<std::string> sections);
 

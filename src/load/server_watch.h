@@ -21,8 +21,8 @@ struct ServerState {
 // Waits until the server has had no background work for a while.
 Result<ServerState> Settle(RespLink& link);
 
-// Whether a run at that rate, over so many keys, was leaving ever more undone. The states are evenly
-// spread over it.
+// Whether a run at that rate, over so many keys, was leaving ever more undone. The states are
+// evenly spread over it.
 bool BacklogGrows(const std::vector<ServerState>& states, double rate, double keys);
 
 }  // namespace winnow::load

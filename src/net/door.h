@@ -23,13 +23,16 @@ class Turn {
   // The output should be sent before more is made.
   [[nodiscard]] bool full() const { return output.size() >= kOutputBytes; }
   // That, or others should have the worker.
-  [[nodiscard]] bool over() const { return full() || std::chrono::steady_clock::now() >= end_; }
+  [[nodiscard]] bool over() const {
+    return full() || std::chrono::steady_clock::now() >= start_ + kTime;
+  }
+  [[nodiscard]] std::chrono::steady_clock::time_point start() const { return start_; }
 
   InputBuffer& input;  // Nothing is added or moved until Step::kRead or kPoll.
   std::string& output;
 
  private:
-  std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + kTime;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
 // What a conversation needs next. But for kWait, the client must first take all the output.
@@ -49,6 +52,8 @@ class Peer {
   [[nodiscard]] virtual const std::string& name() const = 0;
   // A task that is posted here runs once the connections that are ready have had their turns.
   virtual TaskQueue& loop() = 0;
+  // Within a turn: what follows may take long, so other connections should get another thread.
+  virtual void StepAside() = 0;
   // Lifts the time limit that a new connection is under.
   virtual void Admit() = 0;
   // Once for each Step::kWait. The conversation may be gone by the time that it returns.
@@ -63,6 +68,8 @@ class Conversation {
   virtual ~Conversation() = default;
   // One thread at a time calls it, first when the client connects.
   virtual Step Advance(Turn& turn) = 0;
+  // If so, its turns share a thread with those of others, unless it calls Peer::StepAside().
+  [[nodiscard]] virtual bool is_mostly_quick() const { return false; }
   // The client has gone or closed its side, or the server is stopping, so running work should end
   // soon. Called on any thread, perhaps during Advance(), and again and again.
   virtual void Interrupt() = 0;

@@ -16,6 +16,7 @@ namespace winnow {
 
 struct NetworkOptions {
   std::size_t workers = 8;
+  std::size_t cores = 2;
   std::size_t connections_max = 10'000;
   Duration handshake_time_max = std::chrono::seconds(10);  // Until Peer::Admit().
   std::function<void(std::string_view message)> warn;      // On any thread.

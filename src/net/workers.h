@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -14,45 +15,50 @@
 
 namespace winnow {
 
-// What the workers take their work from. Any thread may use it.
-class EventLoop {
- public:
-  virtual ~EventLoop() = default;
-  virtual void Post(Task task) = 0;
-  // Runs tasks and sockets' callbacks until Quit().
-  virtual void Run() = 0;
-  // Runs at most one, and says whether there was one within `patience`.
-  virtual bool RunOne(Duration patience) = 0;
-  virtual void Quit() = 0;
-};
-
-// The threads that serve connections. All of them run the event loop, so a request runs on the
-// thread that read it while the others go on polling. Any thread may use it.
+// The threads that serve connections. One polls the sockets, and then runs what is ready itself.
+//
+// Waking a thread costs more than a small request does. So work counts as quick, and wakes nobody,
+// until it steps aside: then another thread takes over the polling and the queue. A monitor sends
+// help if quick work turns out slow, or fills a core. Any thread may use it.
 class Workers final : public TaskQueue {
  public:
-  // Marks its thread as being in a turn.
-  class Busy {
+  // A thread's spell at one piece of work.
+  class Seat {
    public:
-    explicit Busy(Workers& workers) : workers_(workers) { ++workers_.started_; }
-    Busy(const Busy&) = delete;
-    Busy& operator=(const Busy&) = delete;
-    ~Busy() { ++workers_.finished_; }
+    // For work that may take long or block.
+    void StepAside();
+    [[nodiscard]] bool has_stepped_aside() const { return has_stepped_aside_; }
 
    private:
-    Workers& workers_;
-  };
+    friend class Workers;
+    explicit Seat(Workers& workers) : workers_(workers) {}
 
-  Workers(EventLoop& loop, std::size_t count) : loop_(loop), count_(count) {}
+    Workers& workers_;
+    bool has_stepped_aside_ = false;
+  };
+  using Work = std::function<void(Seat&)>;
+  enum class Wanted : std::uint8_t { kNothing, kInput, kRoom };
+
+  // Throws std::system_error if the system has no descriptors for it.
+  Workers(std::size_t count, std::size_t cores);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
-  // Quits the loop, and waits for the threads.
+  // Waits for the threads, and drops the work that is left.
   ~Workers() override;
 
   void Start();
   void Post(Task task) override;
+  void PostWork(Work work);
   // For the turns of long work. They queue for half of the workers, so that however many there are,
   // a new request finds a free one.
-  void PostLong(Task task);
+  void PostLong(Work work);
+
+  // Runs `work` once the socket has what is wanted, and maybe sooner. Its owner must have used up
+  // what it had of that. Throws std::system_error if the system cannot watch it.
+  void Await(int socket, Wanted wanted, Work work);
+  // Until the next Await(), nothing that happens to the socket wakes a thread. Also before it is
+  // closed.
+  void Ignore(int socket);
 
   // Whether this thread may wait briefly on one client. There are as many threads again for that.
   // While more clients than those want one, none gets it, so that all take their turns alike.
@@ -64,24 +70,50 @@ class Workers final : public TaskQueue {
   void Relieve();
 
  private:
-  void RunLong();
+  struct Watch {
+    Wanted wanted = Wanted::kNothing;
+    bool is_signalled = false;  // Since its work was last run.
+    bool has_ended = false;     // Its input has, which is signalled only once.
+    Work work;
+  };
 
-  EventLoop& loop_;
+  void Serve(bool is_spare);
+  void Monitor();
+  void RunLong(Seat& seat);
+  // These need mutex_.
+  void RunNext(std::unique_lock<std::mutex>& lock);
+  void Poll(std::unique_lock<std::mutex>& lock);
+  void Push(Work work);
+  void CallHelp();
+
   const std::size_t count_;
-  std::atomic<std::uint64_t> started_ = 0;
-  std::atomic<std::uint64_t> finished_ = 0;
-  std::atomic<std::uint64_t> long_finished_ = 0;
+  const std::size_t cores_;
+  const int poller_;
+  const int alarm_;  // Ends a poll.
   std::atomic<std::size_t> lingering_ = 0;
   std::atomic<int> crowded_ = 0;  // For how many more calls of Relieve().
 
-  // Held over a post too: its task may lead to the loop's end before the post has returned.
+  // Held over a post too: its work may lead to the end of all this before the post has returned.
   std::mutex mutex_;
-  std::deque<Task> long_tasks_;
+  std::condition_variable wanted_;
+  std::condition_variable monitored_;
+  std::deque<Work> ready_;
+  std::vector<Watch> watches_;  // By descriptor.
+  std::deque<Work> long_work_;
   std::size_t long_runners_ = 0;
+  std::size_t quick_ = 0;  // Threads at work that have not stepped aside.
+  std::size_t idle_ = 0;
+  std::uint64_t finished_ = 0;
+  std::uint64_t finished_at_poll_ = 0;
+  std::uint64_t rests_ = 0;  // Polls that waited.
+  bool is_polling_ = false;
+  bool is_alarmed_ = false;
+  bool is_monitor_asleep_ = false;
+  bool is_quitting_ = false;
 
   std::vector<std::jthread> threads_;
   std::list<std::future<void>> spares_;
-  std::uint64_t freed_before_ = 0;
+  std::uint64_t finished_before_ = 0;
 };
 
 }  // namespace winnow

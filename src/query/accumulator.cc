@@ -276,7 +276,8 @@ class Deviation final : public StatesOf<Spread> {
   }
   Result<void> Finish(std::string& fields) override {
     Spread spread = std::exchange(states_[0], {});
-    if (spread.overflowed) return Fail(ErrorCode::kInvalidInput, "the deviation does not fit a double");
+    if (spread.overflowed)
+      return Fail(ErrorCode::kInvalidInput, "the deviation does not fit a double");
     if (spread.count == 0) {
       AppendNullField(fields);
       return {};

@@ -142,9 +142,10 @@ Result<std::unique_ptr<Cursor>> Cursor::Open(TableView table, Query query,
     return Fail(ErrorCode::kInvalidInput, "rows cannot be ordered by a {}", NameOf(key.value.type));
   }
   if (table.expired_by) {
-    WINNOW_ASSIGN(Expression lives,
-                  build::Compare(Comparison::kGreater, Expression::Input(*table.schema().expiry, Type::kInt),
-                                 Expression::Constant(Value::Int(*table.expired_by))));
+    WINNOW_ASSIGN(
+        Expression lives,
+        build::Compare(Comparison::kGreater, Expression::Input(*table.schema().expiry, Type::kInt),
+                       Expression::Constant(Value::Int(*table.expired_by))));
     std::vector<Expression> terms = build::List(std::move(lives));
     if (query.filter) terms.push_back(std::move(*query.filter));
     WINNOW_ASSIGN(query.filter, build::And(std::move(terms)));

@@ -31,10 +31,11 @@ Result<Expression> DistanceOf(const Schema& schema, std::size_t column,
                               std::span<const float> vector, float offset) {
   WINNOW_TRY(CheckQueryVector(schema.columns[column], vector));
   const auto metric = static_cast<std::int64_t>(schema.columns[column].index->metric);
-  return build::Finish(build::CallOf(
-      kDistanceFunction,
-      build::List(Expression::Input(column, Type::kVector), Expression::Constant(Value::Vector(vector)),
-                  Expression::Constant(Value::Int(metric)), Expression::Constant(Value::Float(offset)))));
+  return build::Finish(
+      build::CallOf(kDistanceFunction, build::List(Expression::Input(column, Type::kVector),
+                                                   Expression::Constant(Value::Vector(vector)),
+                                                   Expression::Constant(Value::Int(metric)),
+                                                   Expression::Constant(Value::Float(offset)))));
 }
 
 }  // namespace winnow

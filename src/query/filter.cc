@@ -15,8 +15,13 @@ void ListInputs(const Expression& expression, std::vector<std::size_t>& inputs) 
 }
 
 Filter::Filter(const TableView& table, std::span<const Expression* const> conditions,
-               QueryProfile& profile, const StopSignal& stop, std::span<TableText* const> text_tests)
-    : table_(table), profile_(profile), stop_(stop), text_tests_(text_tests), inputs_(table, profile, stop) {
+               QueryProfile& profile, const StopSignal& stop,
+               std::span<TableText* const> text_tests)
+    : table_(table),
+      profile_(profile),
+      stop_(stop),
+      text_tests_(text_tests),
+      inputs_(table, profile, stop) {
   for (const Expression* condition : conditions) Add(*condition, false, root_);
 }
 

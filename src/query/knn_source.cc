@@ -65,7 +65,8 @@ class Search final : public RowSource {
     }
     if (options_.k == kKMax && knn_.radius) {
       return Fail(ErrorCode::kInvalidInput,
-                  "{} rows or more are within the distance, and that is the limit of a search", kKMax);
+                  "{} rows or more are within the distance, and that is the limit of a search",
+                  kKMax);
     }
     if (options_.k == kKMax) {
       return Fail(ErrorCode::kInvalidInput,

@@ -109,7 +109,7 @@ struct Query {
   std::optional<std::vector<Value>> keys;  // Only rows with these, which are of the key's type.
   std::optional<TextClause> text;
   std::vector<TextQuery> text_tests;  // For `filter`, by TextTestInput().
-  std::vector<KnnClause> knn;  // More than one need `fusion`.
+  std::vector<KnnClause> knn;         // More than one need `fusion`.
   std::optional<Fusion> fusion;
   std::optional<Grouping> grouping;
   // Ties break by key, so with no order rows come by key. But with no order, a fusion gives its

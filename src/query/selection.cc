@@ -12,7 +12,8 @@ namespace {
 constexpr std::uint64_t kBestTextRowsMax = 100'000;
 
 bool UsesDerivedInput(const Expression& expression) {
-  return (expression.kind == Expression::Kind::kInput && expression.input >= kColumnsMax && !IsTextTest(expression.input)) ||
+  return (expression.kind == Expression::Kind::kInput && expression.input >= kColumnsMax &&
+          !IsTextTest(expression.input)) ||
          std::ranges::any_of(expression.arguments, UsesDerivedInput);
 }
 
@@ -120,8 +121,8 @@ class PlannedSelection final : public Selection {
     }
     if (order.empty()) return Late(ScanRowsByKey(*matcher_));
     // Under kNone all rows tie, and with a second sort key the best would be all of them.
-    if (text_ && !query_.text->only_scores && late_.empty() && !matcher_->has_keys() && needed <= kBestTextRowsMax &&
-        SortsBy(order[0], kWeightInput, true) &&
+    if (text_ && !query_.text->only_scores && late_.empty() && !matcher_->has_keys() &&
+        needed <= kBestTextRowsMax && SortsBy(order[0], kWeightInput, true) &&
         (order.size() == 1 || query_.text->ranker != Ranker::kNone)) {
       return BestOfText(order, needed);
     }
@@ -213,11 +214,12 @@ Result<std::unique_ptr<Selection>> Selection::Open(const TableView& table, const
   }
   std::vector<SharedSearch> tests;
   for (const TextQuery& test : query.text_tests) {
-    WINNOW_ASSIGN(tests.emplace_back(), OpenTextSearch(table, {test, Ranker::kNone, {}}, Ranker::kNone,
-                                                       context.memory, StreamsOf(profile), context.stop));
+    WINNOW_ASSIGN(tests.emplace_back(),
+                  OpenTextSearch(table, {test, Ranker::kNone, {}}, Ranker::kNone, context.memory,
+                                 StreamsOf(profile), context.stop));
   }
-  return std::make_unique<PlannedSelection>(table, query, context, std::move(search), std::move(tests),
-                                            std::move(profile));
+  return std::make_unique<PlannedSelection>(table, query, context, std::move(search),
+                                            std::move(tests), std::move(profile));
 }
 
 }  // namespace winnow

@@ -36,6 +36,7 @@ Result<std::unique_ptr<Server>> Server::Start(Settings settings, ServerLog& log)
   settings.store.merge_threads = settings.threads;
   NetworkOptions& network = settings.network;
   network.workers = std::min(kThreadsMax / 4, settings.threads * kWorkersPerThread);
+  network.cores = settings.threads;
   network.warn = [&log](std::string_view message) {
     log.Write(ServerLog::Level::kWarning, message);
   };
@@ -103,7 +104,8 @@ Result<void> Server::OpenDoors() {
                                            runtime_.memory, runtime_.clock);
   keyspace_ = std::make_unique<keyspace::Keyspace>(*store_, settings_.threads);
   valkey_ = std::make_unique<valkey::ValkeyDoor>(
-      *keyspace_, valkey::DoorOptions{settings_.sql.request_bytes_max, settings_.network.connections_max, settings_.threads});
+      *keyspace_, valkey::DoorOptions{settings_.sql.request_bytes_max,
+                                      settings_.network.connections_max, settings_.threads});
   network_ = std::make_unique<Network>(settings_.network);
   WINNOW_ASSIGN(mysql_addresses_, Listen(settings_.mysql, *mysql_, "MySQL"));
   WINNOW_ASSIGN(http_addresses_, Listen(settings_.http, *http_, "HTTP"));

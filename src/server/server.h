@@ -32,7 +32,9 @@ class Server {
   // Those of the settings, as they were bound.
   [[nodiscard]] const std::vector<std::string>& mysql_addresses() const { return mysql_addresses_; }
   [[nodiscard]] const std::vector<std::string>& http_addresses() const { return http_addresses_; }
-  [[nodiscard]] const std::vector<std::string>& valkey_addresses() const { return valkey_addresses_; }
+  [[nodiscard]] const std::vector<std::string>& valkey_addresses() const {
+    return valkey_addresses_;
+  }
 
  private:
   Result<void> OpenStore();

@@ -38,14 +38,17 @@ Remark AddListener(std::string_view value, Settings& settings) {
   const bool read_only = TakeSuffix(protocol, "_readonly");
   const bool unlimited = TakeSuffix(protocol, "_vip");
   if (std::ranges::count(kOtherProtocols, protocol) > 0 && !place.empty()) {
-    return fmt::format("{} is not served: only listeners that end in :mysql, :http or :valkey are", value);
+    return fmt::format("{} is not served: only listeners that end in :mysql, :http or :valkey are",
+                       value);
   }
   if (protocol != "mysql" && protocol != "mysql41" && protocol != "http" && protocol != "valkey") {
     return Fail(ErrorCode::kInvalidInput, "{} is not like 127.0.0.1:9306:mysql or /path:mysql",
                 QuotedExcerpt(value));
   }
   if (read_only) return Fail(ErrorCode::kUnsupported, "a read-only listener is not supported");
-  std::vector<ListenAddress>& addresses = protocol == "http" ? settings.http : protocol == "valkey" ? settings.valkey : settings.mysql;
+  std::vector<ListenAddress>& addresses = protocol == "http"     ? settings.http
+                                          : protocol == "valkey" ? settings.valkey
+                                                                 : settings.mysql;
   if (place.starts_with('/')) {
     addresses.push_back({{}, 0, std::string(place), unlimited});
     return {};

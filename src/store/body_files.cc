@@ -33,7 +33,8 @@ Result<BodyFiles::Source> BodyFiles::Locate(const BodyPlace& place) {
   if (source.file != nullptr) return source;
 
   lock.unlock();
-  WINNOW_ASSIGN(source.file, folder_.files().Open(LogNumbered(source.number).PathIn(folder_.path())));
+  WINNOW_ASSIGN(source.file,
+                folder_.files().Open(LogNumbered(source.number).PathIn(folder_.path())));
   lock.lock();
   files_.at(source.number).open = source.file;  // The reader's pin has kept it.
   opened_.push_back(source.number);

@@ -32,7 +32,7 @@ class BodyFiles {
     std::uint64_t file;
   };
   struct Listing {
-    std::vector<Stretch> stretches;                   // Ascending.
+    std::vector<Stretch> stretches;                     // Ascending.
     std::map<std::uint64_t, std::uint64_t> releasable;  // The bytes of each such file.
   };
   struct Read {
@@ -87,9 +87,9 @@ class BodyFiles {
 
   Folder& folder_;
   mutable std::mutex mutex_;
-  std::map<std::uint64_t, File> files_;        // By number.
+  std::map<std::uint64_t, File> files_;         // By number.
   std::map<std::uint64_t, Stretch> stretches_;  // By where they begin. They do not overlap.
-  std::deque<std::uint64_t> opened_;           // Files, the earliest first.
+  std::deque<std::uint64_t> opened_;            // Files, the earliest first.
   std::shared_ptr<const void> pin_ = std::make_shared<char>();
   std::deque<Era> eras_;
 };

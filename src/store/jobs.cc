@@ -85,7 +85,7 @@ Result<void> Job::Build() {
                           .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
                           .graph_nodes_min = tools_.options.graph_nodes_min,
                           .reading = definition_->schema.background_reading(),
- .charge = charge};
+                          .charge = charge};
   if (kind_ == Kind::kGraph) {
     WINNOW_ASSIGN(result_.segment,
                   AddGraphs(workshop, definition_->schema, *inputs_->parts[0].segment));

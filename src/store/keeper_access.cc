@@ -63,7 +63,8 @@ std::uint64_t KeeperAccess::JobsOfInnerTables() const {
   std::uint64_t jobs = 0;
   for (const auto& [id, table] : newest.catalog->tables()) {
     TableStatus status;
-    if (table->definition->schema.keeper == Keeper::kInner) core_.maintenance.Describe(*table, newest.at, status);
+    if (table->definition->schema.keeper == Keeper::kInner)
+      core_.maintenance.Describe(*table, newest.at, status);
     jobs += status.jobs;
   }
   return jobs;

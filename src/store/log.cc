@@ -99,6 +99,14 @@ Result<Sequence> Log::Sync(Sequence wanted) {
   return synced_ = reached;
 }
 
+void Log::WriteBack() {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<AppendFile> file = open_;
+  const std::uint64_t bytes = file != nullptr ? files_.back().stored.bytes : 0;
+  lock.unlock();
+  if (file != nullptr) file->WriteBack(bytes);
+}
+
 Result<void> Log::Mark() {
   constexpr Sequence kEverything = std::numeric_limits<Sequence>::max();
   std::unique_lock lock(mutex_);

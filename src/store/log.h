@@ -24,6 +24,8 @@ class Log {
   // Makes every record up to `wanted` durable, and returns how far that has gone. Once a sync has
   // failed, so does every later call of either: the kernel may have dropped the pages.
   Result<Sequence> Sync(Sequence wanted);
+  // Starts the disk on what has been appended. It may block.
+  void WriteBack();
   // Syncs, and notes in the log that it did, so that recovery need doubt nothing.
   Result<void> Mark();
   // Has the next record start a new file, so that the present one can be removed sooner.

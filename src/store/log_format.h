@@ -8,8 +8,8 @@
 // a tail that the power cut off, which it drops, from damage, which it refuses. A record with no
 // batch is a mark: it repeats the last sequence number, and only says that.
 //
-// Each byte of a record also has a position in the whole log, which a record that is repeated keeps.
-// Within a file, positions are consecutive. A row may point at a body by its position: see
+// Each byte of a record also has a position in the whole log, which a record that is repeated
+// keeps. Within a file, positions are consecutive. A row may point at a body by its position: see
 // body_files.h.
 #pragma once
 
@@ -69,8 +69,8 @@ class LogRecord {
   [[nodiscard]] std::size_t size() const { return bytes_.bytes().size(); }
   // The whole record, for that place in that file.
   Bytes Stamp(Sequence sequence, Sequence synced, std::uint64_t file_number, std::uint64_t offset) {
-    RecordHeader header{RecordHeader::kMagic, 0,          sequence, synced, position,
-                        body_bytes,           size() - sizeof header, hash_};
+    RecordHeader header{RecordHeader::kMagic,   0,    sequence, synced, position, body_bytes,
+                        size() - sizeof header, hash_};
     header.checksum = header.Checksum(file_number, offset);
     std::memcpy(bytes_.bytes().data(), &header, sizeof header);
     return bytes_.bytes();

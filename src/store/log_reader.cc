@@ -42,7 +42,8 @@ class Reader {
     }
     if (!kept_.empty()) {
       const StoredFile missing{.role = FileRole::kLog, .number = kept_.front().number};
-      return Fail(ErrorCode::kDamaged, "{} is damaged: it lacks {}", folder_.path(), missing.name());
+      return Fail(ErrorCode::kDamaged, "{} is damaged: it lacks {}", folder_.path(),
+                  missing.name());
     }
     if (log_.synced > log_.last) {
       if (fault_) return Fail(*fault_);
@@ -85,7 +86,8 @@ class Reader {
         break;
       }
       if (header->sequence > log_.last) {
-        const Result<void> applied = apply_({header->sequence, header->position + sizeof *header, *batch});
+        const Result<void> applied =
+            apply_({header->sequence, header->position + sizeof *header, *batch});
         if (!applied) return FailWithin(applied.error(), "{}, byte {}", path, offset);
         unvouched_.emplace_back(++log_.last, HeldBatch{contents, *header, *batch});
         fault_.reset();

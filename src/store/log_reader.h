@@ -11,14 +11,14 @@ namespace winnow {
 
 struct LogFile {
   StoredFile stored;
-  Sequence last = 0;  // Of its records.
+  Sequence last = 0;        // Of its records.
   std::uint64_t begin = 0;  // The position of the first.
 };
 
 struct RecoveredLog {
   Sequence last = 0;
   std::uint64_t end = 0;  // The next position.
-  Sequence synced = 0;  // As far as a later record or the manifest vouches.
+  Sequence synced = 0;    // As far as a later record or the manifest vouches.
   // The records after that, which may be only in the kernel's cache, with pages that it has given
   // up on writing. They must be written again before anything is built on them.
   std::deque<LogRecord> doubtful;

@@ -44,7 +44,7 @@ struct Manifest {
   Sequence sequence = 0;  // The list of tables and their definitions are as of this batch.
   std::uint64_t next_file_number = 1;
   TableId last_table_id = 0;
-  std::uint64_t log_position = 0;  // No later record has a lower one.
+  std::uint64_t log_position = 0;         // No later record has a lower one.
   std::vector<BodyFile> body_files = {};  // Those that recovery does not read, by number.
   std::map<TableId, TableEntry> tables;
 

@@ -37,8 +37,8 @@ class SystemRuntime {
   explicit SystemRuntime(std::size_t memory_bytes = DefaultMemoryBudget());
 
   [[nodiscard]] Runtime get() {
-    return {*files_,     clock_,  log_, foreground_, steady_,
-            background_, memory_, {},   &helpers_,   helper_threads_, &writers_};
+    return {*files_, clock_, log_,      foreground_,     steady_,  background_,
+            memory_, {},     &helpers_, helper_threads_, &writers_};
   }
 
  private:

@@ -46,6 +46,7 @@ Result<Snapshot> Sequencer::Commit(std::span<Operation> operations, LogRecord& r
   // Half of a batch is in the tables, under a number that will never be published.
   if (!applied) return StopWrites(applied.error());
   ++commits_;
+  if (options_.durability == Durability::kSecond) PaceWriteBack(record.size());
 
   Snapshot next{applier.catalog(), sequence};
   Snapshot replaced;  // Freed after the lock is released.
@@ -57,6 +58,19 @@ Result<Snapshot> Sequencer::Commit(std::span<Operation> operations, LogRecord& r
   }
   RequestSync();
   return next;
+}
+
+// A second's writes, sent to the disk all at once, would stall whatever else needs it or its
+// driver.
+void Sequencer::PaceWriteBack(std::size_t bytes) {
+  constexpr std::size_t kStepBytes = std::size_t{512} << 10;
+  unsent_bytes_ += bytes;
+  if (unsent_bytes_ < kStepBytes || is_writing_back_.exchange(true)) return;
+  unsent_bytes_ = 0;
+  runtime_.log.Post(tasks_.Guard([this] {
+    is_writing_back_ = false;
+    log_.WriteBack();
+  }));
 }
 
 void Sequencer::Advance(Snapshot next) {

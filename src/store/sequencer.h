@@ -48,6 +48,7 @@ class Sequencer {
   [[nodiscard]] std::uint64_t commits() const { return commits_; }
 
  private:
+  void PaceWriteBack(std::size_t bytes);  // Needs commit_mutex_.
   void SyncWaiting();
   void Publish(Sequence sequence);
   // Need mutex_.
@@ -62,6 +63,8 @@ class Sequencer {
   std::atomic<bool> stopped_ = false;
   TaskScope tasks_;
   std::mutex commit_mutex_;  // Held from a batch's number to its last effect. Taken before mutex_.
+  std::size_t unsent_bytes_ = 0;
+  std::atomic<bool> is_writing_back_ = false;
 
   mutable std::mutex mutex_;
   Snapshot published_;

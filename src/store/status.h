@@ -23,7 +23,7 @@ struct TableStatus {
 struct StoreStatus {
   std::uint64_t commits = 0;  // That wrote something.
   std::uint64_t log_syncs = 0;
-  std::uint64_t log_bytes = 0;  // On disk now.
+  std::uint64_t log_bytes = 0;   // On disk now.
   std::uint64_t body_bytes = 0;  // Of older log files, which are kept for their bodies.
   std::uint64_t flushes = 0;
   std::uint64_t merges = 0;

@@ -58,7 +58,8 @@ Value ReadCell(ColumnId flagged, ByteReader& in, const LoggedBatch& batch) {
   if ((flagged & kIsBody) != 0) {
     const Bytes body = in.Take(in.Get<std::uint32_t>());
     if (!in.ok()) return {};
-    return Value::Int(static_cast<std::int64_t>(batch.position) + (body.data() - batch.bytes.data()));
+    return Value::Int(static_cast<std::int64_t>(batch.position) +
+                      (body.data() - batch.bytes.data()));
   }
   if ((flagged & kIsQuote) == 0) return Value::Read(in);
   const auto type = in.Get<Type>();
@@ -208,7 +209,8 @@ Result<void> BatchApplier::ApplyAll(std::span<const Operation> operations,
   std::vector<Job> jobs;
   for (std::size_t i = 0; i < operations.size(); ++i) {
     const TableId id = operations[i].table->id;
-    if (std::ranges::find(jobs, id, &Job::id) == jobs.end()) jobs.push_back({id, catalog_->Find(id), i});
+    if (std::ranges::find(jobs, id, &Job::id) == jobs.end())
+      jobs.push_back({id, catalog_->Find(id), i});
   }
   const bool is_large = operations.size() >= kPooledOperationsMin;
   const auto run = [&](std::size_t number) {

@@ -49,8 +49,8 @@ struct SegmentRow {
 // it points at grow: rows are written without making a new version, except to start a new tail.
 struct LiveTable {
   Table definition;
-  std::vector<Part> parts;  // Segments, oldest first, and then tails, likewise.
-  bool tail_open = false;   // Whether the last part is a tail that takes more rows.
+  std::vector<Part> parts;    // Segments, oldest first, and then tails, likewise.
+  bool tail_open = false;     // Whether the last part is a tail that takes more rows.
   std::uint64_t edition = 0;  // Two versions with the same have the same segments.
   std::shared_ptr<TableActivity> activity = std::make_shared<TableActivity>();
 

@@ -86,7 +86,8 @@ class Rewriter {
     WINNOW_ASSIGN(
         NewFile file,
         NewFile::Create(workshop_.shelf, workshop_.name_file(FileRole::kWords), kIndexFileFormat));
-    WINNOW_TRY(WriteIndexFile(file.writer, result_.segment->rows, fields, workshop_.pool, workshop_.charge));
+    WINNOW_TRY(WriteIndexFile(file.writer, result_.segment->rows, fields, workshop_.pool,
+                              workshop_.charge));
     WINNOW_TRY(file.Finish());
     WINNOW_TRY(file.writer.Sync());
     return result_.segment->OpenWords(workshop_.shelf, file.stored);

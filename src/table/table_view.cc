@@ -80,9 +80,11 @@ Result<void> PartView::RemoveNulls(const Column& column, std::uint32_t block, Wo
   const auto place = segment() == nullptr ? part_->tail->schema().Find(column.id) : std::nullopt;
   if (place) {
     keep([&](std::uint32_t row) { return part_->tail->HasValue(*place, row); });
-  } else if (const SegmentVectors* vectors = segment() ? segment()->FindVectors(column.id) : nullptr) {
+  } else if (const SegmentVectors* vectors =
+                 segment() ? segment()->FindVectors(column.id) : nullptr) {
     keep([&](std::uint32_t row) { return vectors->raw->Has(row); });
-  } else if (const StoredColumn* stored = segment() ? segment()->columns->Find(column.id) : nullptr) {
+  } else if (const StoredColumn* stored =
+                 segment() ? segment()->columns->Find(column.id) : nullptr) {
     Lease data(segment()->columns->data(), reads);
     WINNOW_ASSIGN(const ConstWords nulls, FetchNulls(data, stored->values[block]));
     for (std::size_t i = 0; i < std::min(mask.size(), nulls.size()); ++i) mask[i] &= ~nulls[i];

@@ -53,7 +53,8 @@ class PartView {
 
  private:
   // Clears the bits of a block's rows that were NULL before any patch.
-  Result<void> RemoveNulls(const Column& column, std::uint32_t block, Words mask, ReadStream& reads) const;
+  Result<void> RemoveNulls(const Column& column, std::uint32_t block, Words mask,
+                           ReadStream& reads) const;
 
   const Part* part_;
   Sequence at_;

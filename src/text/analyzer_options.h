@@ -14,10 +14,10 @@ namespace winnow {
 // normalised and folded to one case. Chinese, Japanese and Korean text gives a word for each
 // character, and a run of those in a query is a phrase.
 struct AnalyzerOptions {
-  std::string stemmer;                  // As Snowball names it, such as "english". Empty: none.
-  std::vector<std::string> stop_words;  // They are not indexed, but keep their positions.
-  std::string word_punctuation;         // ASCII marks that join letters rather than part them.
-  std::uint32_t word_length_min = 1;    // In characters. Shorter words count as stop words.
+  std::string stemmer;                   // As Snowball names it, such as "english". Empty: none.
+  std::vector<std::string> stop_words;   // They are not indexed, but keep their positions.
+  std::string word_punctuation;          // ASCII marks that join letters rather than part them.
+  std::uint32_t word_length_min = 1;     // In characters. Shorter words count as stop words.
   std::uint32_t stemmed_length_min = 1;  // Likewise. Shorter words are their own stems.
   bool keeps_accents = false;
   bool keeps_exact_words = false;  // A word is indexed as written too, beside its stem.

@@ -124,7 +124,7 @@ Result<StoredField> MergeField(CheckedWriter& file, std::uint32_t rows, const Fi
 
 Result<void> WriteIndexFile(CheckedWriter& file, std::uint32_t rows,
                             std::span<const FieldSources> fields, ThreadPool& pool,
- const std::function<void(std::uint32_t)>& written) {
+                            const std::function<void(std::uint32_t)>& written) {
   std::vector<StoredField> stored;
   for (const FieldSources& field : fields) {
     WINNOW_ASSIGN(stored.emplace_back(), MergeField(file, rows, field, pool));

@@ -30,6 +30,6 @@ struct FieldSources {
 // empty, is told the id of each field once that is done.
 Result<void> WriteIndexFile(CheckedWriter& file, std::uint32_t rows,
                             std::span<const FieldSources> fields, ThreadPool& pool,
- const std::function<void(std::uint32_t)>& written = {});
+                            const std::function<void(std::uint32_t)>& written = {});
 
 }  // namespace winnow

@@ -65,7 +65,7 @@ class SpanMatcher {
         number;  // As in the node. A kPhrase has two inputs, with that many words between.
     bool gives_all;
     std::vector<std::uint32_t> inputs;
-    std::uint32_t length = 0;      // Of each of its spans, or 0 if that varies.
+    std::uint32_t length = 0;  // Of each of its spans, or 0 if that varies.
     bool is_ordered = false;
     std::vector<Span> spans = {};  // Ascending and distinct.
     std::vector<Link> links = {};

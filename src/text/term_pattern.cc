@@ -9,7 +9,8 @@
 
 namespace winnow {
 
-TermPattern::TermPattern(std::string_view word, std::uint8_t edits, bool swaps) : edits_(edits), swaps_(swaps) {
+TermPattern::TermPattern(std::string_view word, std::uint8_t edits, bool swaps)
+    : edits_(edits), swaps_(swaps) {
   constexpr std::array<char, 3> kWildcards = {kAnyCharacters, kOneCharacter, kOneCharacterOrNone};
   const auto next_wildcard = [&](std::size_t from) {
     return std::min(word.find_first_of(kWildcards.data(), from, kWildcards.size()), word.size());
@@ -73,7 +74,7 @@ TermPattern::Fit TermPattern::TestEdits(std::string_view rest) {
     int least = row[0] = static_cast<std::uint8_t>(std::min(above[0] + 1, edits_ + 1));
     for (std::size_t i = 1; i < width; ++i) {
       int edits = std::min({above[i - 1] + (rest_[i - 1] == code ? 0 : 1), above[i] + 1,
-                                  row[i - 1] + 1, edits_ + 1});
+                            row[i - 1] + 1, edits_ + 1});
       if (swaps_ && i > 1 && depth > 0 && rest_[i - 2] == code && rest_[i - 1] == tested_.back()) {
         edits = std::min(edits, table_[(depth - 1) * width + i - 2] + 1);
       }

@@ -239,7 +239,8 @@ class TextPlanner {
       case QueryKind::kProximity: {
         const std::uint64_t number = std::min<std::uint64_t>(query.number + stop_words, ~0U);
         const bool is_ordered = query.is_ordered && parts.size() > 1;
-        PlanNode node = AllOf(PlanKind::kProximity, std::move(parts), static_cast<std::uint32_t>(number));
+        PlanNode node =
+            AllOf(PlanKind::kProximity, std::move(parts), static_cast<std::uint32_t>(number));
         node.is_ordered |= is_ordered;
         return node;
       }

@@ -62,7 +62,7 @@ struct CodeKernels {
 
 // out[i] = f(query, rows[i]). Prefetches the next rows while it works on the current ones.
 using RowsKernel = void (*)(const float* query, const float* const* rows, std::size_t count,
-                           std::size_t dimension, float* out);
+                            std::size_t dimension, float* out);
 
 // Rows of floats that lie one after another.
 struct MatrixView {

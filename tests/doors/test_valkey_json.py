@@ -46,7 +46,10 @@ def test_paths_find_what_they_name(shop):
     }.items():
         assert json.loads(shop("JSON.GET s", path)) == found, path
     assert json.loads(shop("JSON.GET s $.name .open")) == {"$.name": ["mill"], ".open": [True]}
-    assert shop("JSON.GET s INDENT _ NEWLINE / SPACE ' ' .tools[1]") == '{/_"name": "flail",/_"price": 12,/_"tags": [],/_"worn": true/}'
+    assert (
+        shop("JSON.GET s INDENT _ NEWLINE / SPACE ' ' .tools[1]")
+        == '{/_"name": "flail",/_"price": 12,/_"tags": [],/_"worn": true/}'
+    )
     assert shop("JSON.MGET s none $.name") == ['["mill"]', None]
 
 
@@ -57,18 +60,33 @@ def test_paths_find_what_they_name(shop):
         ("SET s $.tools[*].worn 0 NX", "OK", "$..worn", [0, True, 0]),
         ("SET s $.new 1 XX", None, "$.new", []),
         ("SET s $.no.parent 1", None, "$.no", []),
-        ("MERGE s $ '{\"a b\":{\"x.y\":null,\"z\":{\"n\":null}},\"tools\":null}'", "OK", "$.*", ["mill", True, {"z": {}}]),
+        (
+            'MERGE s $ \'{"a b":{"x.y":null,"z":{"n":null}},"tools":null}\'',
+            "OK",
+            "$.*",
+            ["mill", True, {"z": {}}],
+        ),
         ("MSET s $.n [1] s $.n[0] 2", "OK", "$.n", [[2]]),
         ("DEL s $..name", 4, "$.tools[0]", [{"price": 8.5, "tags": ["wood"]}]),
         ("DEL s $.tools[1:]", 2, "$.tools[*].name", ["sieve"]),
         ("DEL s $..*", 4, "$", [{}]),
         ("CLEAR s $.tools[2].*", 2, "$.tools[2].*", ["fan", 0, []]),
-        ("NUMINCRBY s $.tools[0:2].* 1.5", "[null,10.0,null,null,13.5,null,null]", "$..price", [10, 13.5, 30]),
+        (
+            "NUMINCRBY s $.tools[0:2].* 1.5",
+            "[null,10.0,null,null,13.5,null,null]",
+            "$..price",
+            [10, 13.5, 30],
+        ),
         ("NUMMULTBY s .tools[2].price 3", "90", "$..price", [8.5, 12, 90]),
         ("TOGGLE s $.open", [0], "$.open", [False]),
         ("STRAPPEND s $.name '\"\\u00e9\"'", [6], "$.name", ["millé"]),
         ("ARRAPPEND s $..tags 1 2", [3, 2, 4], "$.tools[1].tags", [[1, 2]]),
-        ("ARRAPPEND s $..[?(@[0])] 7", [4, 2, 3], "$.tools[2:]", [{"name": "fan", "price": 30, "tags": ["wood", "cloth", 7]}, 7]),
+        (
+            "ARRAPPEND s $..[?(@[0])] 7",
+            [4, 2, 3],
+            "$.tools[2:]",
+            [{"name": "fan", "price": 30, "tags": ["wood", "cloth", 7]}, 7],
+        ),
         ("ARRINSERT s .tools[2].tags -1 0", 3, "$.tools[2].tags[*]", ["wood", 0, "cloth"]),
         ("ARRPOP s $..tags 9", ['"wood"', None, '"cloth"'], "$..tags", [[], [], ["wood"]]),
         ("ARRTRIM s $.tools 1 1", [1], "$.tools[*].name", ["flail"]),

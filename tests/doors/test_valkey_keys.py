@@ -14,7 +14,17 @@ from serving import wait_until
 @pytest.fixture
 def peer(tmp_path_factory):
     path = tmp_path_factory.mktemp("redis") / "socket"
-    command = ["redis-server", "--port", "0", "--unixsocket", path, "--save", "", "--dir", path.parent]
+    command = [
+        "redis-server",
+        "--port",
+        "0",
+        "--unixsocket",
+        path,
+        "--save",
+        "",
+        "--dir",
+        path.parent,
+    ]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
             wait_until(path.exists)
@@ -24,7 +34,8 @@ def peer(tmp_path_factory):
 
 
 # A capital letter stands for a key, a field, a value, a number, a time or a database.
-FORMS = """
+FORMS = (
+    """
     get K|set K V|set K V nx|set K V xx get|set K V keepttl|set K V exat U|set K V ex I xx nx|setnx K V
     set K V pxat 4000000000500 get|set K V ex|getset K V|getdel K|getex K persist|getex K exat T|mget K K K
     mset K V K V|msetnx K V K V|mset K V K|append K V|strlen K|getrange K I I|setrange K S V|incr K
@@ -35,12 +46,26 @@ FORMS = """
     expireat K T nx gt|pexpireat K P|expiretime K|pexpiretime K|persist K|rename K K|renamenx K K
     copy K K|copy K K db D replace|move K D|keys G|dbsize|select D|multi|exec|exec|discard|watch K
     unwatch|echo V|ping|nope S|get|hrandfield K 99|setex K -3 V|touch K
-""".strip().replace("\n    ", "|").split("|")
+""".strip()
+    .replace("\n    ", "|")
+    .split("|")
+)
 RARE = ["flushdb", "swapdb D D", "flushall"]
 CHOICES = {
     "K": ["a", "b", "c", "d:1", "", b"\xff\x00", "a[b]"],
     "F": ["f", "g", "", "long" * 40],
-    "V": ["", "1", "-7", "2.5", "007", " 1", "9223372036854775807", "text", "x" * 1500, b"\x00\r\n"],
+    "V": [
+        "",
+        "1",
+        "-7",
+        "2.5",
+        "007",
+        " 1",
+        "9223372036854775807",
+        "text",
+        "x" * 1500,
+        b"\x00\r\n",
+    ],
     "I": [0, 1, -1, 3, -4, 2**63 - 1, -(2**63), "1.0", "+1", ""],
     "S": [0, 2, 1200, -1, "x"],
     "R": [0.5, -1.25, "1e3", "x", "1 ", 3],
@@ -60,7 +85,11 @@ def comparable(words, reply):
         return comparable(["hgetall"], reply[1])
     if words[0] == "hgetall" and isinstance(reply, list):
         return sorted(zip(reply[::2], reply[1::2], strict=True))
-    return sorted(reply) if words[0] in ("keys", "hkeys", "hvals", "hrandfield") else (type(reply), reply)
+    return (
+        sorted(reply)
+        if words[0] in ("keys", "hkeys", "hvals", "hrandfield")
+        else (type(reply), reply)
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -73,9 +102,16 @@ def test_replies_are_those_of_a_real_server(serve, peer, seed):
         theirs("HELLO", 2 + seed % 2)
     for _ in range(1200):
         ours, theirs, queued = draw.choice(links)
-        forms = [draw.choice(RARE if draw.random() < 0.003 else FORMS) for _ in range(draw.choice([1, 1, 8]))]
-        commands = [[draw.choice(CHOICES.get(word, [word])) for word in form.split()] for form in forms]
-        for words, got, wanted in zip(commands, ours.pipeline(commands), theirs.pipeline(commands), strict=True):
+        forms = [
+            draw.choice(RARE if draw.random() < 0.003 else FORMS)
+            for _ in range(draw.choice([1, 1, 8]))
+        ]
+        commands = [
+            [draw.choice(CHOICES.get(word, [word])) for word in form.split()] for form in forms
+        ]
+        for words, got, wanted in zip(
+            commands, ours.pipeline(commands), theirs.pipeline(commands), strict=True
+        ):
             if words[0] == "exec" and isinstance(wanted, list) and isinstance(got, list):
                 assert len(got) == len(wanted) == len(queued)
                 for each, one, other in zip(queued, got, wanted, strict=True):
@@ -90,14 +126,26 @@ def test_replies_are_those_of_a_real_server(serve, peer, seed):
 
 def test_keys_expire_for_every_reader(server, kv):
     kv("FT.CREATE i SCHEMA t TAG")
-    kv.pipeline([("HSET", "a", "t", "x"), ("HSET", "b", "t", "x"), ("EXPIRE", "b", 900), ("SET", "s", 1, "PX", 900_000)])
+    kv.pipeline(
+        [
+            ("HSET", "a", "t", "x"),
+            ("HSET", "b", "t", "x"),
+            ("EXPIRE", "b", 900),
+            ("SET", "s", 1, "PX", 900_000),
+        ]
+    )
     assert 890 < kv("TTL b") <= 900 and 890_000 < kv("PTTL s") <= 900_000
     assert kv.info("keyspace")["db0"] == "keys=3,expires=2"
     kv("WATCH b")
     with Resp(server.valkey_port) as other:
         other("PEXPIRE b 1")
     time.sleep(0.005)
-    assert (kv("EXISTS b"), kv("DBSIZE"), kv.keys("i", "*"), sorted(kv("KEYS *"))) == (0, 2, ["a"], ["a", "s"])
+    assert (kv("EXISTS b"), kv("DBSIZE"), kv.keys("i", "*"), sorted(kv("KEYS *"))) == (
+        0,
+        2,
+        ["a"],
+        ["a", "s"],
+    )
     assert server.connect().rows("SELECT __key FROM i") == [("a",)]
     assert kv.pipeline([("MULTI",), ("PING",), ("EXEC",)])[2] is None
     assert kv("HSET b u y") == 1 and kv("TTL b") == -1 and kv.keys("i", "@t:{x}") == ["a"]
@@ -110,7 +158,10 @@ def test_a_scan_meets_every_lasting_key_once(kv):
         cursor, names = kv("SCAN", cursor, "MATCH", "[hs]*", "TYPE", "hash")
         seen += names
         steps += 1
-        kv.pipeline([("HSET", f"new{steps}-{i}", "f", 1) for i in range(9)] + [("HSET", f"h{2 * steps}", "g", 1)])
+        kv.pipeline(
+            [("HSET", f"new{steps}-{i}", "f", 1) for i in range(9)]
+            + [("HSET", f"h{2 * steps}", "g", 1)]
+        )
     assert steps > 20 and sorted(seen) == sorted(f"h{i}" for i in range(0, 3000, 2))
     assert kv("EXISTS", kv("RANDOMKEY")) == 1
 
@@ -120,7 +171,14 @@ def test_keys_and_indexes_survive_a_kill(serve):
     with Resp(server.valkey_port) as kv:
         kv("FT.CREATE i PREFIX 1 d: SCHEMA t TAG w TEXT")
         kv.pipeline([("HSET", f"d:{i}", "t", i % 3, "w", f"word{i} " * 300) for i in range(50)])
-        kv.pipeline([("RENAME", "d:0", "e:0"), ("EXPIRE", "d:1", 900), ("SELECT", 5), ("JSON.SET", "j", "$", "[1]")])
+        kv.pipeline(
+            [
+                ("RENAME", "d:0", "e:0"),
+                ("EXPIRE", "d:1", 900),
+                ("SELECT", 5),
+                ("JSON.SET", "j", "$", "[1]"),
+            ]
+        )
     server.kill()
     with Resp(serve().valkey_port) as kv:
         assert kv("HGET e:0 w") == "word0 " * 300 and kv("TTL d:1") > 800
@@ -151,7 +209,9 @@ def test_threads_lose_no_update(serve):
                 done = None
                 while done is None:
                     _, value = kv.pipeline([("WATCH", "cas"), ("GET", "cas")])
-                    done = kv.pipeline([("MULTI",), ("SET", "cas", int(value or 0) + 1), ("EXEC",)])[2]
+                    done = kv.pipeline(
+                        [("MULTI",), ("SET", "cas", int(value or 0) + 1), ("EXEC",)]
+                    )[2]
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(work, range(6)))
@@ -166,7 +226,13 @@ def test_threads_that_search_see_all_of_an_exec_or_none(server, kv):
     def write():
         with Resp(server.valkey_port) as writer:
             for n in range(1, 200):
-                writer.pipeline([("MULTI",), *[("HSET", f"k{i}", "n", n, "w", f"w{n}") for i in range(4)], ("EXEC",)])
+                writer.pipeline(
+                    [
+                        ("MULTI",),
+                        *[("HSET", f"k{i}", "n", n, "w", f"w{n}") for i in range(4)],
+                        ("EXEC",),
+                    ]
+                )
                 assert len(writer.keys("i", f"w{n} @n:[{n} {n}]")) == 4
 
     with ThreadPoolExecutor(1) as pool:

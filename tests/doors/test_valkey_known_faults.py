@@ -9,7 +9,12 @@ from resp import Resp, blob, pairs
 
 @pytest.fixture
 def three(kv):
-    for line in ("FT.CREATE i SCHEMA c TAG n NUMERIC", "HSET a c u n 1", "HSET b c u n 2", "HSET d c w n 7"):
+    for line in (
+        "FT.CREATE i SCHEMA c TAG n NUMERIC",
+        "HSET a c u n 1",
+        "HSET b c u n 2",
+        "HSET d c w n 7",
+    ):
         kv(line)
     return kv
 
@@ -17,7 +22,13 @@ def three(kv):
 def test_matches_are_sorted_before_they_are_cut(kv):
     kv("FT.CREATE i SCHEMA n NUMERIC")
     kv.pipeline([("HSET", f"k{j}", "n", j) for j in range(1, 201)])
-    assert kv("FT.SEARCH i * SORTBY n DESC LIMIT 0 2") == [200, "k200", ["n", "200"], "k199", ["n", "199"]]
+    assert kv("FT.SEARCH i * SORTBY n DESC LIMIT 0 2") == [
+        200,
+        "k200",
+        ["n", "200"],
+        "k199",
+        ["n", "199"],
+    ]
 
 
 def test_a_field_is_grouped_by_without_a_load(three):
@@ -32,7 +43,9 @@ def test_the_whole_set_is_aggregated(three):
 def test_a_parameter_names_the_distance(kv):
     kv("FT.CREATE i SCHEMA v VECTOR FLAT 6 TYPE FLOAT32 DIM 2 DISTANCE_METRIC COSINE")
     kv("HSET a v", blob(3, 4))
-    _, _, fields = kv("FT.SEARCH i '*=>[KNN 1 @v $q AS $z]' PARAMS 4 q", blob(1, 0), "z", "dist", "DIALECT", 2)
+    _, _, fields = kv(
+        "FT.SEARCH i '*=>[KNN 1 @v $q AS $z]' PARAMS 4 q", blob(1, 0), "z", "dist", "DIALECT", 2
+    )
     assert float(pairs(fields)["dist"]) == pytest.approx(0.4)
 
 
@@ -49,7 +62,14 @@ def test_a_range_has_exponents(kv):
 
 
 def test_flushall_drops_the_indexes_of_every_database(kv):
-    for line in ("SELECT 2", "FT.CREATE i SCHEMA t TAG", "HSET a t x", "SELECT 0", "FLUSHALL", "SELECT 2"):
+    for line in (
+        "SELECT 2",
+        "FT.CREATE i SCHEMA t TAG",
+        "HSET a t x",
+        "SELECT 0",
+        "FLUSHALL",
+        "SELECT 2",
+    ):
         kv(line)
     assert kv("FT._LIST") == [] and kv("FT.CREATE i SCHEMA t TAG") == "OK"
     assert kv("FT.SEARCH i *") == [0]
@@ -89,7 +109,9 @@ def test_a_stop_word_is_no_error(kv):
     assert kv("FT.SEARCH i with") == [0]
 
 
-@pytest.mark.parametrize(("library", "shape"), [("GlidePy", list), ("valkey-py", list), ("redis-py", dict)])
+@pytest.mark.parametrize(
+    ("library", "shape"), [("GlidePy", list), ("valkey-py", list), ("redis-py", dict)]
+)
 def test_the_shape_of_a_reply_is_the_clients(server, three, library, shape):
     with Resp(server.valkey_port) as client:
         client("HELLO 3")

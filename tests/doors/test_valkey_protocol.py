@@ -10,7 +10,7 @@ from serving import wait_until
 
 def test_inline_commands_are_read_as_a_person_types_them(kv):
     kv.socket.sendall(
-        b"\xef\xbb\xbfPING\r\n\r\n  set  k   \"a b\\x41\\n\" \nGET k\r\nECHO 'it\\'s \\n'\r\necho \"\"\n"
+        b'\xef\xbb\xbfPING\r\n\r\n  set  k   "a b\\x41\\n" \nGET k\r\nECHO \'it\\\'s \\n\'\r\necho ""\n'
     )
     assert [kv.read() for _ in range(5)] == ["PONG", "OK", "a bA\n", "it's \\n", ""]
 
@@ -77,7 +77,16 @@ def test_a_stretch_of_writes_is_one_record(kv):
 
 def test_errors_keep_their_places_in_a_pipeline(kv):
     replies = kv.pipeline(
-        [("SET", "a", 1), ("NOPE",), ("HGET", "a", "f"), ("GET",), ("SELECT", 1), ("GET", "a"), ("SELECT", 0), ("INCR", "a")]
+        [
+            ("SET", "a", 1),
+            ("NOPE",),
+            ("HGET", "a", "f"),
+            ("GET",),
+            ("SELECT", 1),
+            ("GET", "a"),
+            ("SELECT", 0),
+            ("INCR", "a"),
+        ]
     )
     assert [isinstance(reply, Refusal) for reply in replies] == [0, 1, 1, 1, 0, 0, 0, 0]
     assert replies[5:] == [None, "OK", 2]
@@ -108,8 +117,14 @@ def test_clients_are_listed_and_killed(server, kv):
 
 @pytest.mark.parametrize(
     ("line", "family"),
-    [("LPUSH k v", "lists"), ("sadd k v", "sets"), ("ZADD k 1 v", "sorted sets"), ("XADD k * a b", "streams"),
-     ("SUBSCRIBE c", "pub/sub"), ("EVAL x 0", "Lua")],
+    [
+        ("LPUSH k v", "lists"),
+        ("sadd k v", "sets"),
+        ("ZADD k 1 v", "sorted sets"),
+        ("XADD k * a b", "streams"),
+        ("SUBSCRIBE c", "pub/sub"),
+        ("EVAL x 0", "Lua"),
+    ],
 )
 def test_what_is_out_of_scope_says_so(kv, line, family):
     assert f"winnow does not support {family}" in kv.error(line)
@@ -118,12 +133,21 @@ def test_what_is_out_of_scope_says_so(kv, line, family):
 def test_config_shows_real_settings_and_changes_only_those_that_it_can(serve):
     with Resp(serve("--durability=second", "--memory=64M").valkey_port) as kv:
         assert pairs(kv("CONFIG GET append* maxmemory")) == {
-            "appendfsync": "everysec", "appendonly": "yes", "maxmemory": str(64 << 20)}
+            "appendfsync": "everysec",
+            "appendonly": "yes",
+            "maxmemory": str(64 << 20),
+        }
         assert kv("CONFIG SET appendonly yes search.default-timeout-ms 7") == "OK"
-        assert "cannot be changed" in kv.error("CONFIG SET search.default-timeout-ms 9 maxmemory-policy allkeys-lru")
+        assert "cannot be changed" in kv.error(
+            "CONFIG SET search.default-timeout-ms 9 maxmemory-policy allkeys-lru"
+        )
         assert kv("CONFIG GET search.default*") == ["search.default-timeout-ms", "7"]
         before = int(kv.info("persistence")["log_syncs"])
-        assert kv.pipeline([("SET", "k", 1), ("SAVE",), ("BGSAVE",)]) == ["OK", "OK", "Background saving started"]
+        assert kv.pipeline([("SET", "k", 1), ("SAVE",), ("BGSAVE",)]) == [
+            "OK",
+            "OK",
+            "Background saving started",
+        ]
         assert int(kv.info("persistence")["log_syncs"]) > before
 
 
@@ -139,7 +163,14 @@ def test_every_command_is_described_and_survives_odd_arguments(kv):
         if name in ("quit", "multi", "flushall", "flushdb", "ft.dropindex"):
             continue
         firsts = ("h", "j", "i", "")
-        kv.pipeline([(name, first, *[word] * count) for first in firsts for word in odd for count in range(5)])
+        kv.pipeline(
+            [
+                (name, first, *[word] * count)
+                for first in firsts
+                for word in odd
+                for count in range(5)
+            ]
+        )
     assert kv("PING") == "PONG"
 
 

@@ -44,7 +44,10 @@ def draw_query(draw, depth):
         (f"@t:{{{tags[0][:2]}*}}", lambda key: tags[0] in tags_of(key)),
         (f"@n:[({low} +inf]", lambda key: float(key.get("n", "nan")) > low),
         ("ismissing(@x)", lambda key: "x" not in key),
-        ("@v:[VECTOR_RANGE 20 $q]", lambda key: "v" in key and (np.frombuffer(key["v"], "f4") ** 2).sum() <= 20),
+        (
+            "@v:[VECTOR_RANGE 20 $q]",
+            lambda key: "v" in key and (np.frombuffer(key["v"], "f4") ** 2).sum() <= 20,
+        ),
     ]
     if kind < 7:
         return leaves[kind]
@@ -63,7 +66,9 @@ def test_random_queries_find_what_a_plain_test_does(serve, seed):
     server = serve("--durability=second")
     db = server.connect()
     with Resp(server.valkey_port) as kv:
-        kv(f"FT.CREATE i SCHEMA t TAG n NUMERIC w TEXT x TEXT v {vector_field(2, algorithm='FLAT')}")
+        kv(
+            f"FT.CREATE i SCHEMA t TAG n NUMERIC w TEXT x TEXT v {vector_field(2, algorithm='FLAT')}"
+        )
         for turn in range(6):
             for _ in range(150):
                 name, fields = f"k{draw.randrange(200)}", draw_fields(draw)
@@ -75,20 +80,37 @@ def test_random_queries_find_what_a_plain_test_does(serve, seed):
                 query, test = draw_query(draw, 3)
                 wanted = sorted(name for name, fields in keys.items() if test(fields))
                 assert sorted(kv.keys("i", query, "PARAMS 2 q", blob(0, 0))) == wanted, query
-                assert kv("FT.SEARCH i", query, "LIMIT", 1, 2, "WITHSCORES", "PARAMS", 2, "q", blob(0, 0))[0] == len(wanted)
+                assert kv(
+                    "FT.SEARCH i", query, "LIMIT", 1, 2, "WITHSCORES", "PARAMS", 2, "q", blob(0, 0)
+                )[0] == len(wanted)
                 near = [name for name in wanted if "v" in keys[name]]
                 near.sort(key=lambda name: (np.frombuffer(keys[name]["v"], "f4") ** 2).sum())
-                assert kv.keys("i", f"({query})=>[KNN 5 @v $q]", "PARAMS 2 q", blob(0, 0)) == near[:5], query
+                assert (
+                    kv.keys("i", f"({query})=>[KNN 5 @v $q]", "PARAMS 2 q", blob(0, 0)) == near[:5]
+                ), query
             info = kv.index_info("i")
-            assert (info["num_docs"], info["num_records"]) == (len(keys), sum(map(len, keys.values())))
+            assert (info["num_docs"], info["num_records"]) == (
+                len(keys),
+                sum(map(len, keys.values())),
+            )
             if turn % 2 == 0:
                 db.rows("FLUSH RAMCHUNK i")
 
 
 def test_the_text_grammar(kv):
     kv("FT.CREATE i SCHEMA h TEXT WEIGHT 5 b TEXT t TAG")
-    texts = ["king of the hill", "hill of a king", "running runners", "wi-fi router", "Éclair au café", "the king rode up a long hill"]
-    kv.pipeline([("HSET", i, "b", text, "t", "x") for i, text in enumerate(texts)] + [("HSET", 6, "h", "king")])
+    texts = [
+        "king of the hill",
+        "hill of a king",
+        "running runners",
+        "wi-fi router",
+        "Éclair au café",
+        "the king rode up a long hill",
+    ]
+    kv.pipeline(
+        [("HSET", i, "b", text, "t", "x") for i, text in enumerate(texts)]
+        + [("HSET", 6, "h", "king")]
+    )
     for (query, options), found in {
         ('"king of the hill"', ""): "0",
         ("king hill", ""): "015",
@@ -118,16 +140,32 @@ def test_the_text_grammar(kv):
     _, _, plain = kv("FT.SEARCH i router NOCONTENT WITHSCORES SCORER BM25STD")
     _, _, boosted = kv("FT.SEARCH i 'router=>{$weight: 3}' NOCONTENT WITHSCORES")
     assert float(boosted) == pytest.approx(3 * float(plain)) and float(plain) > 0
-    assert kv("FT.EXPLAINCLI i", "-@b:runs | @t:{a}") == ["UNION {", "  NOT {", "    TEXT @b:{run}", "  }", "  TAG:@t {a}", "}"]
+    assert kv("FT.EXPLAINCLI i", "-@b:runs | @t:{a}") == [
+        "UNION {",
+        "  NOT {",
+        "    TEXT @b:{run}",
+        "  }",
+        "  TAG:@t {a}",
+        "}",
+    ]
 
 
 def test_stop_words_and_punctuation_are_set_for_an_index_or_a_field(kv):
     kv("FT.CREATE plain SCHEMA sku TEXT")
     kv("FT.CREATE exact NOSTOPWORDS SCHEMA sku TEXT NOSTEM")
-    kv("FT.CREATE both STOPWORDS 1 drill SCHEMA name TEXT sku TEXT NOSTOPWORDS PUNCTUATION , weight NUMERIC")
-    kv.pipeline([("HSET", "a", "sku", "IT-500", "name", "the drill"), ("HSET", "b", "sku", "AT-500")])
+    kv(
+        "FT.CREATE both STOPWORDS 1 drill SCHEMA name TEXT sku TEXT NOSTOPWORDS PUNCTUATION , weight NUMERIC"
+    )
+    kv.pipeline(
+        [("HSET", "a", "sku", "IT-500", "name", "the drill"), ("HSET", "b", "sku", "AT-500")]
+    )
     assert kv.keys("plain", "IT\\-500") == ["a", "b"]
-    assert kv.keys("exact", "IT\\-500") == kv.keys("both", "@sku:IT-500") == kv.keys("both", "the") == ["a"]
+    assert (
+        kv.keys("exact", "IT\\-500")
+        == kv.keys("both", "@sku:IT-500")
+        == kv.keys("both", "the")
+        == ["a"]
+    )
     assert kv.keys("both", "500") == kv.keys("both", "@name:drill") == []
 
 
@@ -135,11 +173,16 @@ def test_stop_words_and_punctuation_are_set_for_an_index_or_a_field(kv):
     ("metric", "distance"), [("L2", "20"), ("IP", "-2"), ("COSINE", "0.40000000596")]
 )
 def test_distances_are_valkeys(kv, metric, distance):
-    kv(f"FT.CREATE i SCHEMA v {vector_field(2, metric)} h {vector_field(2, metric, kind='FLOAT16')}")
+    kv(
+        f"FT.CREATE i SCHEMA v {vector_field(2, metric)} h {vector_field(2, metric, kind='FLOAT16')}"
+    )
     kv("HSET a v", blob(3, 4), "h", np.array([3, 4], "f2").tobytes())
     found = kv("FT.SEARCH i '*=>[KNN 3 @v $q]' RETURN 1 __v_score PARAMS 2 q", blob(1, 0))
     assert found == [1, "a", ["__v_score", distance]]
-    found = kv("FT.SEARCH i '*=>[KNN 3 @h $q]=>{$yield_distance_as: d}' PARAMS 2 q", np.array([1, 0], "f2").tobytes())
+    found = kv(
+        "FT.SEARCH i '*=>[KNN 3 @h $q]=>{$yield_distance_as: d}' PARAMS 2 q",
+        np.array([1, 0], "f2").tobytes(),
+    )
     assert found[2][:2] == ["d", distance]
 
 
@@ -155,7 +198,10 @@ def test_a_graph_gives_the_nearest_and_a_range_all_within_it(server, kv):
     origin = blob(*[0] * 16)
     assert len(set(kv.keys("i", "*=>[KNN 10 @v $q]", "PARAMS 2 q", origin)) & set(order[:10])) >= 9
     within = kv.keys("i", "@v:[VECTOR_RANGE $r $q]", "PARAMS 4 r 9 q", origin)
-    assert set(within) <= set(order[: (distances <= 9).sum()]) and len(within) > 0.95 * (distances <= 9).sum()
+    assert (
+        set(within) <= set(order[: (distances <= 9).sum()])
+        and len(within) > 0.95 * (distances <= 9).sum()
+    )
     # A new number is a patch, and the vector keeps its place in the graph.
     kv("HSET", order[0], "n", -1, "v", vectors[int(order[0])].tobytes())
     assert kv.keys("i", "@n:[-1 -1]=>[KNN 3 @v $q]", "PARAMS 2 q", origin) == order[:1]
@@ -164,20 +210,59 @@ def test_a_graph_gives_the_nearest_and_a_range_all_within_it(server, kv):
 
 def test_replies_have_their_fields_in_order(kv):
     kv("FT.CREATE i SCHEMA price AS p NUMERIC name TAG")
-    kv.pipeline([("HSET", "a", "price", "1.50", "name", "b", "more", 1), ("HSET", "b", "name", "A"), ("HSET", "c", "price", 7, "name", "C")])
-    assert kv("FT.SEARCH i * SORTBY p DESC RETURN 4 p more AS m") == [3, "c", ["p", "7"], "a", ["p", "1.50", "m", "1"], "b", []]
+    kv.pipeline(
+        [
+            ("HSET", "a", "price", "1.50", "name", "b", "more", 1),
+            ("HSET", "b", "name", "A"),
+            ("HSET", "c", "price", 7, "name", "C"),
+        ]
+    )
+    assert kv("FT.SEARCH i * SORTBY p DESC RETURN 4 p more AS m") == [
+        3,
+        "c",
+        ["p", "7"],
+        "a",
+        ["p", "1.50", "m", "1"],
+        "b",
+        [],
+    ]
     assert kv("FT.SEARCH i * SORTBY name RETURN 0 LIMIT 1 9") == [3, "a", "c"]
-    assert kv("FT.SEARCH i * SORTBY p WITHSORTKEYS NOCONTENT") == [3, "a", "#1.5", "c", "#7", "b", "#"]
-    assert kv("FT.SEARCH i * LIMIT 0 0") == [3] and kv.keys("i", "@p>=2") == kv.keys("i", "*", "FILTER p (1.5 inf") == ["c"]
+    assert kv("FT.SEARCH i * SORTBY p WITHSORTKEYS NOCONTENT") == [
+        3,
+        "a",
+        "#1.5",
+        "c",
+        "#7",
+        "b",
+        "#",
+    ]
+    assert kv("FT.SEARCH i * LIMIT 0 0") == [3] and kv.keys("i", "@p>=2") == kv.keys(
+        "i", "*", "FILTER p (1.5 inf"
+    ) == ["c"]
 
 
 def test_json_is_indexed_and_returned(kv):
-    kv(f"FT.CREATE i ON JSON SCHEMA $.tags AS t TAG $.a.n AS n NUMERIC $.notes[*] AS w TEXT $.v AS v {vector_field(2)}")
+    kv(
+        f"FT.CREATE i ON JSON SCHEMA $.tags AS t TAG $.a.n AS n NUMERIC $.notes[*] AS w TEXT $.v AS v {vector_field(2)}"
+    )
     document = {"tags": ["x y", True], "a": {"n": 2}, "notes": ["wheat", "chaff"], "v": [1, 2.5]}
-    kv.pipeline([("JSON.SET", "k", "$", json.dumps(document)), ("HSET", "hash", "t", "true"), ("JSON.SET", "s", "$", '{"v":"[9, 9]"}')])
+    kv.pipeline(
+        [
+            ("JSON.SET", "k", "$", json.dumps(document)),
+            ("HSET", "hash", "t", "true"),
+            ("JSON.SET", "s", "$", '{"v":"[9, 9]"}'),
+        ]
+    )
     total, name, (dollar, text) = kv("FT.SEARCH i", "@t:{true} @t:{x y} chaff @n:[2 2]")
     assert (total, name, dollar, json.loads(text)) == (1, "k", "$", document)
-    assert kv("FT.SEARCH i chaff RETURN 5 n $.notes[0] AS first v")[2] == ["n", "2", "first", "wheat", "v", "[1,2.5]"]
+    assert kv("FT.SEARCH i chaff RETURN 5 n $.notes[0] AS first v")[2] == [
+        "n",
+        "2",
+        "first",
+        "wheat",
+        "v",
+        "[1,2.5]",
+    ]
     assert kv.keys("i", "*=>[KNN 2 @v $q]", "PARAMS 2 q", blob(8, 8)) == ["s", "k"]
     kv("JSON.NUMINCRBY k $.a.n 1")
     assert kv.keys("i", "@n:[3 3]") == ["k"]
@@ -186,13 +271,33 @@ def test_json_is_indexed_and_returned(kv):
 def test_an_index_follows_its_keys(kv):
     kv("FT.CREATE i PREFIX 2 d: d:x SCHEMA t TAG")
     for line, found in [
-        ("HSET d:x1 t a", "d:x1"), ("COPY d:x1 d:2", "d:2 d:x1"), ("RENAME d:x1 e:1", "d:2"),
-        ("SET d:2 text", ""), ("RENAME e:1 d:2", "d:2"), ("HDEL d:2 t", ""), ("HSET d:3 t a", "d:3"), ("MOVE d:3 1", ""),
+        ("HSET d:x1 t a", "d:x1"),
+        ("COPY d:x1 d:2", "d:2 d:x1"),
+        ("RENAME d:x1 e:1", "d:2"),
+        ("SET d:2 text", ""),
+        ("RENAME e:1 d:2", "d:2"),
+        ("HDEL d:2 t", ""),
+        ("HSET d:3 t a", "d:3"),
+        ("MOVE d:3 1", ""),
     ]:
         kv(line)
         assert kv.keys("i", "@t:{a}") == found.split(), line
-    commands = ["MULTI", "HSET d:4 t a", "FT.SEARCH i @t:{a} NOCONTENT", "DEL d:4", "HSET d:5 t a", "FT.SEARCH i @t:{a}", "EXEC"]
-    assert kv.pipeline([line.split() for line in commands])[-1] == [1, [1, "d:4"], 1, 1, [1, "d:5", ["t", "a"]]]
+    commands = [
+        "MULTI",
+        "HSET d:4 t a",
+        "FT.SEARCH i @t:{a} NOCONTENT",
+        "DEL d:4",
+        "HSET d:5 t a",
+        "FT.SEARCH i @t:{a}",
+        "EXEC",
+    ]
+    assert kv.pipeline([line.split() for line in commands])[-1] == [
+        1,
+        [1, "d:4"],
+        1,
+        1,
+        [1, "d:5", ["t", "a"]],
+    ]
     kv("SWAPDB 0 2")
     assert kv("FT._LIST") == [] and kv("SELECT 2") and kv.keys("i", "*") == ["d:5"]
     assert kv("FT.DROPINDEX i", "") == "OK" and kv("EXISTS d:5") == 1
@@ -200,25 +305,52 @@ def test_an_index_follows_its_keys(kv):
 
 def test_a_search_waits_for_the_backfill_while_writes_go_on(kv):
     kv.pipeline([("HSET", f"k{i}", "n", i) for i in range(20_000)])
-    commands = ["FT.CREATE i SCHEMA n NUMERIC", "FT.CREATE none SKIPINITIALSCAN SCHEMA n NUMERIC", "DEL k1", "HSET k2 n -1", "HSET k3 other 1"]
+    commands = [
+        "FT.CREATE i SCHEMA n NUMERIC",
+        "FT.CREATE none SKIPINITIALSCAN SCHEMA n NUMERIC",
+        "DEL k1",
+        "HSET k2 n -1",
+        "HSET k3 other 1",
+    ]
     kv.pipeline([line.split() for line in commands])
     assert kv("FT.SEARCH i '@n:[0 inf]' LIMIT 0 0") == [19_998]
     assert kv.keys("none", "*") == ["k2", "k3"]
     info = kv.index_info("i")
     assert (info["state"], info["backfill_in_progress"], info["num_docs"]) == ("ready", "0", 19_999)
-    _, info, search = kv.pipeline([("MULTI",), ("FT.CREATE", "j", "SCHEMA", "n", "TAG"), ("FT.INFO", "j"), ("FT.SEARCH", "j", "*"), ("EXEC",)])[-1]
+    _, info, search = kv.pipeline(
+        [
+            ("MULTI",),
+            ("FT.CREATE", "j", "SCHEMA", "n", "TAG"),
+            ("FT.INFO", "j"),
+            ("FT.SEARCH", "j", "*"),
+            ("EXEC",),
+        ]
+    )[-1]
     assert pairs(info)["state"] == "backfill_in_progress" and "still being filled" in search
 
 
 def test_a_field_that_does_not_parse_is_counted_and_left_out(kv):
     kv(f"FT.CREATE i SCHEMA t TAG n NUMERIC w TEXT v {vector_field(2)}")
     for count, (field, value, cause) in enumerate(
-        [("n", "12 apples", "12 apples"), ("n", "nan", "nan"), ("w", b"\xff", "UTF-8"), ("v", blob(1), "size (4)"), ("v", blob(1, float("nan")), "NaN")], 1
+        [
+            ("n", "12 apples", "12 apples"),
+            ("n", "nan", "nan"),
+            ("w", b"\xff", "UTF-8"),
+            ("v", blob(1), "size (4)"),
+            ("v", blob(1, float("nan")), "NaN"),
+        ],
+        1,
     ):
         kv("HSET k t x", field, value)
         info = kv.index_info("i")
-        assert (info["hash_indexing_failures"], info["last_indexing_error_key"]) == (str(count), "k")
-        assert f"field '{field}'" in info["last_indexing_error"] and cause in info["last_indexing_error"]
+        assert (info["hash_indexing_failures"], info["last_indexing_error_key"]) == (
+            str(count),
+            "k",
+        )
+        assert (
+            f"field '{field}'" in info["last_indexing_error"]
+            and cause in info["last_indexing_error"]
+        )
         assert kv.keys("i", f"@t:{{x}} ismissing(@{field})") == ["k"]
 
 
@@ -243,9 +375,16 @@ def test_the_counters_count_what_was_indexed(kv):
     infos = [kv.index_info(name) for name in ("a", "b", "elsewhere")]
     assert [info["indexed_writes"] for info in infos] == [3, 2, 0]
     assert [info["mutation_queue_size"] for info in infos] == ["0"] * 3
-    assert float(infos[0]["cpu_per_write_us"]) > float(pairs(infos[0]["cpu_per_write_us_by_field"])["v"]) > 0
+    assert (
+        float(infos[0]["cpu_per_write_us"])
+        > float(pairs(infos[0]["cpu_per_write_us_by_field"])["v"])
+        > 0
+    )
     search = wait_until(lambda: kv.info("search"))
-    assert search["search_writer_queue_size"] == "0" and 0 < float(search["search_estimated_write_headroom_percent"]) <= 100
+    assert (
+        search["search_writer_queue_size"] == "0"
+        and 0 < float(search["search_estimated_write_headroom_percent"]) <= 100
+    )
 
 
 def test_an_index_is_a_table_that_sql_only_reads(server, kv, db):
@@ -254,11 +393,18 @@ def test_an_index_is_a_table_that_sql_only_reads(server, kv, db):
     kv("FT.CREATE taken SCHEMA t TAG")
     kv("HSET a t x n 1.5 w", "running wheat", "v", blob(1, 2))
     kv("HSET b t x n 2 v", blob(5, 5))
-    assert db.rows("SELECT * FROM shop WHERE MATCH('runs')") == [("a", "x", 1.5, "running wheat", "1.000000,2.000000")]
+    assert db.rows("SELECT * FROM shop WHERE MATCH('runs')") == [
+        ("a", "x", 1.5, "running wheat", "1.000000,2.000000")
+    ]
     assert db.rows("SELECT t, SUM(n) FROM shop GROUP BY t") == [("x", 3.5)]
     assert db.rows("SELECT __key FROM shop WHERE knn(v, 1, (4, 4))") == [("b",)]
     assert db.value(f"SELECT COUNT(*) FROM {kv.index_info('taken')['sql_table']}") == 2
-    for statement in ("DELETE FROM shop WHERE n = 2", "DROP TABLE shop", "TRUNCATE TABLE shop", "ALTER TABLE shop DROP COLUMN n"):
+    for statement in (
+        "DELETE FROM shop WHERE n = 2",
+        "DROP TABLE shop",
+        "TRUNCATE TABLE shop",
+        "ALTER TABLE shop DROP COLUMN n",
+    ):
         assert "FT.CREATE" in db.error(statement)[1]
     assert len(db.rows("SHOW TABLES")) == 3
 

@@ -91,7 +91,9 @@ class Groupings : public testing::TestWithParam<std::tuple<Layout, int>> {
 
   Aggregate AggregateOf(const Expression& column) {
     using enum AggregateKind;
-    const auto kind = static_cast<AggregateKind>(Below(8));
+    // Not deviations, whose last digits depend on the order of the rows.
+    const auto kind = std::array{kCountRows, kCount, kCountDistinct, kSum,
+                                 kAverage,   kMin,   kMax,           kConcat}[Below(8)];
     const bool is_number = HoldingOf(column.type) != Holding::kBytes;
     const bool fits = kind == kConcat ? column.type == Type::kString
                                       : is_number || (kind != kSum && kind != kAverage);

@@ -135,7 +135,7 @@ def test_manticores_own_file_starts_with_a_warning_for_what_is_not_served(serve,
 
 def test_settings_take_effect_and_flags_win(serve, tmp_path):
     config = f"listen = {tmp_path}/s:mysql\nmax_packet_size = 2m\nbinlog_flush = 2\nmemory_limit=1g"
-    server = serve("--memory", "64M", config=config, port=None, http=None)
+    server = serve("--memory", "64M", config=config, port=None, http=None, valkey=None)
     assert server.ready == f"winnow is ready: MySQL on {tmp_path}/s\n"
     db = Connection(unix_socket=f"{tmp_path}/s")
     settings = db.rows("SELECT @@max_allowed_packet, @@durability, @@memory_limit")
@@ -175,12 +175,12 @@ def test_bad_settings_start_nothing(winnow, why, arguments):
     assert not (winnow.folder / "db").exists()
 
 
-def test_other_protocols_can_only_be_off(serve, winnow):
-    server = serve("--valkey-port", 0, "--postgres-port", 0, http="0")
-    assert "HTTP" not in server.ready
+def test_doors_can_be_off_and_postgres_must_be(serve, winnow):
+    server = serve("--postgres-port", 0, http="0", valkey="0")
+    assert "HTTP" not in server.ready and "Valkey" not in server.ready
     assert server.connect().value("SELECT 1") == 1
-    done = winnow.run("serve", "--data-dir", "other", "--valkey-port", "9379")
-    assert done.returncode != 0 and b"--valkey-port: that protocol is not served" in done.stderr
+    done = winnow.run("serve", "--data-dir", "other", "--postgres-port", "5432")
+    assert done.returncode != 0 and b"--postgres-port: that protocol is not served" in done.stderr
 
 
 def test_a_string_that_is_not_utf8_is_refused(db):
@@ -197,9 +197,11 @@ def test_a_held_folder_or_port_is_refused_and_its_server_goes_on(server, db, win
 
     vectors = winnow.write("v.npy", whole_numbers(1, 2))
     assert "db is in use" in refusal("serve", "--data-dir=db", "--mysql-port=auto", "--http-port=0")
-    for mysql, http in [(server.port, 0), (0, server.http_port)]:
-        taken = refusal("serve", "--data-dir=other", "--mysql-port", mysql, "--http-port", http)
-        assert f"cannot listen on port {mysql or http} of 127.0.0.1: Address already in" in taken
+    ports = {"mysql": server.port, "http": server.http_port, "valkey": server.valkey_port}
+    for door, port in ports.items():
+        flags = [f"--{name}-port={port if name == door else 0}" for name in ports]
+        taken = refusal("serve", "--data-dir=other", *flags)
+        assert f"cannot listen on port {port} of 127.0.0.1: Address already in" in taken
     assert "in use by a server; stop that first" in refusal("import", vectors)
     assert "`winnow sql`" in refusal("search", "--queries", vectors)
     assert winnow.ok("sql", "--data-dir", "db", "SELECT 1 a") == "a\n1\n"

@@ -23,8 +23,10 @@ keyspace::IndexSpec SpecNamed(const std::string& name) {
   keyspace::IndexSpec spec;
   spec.name = name;
   spec.prefixes = {name.substr(0, name.size() - 1)};
-  for (const auto& [field, type] : {std::pair("t", FieldType::kTag), {"n", FieldType::kNumeric},
-                                    {"w", FieldType::kText}, {"v", FieldType::kVector}}) {
+  for (const auto& [field, type] : {std::pair("t", FieldType::kTag),
+                                    {"n", FieldType::kNumeric},
+                                    {"w", FieldType::kText},
+                                    {"v", FieldType::kVector}}) {
     if (type >= FieldType::kText && name.ends_with('1')) continue;
     keyspace::FieldSpec& added = spec.fields.emplace_back();
     added.identifier = added.alias = field;
@@ -61,13 +63,16 @@ KeyFields DrawFields(Random& random) {
                       {"n", random.Below(8) == 0 ? "bad" : std::to_string(random.Below(4))},
                       {"w", fmt::format("wheat {}", random.Below(3))},
                       {"v", std::string(AsText(AsBytes(vector)))},
-                      {"pad", std::string(random.Below(3) == 0 ? 5 : 1100, static_cast<char>('a' + random.Below(26)))}};
+                      {"pad", std::string(random.Below(3) == 0 ? 5 : 1100,
+                                          static_cast<char>('a' + random.Below(26)))}};
   const std::uint64_t kept = 1 + random.Below(3);
-  std::erase_if(fields, [&](const auto& field) { return field.first != "t" && random.Below(3) >= kept; });
+  std::erase_if(fields,
+                [&](const auto& field) { return field.first != "t" && random.Below(3) >= kept; });
   return fields;
 }
 
-Result<void> SetHashFields(KeyTransaction& keys, Db db, const std::string& name, const KeyFields& fields, KeyEffects& effects) {
+Result<void> SetHashFields(KeyTransaction& keys, Db db, const std::string& name,
+                           const KeyFields& fields, KeyEffects& effects) {
   WINNOW_ASSIGN(const Key* old, keys.Read(db, name));
   if (old != nullptr && old->kind != KeyKind::kHash) return {};
   keyspace::HashFields hash(old != nullptr ? old->body : std::string_view());
@@ -78,7 +83,8 @@ Result<void> SetHashFields(KeyTransaction& keys, Db db, const std::string& name,
     if (database.Find(name, now) == nullptr) database.keys[name] = {};
     for (const auto& [field, value] : fields) database.keys[name].fields[field] = value;
   });
-  return keys.Put(db, name, {KeyKind::kHash, old != nullptr ? old->expires : kNever, hash.Encode()});
+  return keys.Put(db, name,
+                  {KeyKind::kHash, old != nullptr ? old->expires : kNever, hash.Encode()});
 }
 
 Result<void> ChangeDatabase(KeyTransaction& keys, Db db, Random& random, KeyEffects& effects) {
@@ -88,11 +94,14 @@ Result<void> ChangeDatabase(KeyTransaction& keys, Db db, Random& random, KeyEffe
     return keys.Empty(db);
   }
   if (draw == 1) {
-    effects.emplace_back([](KeyModel& model) { std::swap(model.databases[0], model.databases[1]); });
+    effects.emplace_back(
+        [](KeyModel& model) { std::swap(model.databases[0], model.databases[1]); });
     return keys.Swap(0, 1);
   }
   if (draw < 4) {  // Enough that an index is filled in the background.
-    for (int i = 0; i < 260; ++i) WINNOW_TRY(SetHashFields(keys, db, fmt::format("{}m{}", i % 9 == 0 ? 'a' : 'z', i), {{"n", "1"}}, effects));
+    for (int i = 0; i < 260; ++i)
+      WINNOW_TRY(SetHashFields(keys, db, fmt::format("{}m{}", i % 9 == 0 ? 'a' : 'z', i),
+                               {{"n", "1"}}, effects));
     return {};
   }
   const std::string name = std::array{"a1", "a2", "b2", "ak2"}[random.Below(4)];
@@ -106,7 +115,9 @@ Result<void> ChangeDatabase(KeyTransaction& keys, Db db, Random& random, KeyEffe
 
 Result<void> WriteOneKey(KeyTransaction& keys, Random& random, KeyEffects& effects) {
   const Db db = random.Below(4) == 0 ? 1 : 0;
-  const auto draw_name = [&] { return fmt::format("{}{}", std::array{"ak", "am", "bk"}[random.Below(3)], 9 * random.Below(5)); };
+  const auto draw_name = [&] {
+    return fmt::format("{}{}", std::array{"ak", "am", "bk"}[random.Below(3)], 9 * random.Below(5));
+  };
   const std::string name = draw_name();
   const std::int64_t now = keys.now();
   const std::uint64_t draw = random.Below(32);
@@ -114,19 +125,25 @@ Result<void> WriteOneKey(KeyTransaction& keys, Random& random, KeyEffects& effec
   if (draw < 22) return ChangeDatabase(keys, db, random, effects);
   if (draw < 24) {
     const std::string text(random.Below(2000), 's');
-    effects.emplace_back([=](KeyModel& model) { model.databases[db].keys[name] = {KeyKind::kString, kNever, {{"", text}}}; });
+    effects.emplace_back([=](KeyModel& model) {
+      model.databases[db].keys[name] = {KeyKind::kString, kNever, {{"", text}}};
+    });
     return keys.Put(db, name, {KeyKind::kString, kNever, text});
   }
   WINNOW_ASSIGN(const Key* key, keys.Read(db, name));
   if (key == nullptr) return {};
   if (draw < 28) {
-    const std::int64_t expires = draw == 24 ? kNever : now + static_cast<std::int64_t>(random.Below(4000));
-    effects.emplace_back([=](KeyModel& model) { model.databases[db].keys.at(name).expires = expires; });
+    const std::int64_t expires =
+        draw == 24 ? kNever : now + static_cast<std::int64_t>(random.Below(4000));
+    effects.emplace_back(
+        [=](KeyModel& model) { model.databases[db].keys.at(name).expires = expires; });
     WINNOW_TRY(keys.SetExpiry(db, name, expires));
     return {};
   }
   if (const std::string other = draw_name(); draw < 30 && other != name) {
-    effects.emplace_back([=](KeyModel& model) { model.databases[db].keys[other] = model.databases[db].keys.at(name); });
+    effects.emplace_back([=](KeyModel& model) {
+      model.databases[db].keys[other] = model.databases[db].keys.at(name);
+    });
     WINNOW_TRY(keys.Put(db, other, *key));
   }
   effects.emplace_back([=](KeyModel& model) { model.databases[db].keys.erase(name); });
@@ -134,11 +151,13 @@ Result<void> WriteOneKey(KeyTransaction& keys, Random& random, KeyEffects& effec
   return {};
 }
 
-Result<void> CompareIndex(KeyTransaction& keys, const keyspace::Index& index, const KeyModel::Database& model) {
+Result<void> CompareIndex(KeyTransaction& keys, const keyspace::Index& index,
+                          const KeyModel::Database& model) {
   const std::size_t columns = 1 + index.fields.size();
   std::set<Row> expected;
   for (const auto& [name, entry] : model.keys) {
-    if (entry.kind == KeyKind::kHash && index.Covers(name)) expected.insert(IndexRowOf(name, entry.fields, columns));
+    if (entry.kind == KeyKind::kHash && index.Covers(name))
+      expected.insert(IndexRowOf(name, entry.fields, columns));
   }
   WINNOW_ASSIGN(const TableView view, keys.ViewIndex(index));
   WINNOW_ASSIGN(std::vector<Row> rows, AllRows(view));
@@ -157,7 +176,8 @@ Result<void> CompareDatabase(KeyTransaction& keys, Db db, KeyModel::Database& mo
   Require(rows.size() == model.keys.size(), "the number of keys differs");
   for (const auto& [name, entry] : model.keys) {
     WINNOW_ASSIGN(const Key* key, keys.Read(db, name));
-    Require(key != nullptr && key->kind == entry.kind && key->expires == entry.expires && FieldsOf(*key) == entry.fields,
+    Require(key != nullptr && key->kind == entry.kind && key->expires == entry.expires &&
+                FieldsOf(*key) == entry.fields,
             "a key differs");
   }
   const std::vector<keyspace::SharedIndex>& indexes = keys.layout().databases[db].indexes;
@@ -200,11 +220,12 @@ void KeyTraffic::Submit(Client& client, const Work& work) {
     if (!sequence || client.effects.empty()) return;
     const auto later = std::ranges::upper_bound(history_, *sequence, {}, &Committed::sequence);
     history_.insert(later, {*sequence, std::move(client.effects)});
-    keyspace_->access().WhenPublished(*sequence, [this, at = *sequence](const Result<void>& published) {
-      if (!published) return;
-      acknowledged_ = std::max(acknowledged_, at);
-      ++commits_;
-    });
+    keyspace_->access().WhenPublished(*sequence,
+                                      [this, at = *sequence](const Result<void>& published) {
+                                        if (!published) return;
+                                        acknowledged_ = std::max(acknowledged_, at);
+                                        ++commits_;
+                                      });
   };
   keyspace_->committer().Submit(client.write, keyspace_->store().runtime().foreground);
 }
@@ -214,7 +235,8 @@ void KeyTraffic::Act(Random& random) {
   if (client.is_busy) return;
   Submit(client, [seed = random.Next()](KeyTransaction& keys, KeyEffects& effects) -> Result<void> {
     Random own(seed);
-    for (std::uint64_t left = 1 + own.Below(3); left > 0; --left) WINNOW_TRY(WriteOneKey(keys, own, effects));
+    for (std::uint64_t left = 1 + own.Below(3); left > 0; --left)
+      WINNOW_TRY(WriteOneKey(keys, own, effects));
     return {};
   });
 }
@@ -235,7 +257,8 @@ Result<void> KeyTraffic::Compare() {
       if (write.sequence > keys.sequence()) break;
       for (const Effect& effect : write.effects) effect(model);
     }
-    for (Db db = 0; db < model.databases.size(); ++db) WINNOW_TRY(CompareDatabase(keys, db, model.databases[db]));
+    for (Db db = 0; db < model.databases.size(); ++db)
+      WINNOW_TRY(CompareDatabase(keys, db, model.databases[db]));
     return {};
   });
 }

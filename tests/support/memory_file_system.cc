@@ -115,6 +115,7 @@ class MemoryFileSystem::Appender final : public AppendFile {
   }
 
   void BeginSync() override {}
+  void WriteBack(std::uint64_t /*bytes*/) override {}
 
   Result<void> Sync() override {
     const std::scoped_lock lock(disk_.mutex_);

@@ -216,7 +216,8 @@ class Simulation {
   Result<void> Compare(Transaction& reader, const Model& model) {
     ++counts_.comparisons;
     const auto is_users = [](const Table& table) { return table->schema.keeper == Keeper::kUsers; };
-    Require(std::ranges::count_if(reader.Tables(), is_users) == std::ssize(model), "the tables differ");
+    Require(std::ranges::count_if(reader.Tables(), is_users) == std::ssize(model),
+            "the tables differ");
     for (const auto& [name, table] : model) {
       WINNOW_TRY(CompareWithModel(Must(reader.Read(name)), table, random_));
     }

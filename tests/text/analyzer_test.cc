@@ -113,7 +113,7 @@ TEST(Analyzer, PartsWordsAtBadBytes) {
 }
 
 TEST(AnalyzerOptions, AreCheckedAndStored) {
-  const AnalyzerOptions options{"french", {"le", "la"}, "-", 2, true, true};
+  const AnalyzerOptions options{"french", {"le", "la"}, "-", 2, 3, true, true};
   Must(options.Check());
   ByteWriter out;
   options.Write(out);

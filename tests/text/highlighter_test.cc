@@ -13,7 +13,7 @@ HighlightOptions Brackets(std::uint32_t characters = 0, std::uint32_t around = 1
 
 std::string Marked(const TextQuery& query, std::string_view text,
                    const HighlightOptions& options = Brackets(), std::uint32_t field = 0) {
-  const AnalyzerOptions stemmed{"english", {"the", "of"}, "", 1, false, true};
+  const AnalyzerOptions stemmed{"english", {"the", "of"}, "", 1, 1, false, true};
   const AnalyzerOptions plain;
   const std::array<SearchedField, 2> fields = {{{&stemmed, 1}, {&plain, 1}}};
   Highlighter highlighter = Must(Highlighter::Open(query, fields, options));

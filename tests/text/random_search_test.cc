@@ -210,7 +210,7 @@ TEST_P(RandomTextSearch, PrunesToTheAnswerOfTheExhaustiveScorerInEveryKindOfInde
       RandomTexts(random, kRows, vocabulary, 6)};
   std::vector<AnalyzerOptions> options(2);
   if (GetParam() % 3 == 0) {
-    options[0] = {"english", {"b", "aa"}, "", 1, false, true};
+    options[0] = {"english", {"b", "aa"}, "", 1, 1, false, true};
     options[1].stop_words = {"aa", "c"};
   }
   const Corpus plain(texts, options, {Storage::kMemory});

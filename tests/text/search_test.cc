@@ -6,7 +6,7 @@
 namespace winnow::text_test {
 namespace {
 
-AnalyzerOptions English() { return {"english", Must(StopWordsOf("en")), "", 1, false, true}; }
+AnalyzerOptions English() { return {"english", Must(StopWordsOf("en")), "", 1, 1, false, true}; }
 
 TEST(TextSearch, ChainedNearUsesAnyOccurrenceOfTheMiddleWord) {
   const Corpus corpus(

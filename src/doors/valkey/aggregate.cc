@@ -72,10 +72,12 @@ Result<void> AggregateRequest::TakeStep(Arguments& rest) {
       WINNOW_TRY(skip_if("AS"));
     }
   } else {
-    return IsAnyOf(rest.front(), {"withcursor", "withschema"}) ? rest.Unsupported() : rest.Unexpected();
+    return IsAnyOf(rest.front(), {"withcursor", "withschema"}) ? rest.Unsupported()
+                                                               : rest.Unexpected();
   }
   if (steps.size() > kStepsMax) return Refuse("An aggregation may have {} steps", kStepsMax);
-  for (Arguments own = steps.back().arguments; own.size() > rest.size();) steps_text.append(*own.Word()).append(" ");
+  for (Arguments own = steps.back().arguments; own.size() > rest.size();)
+    steps_text.append(*own.Word()).append(" ");
   return {};
 }
 
@@ -98,7 +100,8 @@ Result<AggregateRequest> AggregateRequest::Parse(Arguments rest) {
 Result<void> AggregateRows(Call& call) {
   WINNOW_ASSIGN(const keyspace::SharedIndex index, IndexOf(call));
   WINNOW_ASSIGN(AggregateRequest request, AggregateRequest::Parse(call.From(3)));
-  WINNOW_ASSIGN(const ParsedQuery parsed, ParseQuery(call.args[2], *index, request.options.parameters));
+  WINNOW_ASSIGN(const ParsedQuery parsed,
+                ParseQuery(call.args[2], *index, request.options.parameters));
   WINNOW_ASSIGN(SearchPlan plan, SearchPlan::Of(parsed, *index, request.options));
   WINNOW_ASSIGN(TableView rows, AwaitRows(call, *index, request.options.timeout_ms));
   plan.Count(call.shared.searches);

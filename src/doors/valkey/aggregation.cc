@@ -11,13 +11,17 @@ namespace {
 
 constexpr std::size_t kPropertiesMax = kColumnsMax - 2;
 
-std::string_view WithoutAt(std::string_view name) { return name.substr(name.starts_with('@') ? 1 : 0); }
+std::string_view WithoutAt(std::string_view name) {
+  return name.substr(name.starts_with('@') ? 1 : 0);
+}
 
 void SendProperty(const Value& value, bool is_list, Reply& reply) {
-  if (is_list) return reply.Bulks(value.is_null() ? std::vector<std::string>() : MembersOf(value.bytes()));
+  if (is_list)
+    return reply.Bulks(value.is_null() ? std::vector<std::string>() : MembersOf(value.bytes()));
   if (value.type() == Type::kString) return reply.Bulk(value.bytes());
   if (value.type() == Type::kFloat) return reply.Bulk(DistanceText(value.real()));
-  reply.Bulk(value.type() == Type::kDouble ? NumberText(value.real()) : std::to_string(value.integer()));
+  reply.Bulk(value.type() == Type::kDouble ? NumberText(value.real())
+                                           : std::to_string(value.integer()));
 }
 
 }  // namespace
@@ -58,7 +62,9 @@ void Aggregation::Load(std::string_view source, std::string_view name) {
 
 Result<void> Aggregation::EndLoading(std::string_view steps) {
   const auto load_unshown = [&](std::string_view name) {
-    if (steps.find(name) == std::string_view::npos || std::ranges::count(properties_, name, &Property::name) != 0) return;
+    if (steps.find(name) == std::string_view::npos ||
+        std::ranges::count(properties_, name, &Property::name) != 0)
+      return;
     Load(name, name);
     properties_.back().is_shown = false;
   };
@@ -74,15 +80,18 @@ Result<void> Aggregation::EndLoading(std::string_view steps) {
 
 Result<Expression> Aggregation::Find(std::string_view name) {
   const auto found = std::ranges::find(properties_, name, &Property::name);
-  if (found == properties_.end() || found->source) return Refuse("Property `{}` not loaded nor in schema", Shown(name));
+  if (found == properties_.end() || found->source)
+    return Refuse("Property `{}` not loaded nor in schema", Shown(name));
   found->is_shown = true;
   return found->value;
 }
 
 // A whole argument may name a property that no expression could: `@price-range`, or `price`.
 Result<Expression> Aggregation::Parse(std::string_view text) {
-  if (std::ranges::count(properties_, WithoutAt(text), &Property::name) != 0) return Find(WithoutAt(text));
-  return ParseStepExpression(text, [this](std::string_view name) { return Find(name); }, options_.parameters);
+  if (std::ranges::count(properties_, WithoutAt(text), &Property::name) != 0)
+    return Find(WithoutAt(text));
+  return ParseStepExpression(
+      text, [this](std::string_view name) { return Find(name); }, options_.parameters);
 }
 
 Result<void> Aggregation::Apply(Arguments& rest) {
@@ -103,18 +112,23 @@ Result<void> Aggregation::Filter(Arguments& rest) {
   return Require(std::move(condition), query_.grouping ? query_.grouping->having : query_.filter);
 }
 
-Result<void> Aggregation::TakeReducer(Arguments& rest, Grouping& grouping, std::vector<Property>& results) {
+Result<void> Aggregation::TakeReducer(Arguments& rest, Grouping& grouping,
+                                      std::vector<Property>& results) {
   WINNOW_ASSIGN(const std::string_view function, rest.Word());
   WINNOW_ASSIGN(const Strings arguments, rest.Counted());
   const Schema& schema = rows_.schema();
-  WINNOW_ASSIGN(Reducer reducer, Reducer::Of(function, arguments, [this](std::string_view text) { return Parse(text); },
-                                             Expression::Input(schema.key, schema.key_column().type), results.size()));
+  WINNOW_ASSIGN(Reducer reducer,
+                Reducer::Of(
+                    function, arguments, [this](std::string_view text) { return Parse(text); },
+                    Expression::Input(schema.key, schema.key_column().type), results.size()));
   std::string name;
   for (const std::string_view argument : arguments) {
-    name.append(name.empty() ? "" : ",").append(call_.state.dialect.is_redis() ? WithoutAt(argument) : argument);
+    name.append(name.empty() ? "" : ",")
+        .append(call_.state.dialect.is_redis() ? WithoutAt(argument) : argument);
   }
-  name = call_.state.dialect.is_redis() ? Lowered(fmt::format("__generated_alias{}{}", function, name))
-                                        : fmt::format("{}({})", function, name);
+  name = call_.state.dialect.is_redis()
+             ? Lowered(fmt::format("__generated_alias{}{}", function, name))
+             : fmt::format("{}({})", function, name);
   if (rest.Take("AS")) {
     WINNOW_ASSIGN(name, rest.Word());
   }
@@ -130,9 +144,11 @@ Result<void> Aggregation::GroupBy(Arguments& rest) {
   std::vector<Property> results;
   for (const std::string_view name : names) {
     WINNOW_ASSIGN(grouping.keys.emplace_back().value, Find(WithoutAt(name)));
-    results.push_back({std::string(WithoutAt(name)), GroupInput(results.size(), grouping.keys.back().type())});
+    results.push_back(
+        {std::string(WithoutAt(name)), GroupInput(results.size(), grouping.keys.back().type())});
   }
-  while (results.size() <= kPropertiesMax && rest.Take("REDUCE")) WINNOW_TRY(TakeReducer(rest, grouping, results));
+  while (results.size() <= kPropertiesMax && rest.Take("REDUCE"))
+    WINNOW_TRY(TakeReducer(rest, grouping, results));
   query_.grouping = std::move(grouping);
   properties_.clear();
   for (Property& result : results) Define(std::move(result));
@@ -150,7 +166,8 @@ Result<void> Aggregation::SortBy(Arguments& rest) {
     const keyspace::Field* field = index_.FindField(WithoutAt(text));
     const bool is_binary = field != nullptr && field->is_case_sensitive;
     WINNOW_ASSIGN(Expression value, Parse(text));
-    WINNOW_ASSIGN(value, build::OrderKey(std::move(value), is_binary ? Collation::kBinary : Collation::kIgnoreCase));
+    WINNOW_ASSIGN(value, build::OrderKey(std::move(value),
+                                         is_binary ? Collation::kBinary : Collation::kIgnoreCase));
     order.push_back({std::move(value), !keys.Take("ASC") && keys.Take("DESC"), false});
   }
   query_.order.insert(query_.order.begin(), order.begin(), order.end());
@@ -172,19 +189,22 @@ Result<void> Aggregation::Limit(Arguments& rest) {
 
 Result<void> Aggregation::Run(bool reads_keys, const VisitRow& visit) {
   constexpr std::size_t kRowsReadTogether = 64;
-  if (properties_.size() > kPropertiesMax) return Refuse("An aggregation may have {} properties", kPropertiesMax);
+  if (properties_.size() > kPropertiesMax)
+    return Refuse("An aggregation may have {} properties", kPropertiesMax);
   for (const Property& property : properties_) query_.outputs.push_back(property.value);
   query_.outputs.push_back(key_.value_or(Expression()));
-  WINNOW_ASSIGN(const auto cursor, Cursor::Open(rows_, std::exchange(query_, {}), call_.for_queries()));
+  WINNOW_ASSIGN(const auto cursor,
+                Cursor::Open(rows_, std::exchange(query_, {}), call_.for_queries()));
 
   FoundDocument unread(index_, nullptr, options_.dialect);
   std::vector<Row> waiting;
   std::vector<std::string> names;
   const auto read_keys = [&] {
-    return ForEachDocument(call_, index_, std::exchange(names, {}), options_.dialect,
-                           [&, rows = std::exchange(waiting, {})](std::size_t i, FoundDocument& document) mutable {
-                             return visit(rows[i], document);
-                           });
+    return ForEachDocument(
+        call_, index_, std::exchange(names, {}), options_.dialect,
+        [&, rows = std::exchange(waiting, {})](std::size_t i, FoundDocument& document) mutable {
+          return visit(rows[i], document);
+        });
   };
   WINNOW_TRY(cursor->ForEachRow([&](const auto& columns, std::size_t i) -> Result<void> {
     Row row;
@@ -202,7 +222,8 @@ Result<void> Aggregation::Materialize(std::string_view steps) {
   std::vector<Type> types;
   std::vector<std::size_t> read;
   for (const Property& property : properties_) {
-    const bool is_read = property.source && steps.find('@' + property.name) != std::string_view::npos;
+    const bool is_read =
+        property.source && steps.find('@' + property.name) != std::string_view::npos;
     if (is_read) read.push_back(types.size());
     types.push_back(property.value.type == Type::kNull ? Type::kString : property.value.type);
   }
@@ -210,13 +231,15 @@ Result<void> Aggregation::Materialize(std::string_view steps) {
   ScratchTable table(types, call_.shared.store().runtime().memory);
   WINNOW_TRY(Run(!read.empty(), [&](Row& row, FoundDocument& document) -> Result<void> {
     for (const std::size_t i : read) {
-      WINNOW_ASSIGN(const std::optional<std::string_view> text, document.Find(*properties_[i].source));
+      WINNOW_ASSIGN(const std::optional<std::string_view> text,
+                    document.Find(*properties_[i].source));
       if (text) row[i] = Value::String(std::string(*text));
     }
     return table.Add(std::move(row));
   }));
   for (const std::size_t i : read) properties_[i].source.reset();
-  for (std::size_t i = 0; i < properties_.size(); ++i) properties_[i].value = Expression::Input(i, types[i]);
+  for (std::size_t i = 0; i < properties_.size(); ++i)
+    properties_[i].value = Expression::Input(i, types[i]);
   if (key_) key_ = Expression::Input(properties_.size(), Type::kString);
   rows_ = table.View();
   return {};
@@ -225,19 +248,26 @@ Result<void> Aggregation::Materialize(std::string_view steps) {
 Result<void> Aggregation::Send() {
   const Dialect& dialect = call_.state.dialect;
   std::erase_if(properties_, [](const Property& property) { return !property.is_shown; });
-  const bool reads_keys = loads_all_ || std::ranges::any_of(properties_, [](const Property& property) { return property.source.has_value(); });
+  const bool reads_keys =
+      loads_all_ || std::ranges::any_of(properties_, [](const Property& property) {
+        return property.source.has_value();
+      });
   Reservation memory(call_.shared.store().runtime().memory, MemoryUse::kQueries);
   ReplyList results(dialect);
   WINNOW_TRY(Run(reads_keys, [&](Row& row, FoundDocument& document) -> Result<void> {
     ReplyList pairs(dialect);
     for (std::size_t i = 0; i < properties_.size(); ++i) {
       const Property& property = properties_[i];
-      WINNOW_ASSIGN(const std::optional<std::string_view> text, property.source ? document.Find(*property.source) : std::nullopt);
+      WINNOW_ASSIGN(const std::optional<std::string_view> text,
+                    property.source ? document.Find(*property.source) : std::nullopt);
       if (text) pairs.Named(property.name).Bulk(*text);
-      if (!row[i].is_null() || property.is_list) SendProperty(row[i], property.is_list, pairs.Named(property.name));
+      if (!row[i].is_null() || property.is_list)
+        SendProperty(row[i], property.is_list, pairs.Named(property.name));
     }
     if (loads_all_) {
-      document.AddAll(pairs, [&](std::string_view name) { return std::ranges::count(properties_, name, &Property::name) != 0; });
+      document.AddAll(pairs, [&](std::string_view name) {
+        return std::ranges::count(properties_, name, &Property::name) != 0;
+      });
     }
     Reply& result = results.Next();
     if (dialect.wants_maps()) result.Append("%2\r\n+values\r\n*0\r\n+extra_attributes\r\n");

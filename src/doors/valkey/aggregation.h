@@ -5,8 +5,8 @@
 
 namespace winnow::valkey {
 
-// FT.AGGREGATE's steps. As many as one Query can hold are folded into it. Before one that it cannot,
-// that query is run, and its rows become the table of the next.
+// FT.AGGREGATE's steps. As many as one Query can hold are folded into it. Before one that it
+// cannot, that query is run, and its rows become the table of the next.
 class Aggregation {
  public:
   // All that is passed by reference must outlive it.

@@ -24,7 +24,8 @@ std::string Lowered(std::string_view text) {
 }
 
 bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> keywords) {
-  return std::ranges::any_of(keywords, [&](auto keyword) { return EqualIgnoringCase(word, keyword); });
+  return std::ranges::any_of(keywords,
+                             [&](auto keyword) { return EqualIgnoringCase(word, keyword); });
 }
 
 std::optional<std::int64_t> ToInteger(std::string_view text) {
@@ -56,7 +57,8 @@ Result<std::int64_t> Arguments::Integer(std::int64_t least, std::int64_t most) {
   WINNOW_ASSIGN(const std::string_view word, Word());
   const Result<std::int64_t> value = ParseInteger(word);
   if (value && *value >= least && *value <= most) return value;
-  return Refuse("Bad argument for {}: `{}` is not an integer from {} to {}", keyword_, Shown(word), least, most);
+  return Refuse("Bad argument for {}: `{}` is not an integer from {} to {}", keyword_, Shown(word),
+                least, most);
 }
 
 Result<double> Arguments::Real() {
@@ -68,7 +70,8 @@ Result<double> Arguments::Real() {
 Result<Strings> Arguments::Counted() {
   WINNOW_ASSIGN(const std::int64_t count, Integer(0, std::numeric_limits<std::int32_t>::max()));
   if (count > std::ssize(rest_)) {
-    return Refuse("Missing argument for {}: it announces {}, and {} follow", keyword_, count, rest_.size());
+    return Refuse("Missing argument for {}: it announces {}, and {} follow", keyword_, count,
+                  rest_.size());
   }
   return std::exchange(rest_, rest_.subspan(count)).first(count);
 }
@@ -78,7 +81,8 @@ Result<std::size_t> Arguments::Choice(std::initializer_list<std::string_view> ch
   for (const std::string_view& choice : choices) {
     if (EqualIgnoringCase(word, choice)) return static_cast<std::size_t>(&choice - choices.begin());
   }
-  return Refuse("Unknown argument `{}` for {}: it takes {}", Shown(word), keyword_, fmt::join(choices, ", "));
+  return Refuse("Unknown argument `{}` for {}: it takes {}", Shown(word), keyword_,
+                fmt::join(choices, ", "));
 }
 
 }  // namespace winnow::valkey

@@ -37,7 +37,9 @@ class Arguments {
 
   [[nodiscard]] bool empty() const { return rest_.empty(); }
   [[nodiscard]] std::size_t size() const { return rest_.size(); }
-  [[nodiscard]] std::string_view front() const { return rest_.empty() ? std::string_view() : rest_[0]; }
+  [[nodiscard]] std::string_view front() const {
+    return rest_.empty() ? std::string_view() : rest_[0];
+  }
 
   // If it is next.
   bool Take(std::string_view keyword);
@@ -50,7 +52,9 @@ class Arguments {
   // The place of the next among `choices`.
   Result<std::size_t> Choice(std::initializer_list<std::string_view> choices);
 
-  [[nodiscard]] Failure Unexpected() const { return Refuse("Unexpected argument `{}`", Shown(front())); }
+  [[nodiscard]] Failure Unexpected() const {
+    return Refuse("Unexpected argument `{}`", Shown(front()));
+  }
   [[nodiscard]] Failure Unsupported() const {
     return Fail(ErrorCode::kUnsupported, "{} is not supported", Shown(front()));
   }

@@ -22,29 +22,37 @@ constexpr std::array<AbsentFamily, 8> kAbsentFamilies = {{
      " zadd zrem zscore zmscore zincrby zcard zcount zlexcount zrange zrangestore zrevrange "
      "zrangebyscore zrevrangebyscore zrangebylex zrevrangebylex zrank zrevrank zremrangebyrank "
      "zremrangebyscore zremrangebylex zpopmin zpopmax zmpop bzpopmin bzpopmax bzmpop zrandmember "
-     "zunion zunionstore zinter zintercard zinterstore zdiff zdiffstore zscan geoadd geodist geohash "
+     "zunion zunionstore zinter zintercard zinterstore zdiff zdiffstore zscan geoadd geodist "
+     "geohash "
      "geopos georadius georadiusbymember geosearch geosearchstore "},
     {"streams",
      " xadd xread xreadgroup xrange xrevrange xlen xdel xtrim xack xclaim xautoclaim xpending "
      "xgroup xinfo xsetid "},
     {"pub/sub",
-     " publish spublish subscribe psubscribe ssubscribe unsubscribe punsubscribe sunsubscribe pubsub "},
-    {"Lua scripts and functions", " eval evalsha eval_ro evalsha_ro script function fcall fcall_ro "},
+     " publish spublish subscribe psubscribe ssubscribe unsubscribe punsubscribe sunsubscribe "
+     "pubsub "},
+    {"Lua scripts and functions",
+     " eval evalsha eval_ro evalsha_ro script function fcall fcall_ro "},
     {"bitmaps and HyperLogLogs",
      " setbit getbit bitcount bitpos bitop bitfield bitfield_ro pfadd pfcount pfmerge "},
     {"expiry of single fields",
-     " hexpire hpexpire hexpireat hpexpireat httl hpttl hexpiretime hpexpiretime hpersist hsetex hgetex "},
+     " hexpire hpexpire hexpireat hpexpireat httl hpttl hexpiretime hpexpiretime hpersist hsetex "
+     "hgetex "},
 }};
 
 Failure Unknown(Strings args) {
   const std::string spaced = fmt::format(" {} ", Lowered(Shown(args[0])));
   for (const AbsentFamily& family : kAbsentFamilies) {
-    if (args[0].find(' ') != std::string_view::npos || family.names.find(spaced) == std::string_view::npos) continue;
-    return Refuse("unknown command '{}': winnow does not support {}; it stores hashes, JSON and strings",
-                  args[0], family.what);
+    if (args[0].find(' ') != std::string_view::npos ||
+        family.names.find(spaced) == std::string_view::npos)
+      continue;
+    return Refuse(
+        "unknown command '{}': winnow does not support {}; it stores hashes, JSON and strings",
+        args[0], family.what);
   }
   std::string first;
-  for (std::size_t i = 1; i < args.size() && first.size() < 128; ++i) first += fmt::format("'{}' ", Shown(args[i]));
+  for (std::size_t i = 1; i < args.size() && first.size() < 128; ++i)
+    first += fmt::format("'{}' ", Shown(args[i]));
   return Refuse("unknown command '{}', with args beginning with: {}", Shown(args[0]), first);
 }
 

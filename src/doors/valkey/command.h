@@ -49,19 +49,21 @@ struct Call {
   // Null if there is no such key. One of another kind is an error.
   [[nodiscard]] Result<const Key*> Read(std::string_view name, KeyKind kind) const;
   // It keeps the expiry of `old`, which may be null.
-  [[nodiscard]] Result<void> Rewrite(std::string_view name, const Key* old, KeyKind kind, std::string body) const {
-    return keys.Put(state.db, name, {kind, old != nullptr ? old->expires : kNever, std::move(body)});
+  [[nodiscard]] Result<void> Rewrite(std::string_view name, const Key* old, KeyKind kind,
+                                     std::string body) const {
+    return keys.Put(state.db, name,
+                    {kind, old != nullptr ? old->expires : kNever, std::move(body)});
   }
   [[nodiscard]] Failure WrongArity() const;
 };
 
-// A failure that ErrorCode::kInvalidInput, kNotFound, kExists, kUnsupported or kCancelled names is the
-// command's reply, and must have written nothing.
+// A failure that ErrorCode::kInvalidInput, kNotFound, kExists, kUnsupported or kCancelled names is
+// the command's reply, and must have written nothing.
 using Handler = Result<void> (*)(Call& call);
 
 struct Command {
   enum Flag : std::uint8_t {
-    kReads = 1,      // Keys.
+    kReads = 1,  // Keys.
     kWrites = 2,
     kReadsBody = 4,  // That of its first key.
     kAlone = 8,      // It shares no transaction with the commands around it in a pipeline.

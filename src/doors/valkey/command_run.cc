@@ -25,8 +25,10 @@ Result<void> CommandRun::ReadAhead(keyspace::KeyTransaction& keys) const {
   return keys.ReadAhead(state.db, names);
 }
 
-Result<void> CommandRun::ExecuteOne(const Request& request, keyspace::KeyTransaction& keys, Reply& reply) {
-  Call call{list->ArgumentsOf(request), reply, keys, state, shared, client_id, stop, waited, watched != nullptr};
+Result<void> CommandRun::ExecuteOne(const Request& request, keyspace::KeyTransaction& keys,
+                                    Reply& reply) {
+  Call call{list->ArgumentsOf(request), reply, keys, state, shared, client_id, stop, waited,
+            watched != nullptr};
   stop.Reset();
   const std::size_t mark = reply.size();
   const Result<void> done = request.command->run(call);
@@ -54,7 +56,9 @@ Result<void> CommandRun::Execute(keyspace::KeyTransaction& keys) {
   for (const Request& request : requests) {
     WINNOW_TRY(ExecuteOne(request, keys, reply));
     ++executed;
-    if (watched == nullptr && (keys.bytes() > kStretchBytesMax || reply.size() > kStretchReplyBytesMax)) break;
+    if (watched == nullptr &&
+        (keys.bytes() > kStretchBytesMax || reply.size() > kStretchReplyBytesMax))
+      break;
   }
   return {};
 }

@@ -39,12 +39,14 @@ Result<void> Auth(Call& call) {
   return AnswerOk(call);
 }
 
-Result<void> SetLabel(Call& call, std::string ClientRecord::* label, std::string_view what, std::string_view text) {
+Result<void> SetLabel(Call& call, std::string ClientRecord::* label, std::string_view what,
+                      std::string_view text) {
   constexpr std::size_t kLabelBytesMax = 1024;
   if (std::ranges::any_of(text, [](char c) { return c < '!' || c > '~'; })) {
     return Refuse("{} cannot contain spaces, newlines or special characters.", what);
   }
-  if (text.size() > kLabelBytesMax) return Refuse("{} cannot be longer than {} bytes", what, kLabelBytesMax);
+  if (text.size() > kLabelBytesMax)
+    return Refuse("{} cannot be longer than {} bytes", what, kLabelBytesMax);
   const std::scoped_lock lock(call.shared.mutex);
   call.shared.clients.at(call.client_id).*label = text;
   return {};
@@ -78,17 +80,20 @@ Result<void> Hello(Call& call) {
   reply.Integer(is_resp3 ? 3 : 2);
   reply.Bulk("id");
   reply.Count(call.client_id);
-  for (const std::string_view text : {"mode", "standalone", "role", "master", "modules"}) reply.Bulk(text);
+  for (const std::string_view text : {"mode", "standalone", "role", "master", "modules"})
+    reply.Bulk(text);
   ListModules(reply);
   return {};
 }
 
 Result<void> SetInfo(Call& call, std::string_view what, std::string_view text) {
-  if (EqualIgnoringCase(what, "lib-ver")) return SetLabel(call, &ClientRecord::library_version, "lib-ver", text);
+  if (EqualIgnoringCase(what, "lib-ver"))
+    return SetLabel(call, &ClientRecord::library_version, "lib-ver", text);
   if (!EqualIgnoringCase(what, "lib-name")) return Refuse("Unrecognized option '{}'", Shown(what));
   WINNOW_TRY(SetLabel(call, &ClientRecord::library, "lib-name", text));
   const std::string name = Lowered(text.substr(0, text.find('(')));
-  const bool is_valkey = name.find("glide") != std::string::npos || name.find("valkey") != std::string::npos;
+  const bool is_valkey =
+      name.find("glide") != std::string::npos || name.find("valkey") != std::string::npos;
   call.state.dialect.family = is_valkey ? Dialect::Family::kValkey : Dialect::Family::kRedis;
   return {};
 }
@@ -101,11 +106,13 @@ Result<void> ListClients(Call& call, const std::vector<std::uint64_t>& ids) {
   for (const auto& [id, client] : call.shared.clients) {
     if (!ids.empty() && std::ranges::count(ids, id) == 0) continue;
     const bool is_own = id == call.client_id;
-    text += fmt::format("id={} addr={} name={} age={} flags=N db={} sub=0 psub=0 user=default resp={} lib-name={} lib-ver={}\n",
-                        id, client.peer->name(), client.name, (now - client.since) / std::chrono::seconds(1),
-                        is_own ? call.state.db : client.db.load(),
-                        (is_own ? call.state.dialect.is_resp3 : client.is_resp3.load()) ? 3 : 2,
-                        client.library, client.library_version);
+    text += fmt::format(
+        "id={} addr={} name={} age={} flags=N db={} sub=0 psub=0 user=default resp={} lib-name={} "
+        "lib-ver={}\n",
+        id, client.peer->name(), client.name, (now - client.since) / std::chrono::seconds(1),
+        is_own ? call.state.db : client.db.load(),
+        (is_own ? call.state.dialect.is_resp3 : client.is_resp3.load()) ? 3 : 2, client.library,
+        client.library_version);
   }
   call.reply.Verbatim(text);
   return {};
@@ -114,7 +121,8 @@ Result<void> ListClients(Call& call, const std::vector<std::uint64_t>& ids) {
 Result<void> ListSome(Call& call, Arguments rest) {
   std::vector<std::uint64_t> ids;
   if (rest.Take("TYPE")) {
-    WINNOW_ASSIGN(const std::size_t type, rest.Choice({"normal", "master", "replica", "slave", "pubsub"}));
+    WINNOW_ASSIGN(const std::size_t type,
+                  rest.Choice({"normal", "master", "replica", "slave", "pubsub"}));
     if (type != 0) ids = {0};
   } else if (rest.Take("ID")) {
     while (!rest.empty()) {
@@ -177,8 +185,10 @@ Result<void> Client(Call& call) {
     WINNOW_TRY(SetInfo(call, call.args[2], call.args[3]));
   } else if (count == 0 || !IsAnyOf(rest.front(), {"capa", "no-evict", "no-touch"})) {
     // Those three concern redirects and eviction, which never happen here.
-    return Refuse("unknown subcommand '{}', or wrong number of arguments for it. CLIENT has ID, INFO, "
-                  "LIST, KILL, GETNAME, SETNAME and SETINFO", Shown(rest.front()));
+    return Refuse(
+        "unknown subcommand '{}', or wrong number of arguments for it. CLIENT has ID, INFO, "
+        "LIST, KILL, GETNAME, SETNAME and SETINFO",
+        Shown(rest.front()));
   }
   return AnswerOk(call);
 }

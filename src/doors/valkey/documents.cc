@@ -16,12 +16,14 @@ FoundDocument::FoundDocument(const keyspace::Index& index, const Key* key, std::
 
 Result<std::optional<std::string_view>> FoundDocument::Find(std::string_view name) {
   const keyspace::Field* field = index_.FindField(name);
-  if (key_ == nullptr || key_->kind != KeyKind::kJson) return hash_.Find(field != nullptr ? field->identifier : name);
+  if (key_ == nullptr || key_->kind != KeyKind::kJson)
+    return hash_.Find(field != nullptr ? field->identifier : name);
   JsonQuery own;
   if (field == nullptr) {
     WINNOW_ASSIGN(own, JsonQuery::Parse(name));
   }
-  WINNOW_ASSIGN(const std::vector<JsonMatch> matches, (field != nullptr ? field->path : own).Find(key_->body));
+  WINNOW_ASSIGN(const std::vector<JsonMatch> matches,
+                (field != nullptr ? field->path : own).Find(key_->body));
   if (matches.empty()) return std::nullopt;
   if (!gives_arrays_ && matches.size() == 1) {
     const std::string_view json = matches[0].value;
@@ -35,7 +37,8 @@ Result<std::optional<std::string_view>> FoundDocument::Find(std::string_view nam
   return scratch_ = JsonArrayOf(values);
 }
 
-void FoundDocument::AddAll(ReplyList& pairs, const std::function<bool(std::string_view)>& known) const {
+void FoundDocument::AddAll(ReplyList& pairs,
+                           const std::function<bool(std::string_view)>& known) const {
   const auto add = [&](std::string_view name, std::string_view value) {
     if (known(name)) return;
     Reply& pair = pairs.Next();
@@ -43,18 +46,21 @@ void FoundDocument::AddAll(ReplyList& pairs, const std::function<bool(std::strin
     pair.Bulk(value);
   };
   for (const auto& [name, value] : hash_.fields()) add(name, value);
-  if (key_ != nullptr && key_->kind == KeyKind::kJson) add("$", gives_arrays_ ? '[' + key_->body + ']' : key_->body);
+  if (key_ != nullptr && key_->kind == KeyKind::kJson)
+    add("$", gives_arrays_ ? '[' + key_->body + ']' : key_->body);
 }
 
-Result<void> ForEachDocument(const Call& call, const keyspace::Index& index, std::span<const std::string> names,
-                             std::int64_t dialect, const std::function<Result<void>(std::size_t, FoundDocument&)>& visit) {
+Result<void> ForEachDocument(
+    const Call& call, const keyspace::Index& index, std::span<const std::string> names,
+    std::int64_t dialect, const std::function<Result<void>(std::size_t, FoundDocument&)>& visit) {
   constexpr std::size_t kReadTogether = 64;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (i % kReadTogether == 0) {
       WINNOW_TRY(call.stop.Check());
       call.keys.Forget();
       const auto next = names.subspan(i, std::min(kReadTogether, names.size() - i));
-      WINNOW_TRY(call.keys.ReadAhead(call.state.db, std::vector<std::string_view>(next.begin(), next.end())));
+      WINNOW_TRY(call.keys.ReadAhead(call.state.db,
+                                     std::vector<std::string_view>(next.begin(), next.end())));
     }
     WINNOW_ASSIGN(const Key* key, call.keys.Read(call.state.db, names[i]));
     FoundDocument document(index, key, dialect);

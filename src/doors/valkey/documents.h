@@ -27,8 +27,9 @@ class FoundDocument {
 };
 
 // Calls visit(i, document) for each of `names`, whose keys are read many at a time.
-Result<void> ForEachDocument(const Call& call, const keyspace::Index& index, std::span<const std::string> names,
-                             std::int64_t dialect, const std::function<Result<void>(std::size_t, FoundDocument&)>& visit);
+Result<void> ForEachDocument(const Call& call, const keyspace::Index& index,
+                             std::span<const std::string> names, std::int64_t dialect,
+                             const std::function<Result<void>(std::size_t, FoundDocument&)>& visit);
 
 // The frame of a search's reply, for clients that take maps.
 void SendAsMap(std::uint64_t total, const ReplyList& results, Reply& reply);

@@ -8,7 +8,8 @@ namespace winnow::valkey {
 class ValkeyDoor final : public Door {
  public:
   // `keyspace` must outlive it.
-  ValkeyDoor(keyspace::Keyspace& keyspace, const DoorOptions& options) : shared_(keyspace, options) {}
+  ValkeyDoor(keyspace::Keyspace& keyspace, const DoorOptions& options)
+      : shared_(keyspace, options) {}
   ~ValkeyDoor() override { shared_.tasks.Close(); }
 
   std::unique_ptr<Conversation> Open(Peer& peer) override;

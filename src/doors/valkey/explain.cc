@@ -12,7 +12,8 @@ namespace {
 
 class Explainer {
  public:
-  Explainer(const keyspace::Index& index, const QueryOptions& options) : index_(index), options_(options) {}
+  Explainer(const keyspace::Index& index, const QueryOptions& options)
+      : index_(index), options_(options) {}
 
   Result<std::vector<std::string>> Run(const ParsedQuery& query, const SearchPlan& plan) {
     if (!query.knn) {
@@ -21,30 +22,38 @@ class Explainer {
     }
     Line(0, "VECTOR {");
     WINNOW_TRY(Add(query.filter, 1));
-    Line(0, fmt::format("}} => {{K={} nearest vectors in @{}, {}, yields distance as `{}`}}", query.k,
-                        Shown(query.knn->field->alias), plan.query.knn[0].options.exact ? "exact" : "approximate",
+    Line(0, fmt::format("}} => {{K={} nearest vectors in @{}, {}, yields distance as `{}`}}",
+                        query.k, Shown(query.knn->field->alias),
+                        plan.query.knn[0].options.exact ? "exact" : "approximate",
                         Shown(query.knn->alias)));
     return std::move(lines_);
   }
 
  private:
-  void Line(std::size_t depth, std::string_view text) { lines_.push_back(std::string(2 * depth, ' ').append(text)); }
+  void Line(std::size_t depth, std::string_view text) {
+    lines_.push_back(std::string(2 * depth, ' ').append(text));
+  }
 
   // What each field looks for.
   Result<std::string> TermsOf(const TextQuery& words) const {
     std::vector<std::string> terms;
     for (const keyspace::Field& field : index_.fields) {
-      const bool is_searched = words.fields.empty() || std::ranges::count(words.fields, field.text_place) != 0;
+      const bool is_searched =
+          words.fields.empty() || std::ranges::count(words.fields, field.text_place) != 0;
       if (field.type != keyspace::FieldType::kText || !is_searched) continue;
-      WINNOW_ASSIGN(const std::vector<AnalyzedWord> analyzed, AnalyzeText(field.analyzer, words.text));
+      WINNOW_ASSIGN(const std::vector<AnalyzedWord> analyzed,
+                    AnalyzeText(field.analyzer, words.text));
       std::vector<std::string> shown;
       shown.reserve(analyzed.size());
-      for (const AnalyzedWord& word : analyzed) shown.push_back(Shown(words.is_exact || options_.is_verbatim ? word.written : word.term));
+      for (const AnalyzedWord& word : analyzed)
+        shown.push_back(Shown(words.is_exact || options_.is_verbatim ? word.written : word.term));
       const std::string sought = words.has_wildcards ? "PATTERN " + Shown(Unescaped(words.text))
-                               : shown.empty() ? "<stop words>" : fmt::format("{}", fmt::join(shown, " "));
+                                 : shown.empty()     ? "<stop words>"
+                                                     : fmt::format("{}", fmt::join(shown, " "));
       terms.push_back(fmt::format("@{}:{{{}}}", Shown(field.alias), sought));
     }
-    return fmt::format("TEXT{} {}", words.edits == 0 ? "" : fmt::format(" FUZZY {}", words.edits), fmt::join(terms, " | "));
+    return fmt::format("TEXT{} {}", words.edits == 0 ? "" : fmt::format(" FUZZY {}", words.edits),
+                       fmt::join(terms, " | "));
   }
 
   Result<std::string> LeafOf(const QueryNode& node) const {
@@ -53,9 +62,11 @@ class Explainer {
     if (node.kind == kWords) return TermsOf(node.words);
     const std::string field = Shown(node.field->alias);
     if (node.kind == kMissing) return fmt::format("ISMISSING {{@{}}}", field);
-    if (node.kind == kWithin) return fmt::format("VECTOR {{within {} in @{}}}", NumberText(node.high), field);
+    if (node.kind == kWithin)
+      return fmt::format("VECTOR {{within {} in @{}}}", NumberText(node.high), field);
     if (node.kind == kRange) {
-      return fmt::format("NUMERIC {{{} {} @{} {} {}}}", NumberText(node.low), node.excludes_low ? "<" : "<=", field,
+      return fmt::format("NUMERIC {{{} {} @{} {} {}}}", NumberText(node.low),
+                         node.excludes_low ? "<" : "<=", field,
                          node.excludes_high ? "<" : "<=", NumberText(node.high));
     }
     std::vector<std::string> tags;
@@ -65,8 +76,10 @@ class Explainer {
   }
 
   Result<void> Add(const QueryNode& node, std::size_t depth) {
-    constexpr std::array<std::string_view, 5> kNames = {"", "INTERSECT", "UNION", "NOT", "OPTIONAL"};
-    const std::string weight = node.weight == 1 ? "" : fmt::format(" => {{$weight: {}}}", node.weight);
+    constexpr std::array<std::string_view, 5> kNames = {"", "INTERSECT", "UNION", "NOT",
+                                                        "OPTIONAL"};
+    const std::string weight =
+        node.weight == 1 ? "" : fmt::format(" => {{$weight: {}}}", node.weight);
     if (node.parts.empty()) {
       WINNOW_ASSIGN(const std::string leaf, LeafOf(node));
       Line(depth, leaf + weight);

@@ -4,7 +4,8 @@
 
 namespace winnow::valkey {
 
-// As KEYS and SCAN define it: * ? [a-z] [^a] and \. It takes at most the product of the two lengths.
+// As KEYS and SCAN define it: * ? [a-z] [^a] and \. It takes at most the product of the two
+// lengths.
 bool MatchesGlob(std::string_view pattern, std::string_view text);
 
 }  // namespace winnow::valkey

@@ -20,9 +20,13 @@ struct OpenHash {
   }
 
   [[nodiscard]] Result<void> Save(const Call& call) const {
-    if (!fields.fields().empty()) return call.Rewrite(call.args[1], key, KeyKind::kHash, fields.Encode());
-    WINNOW_TRY(call.keys.Delete(call.state.db, call.args[1]));
-    return {};
+    if (fields.fields().empty()) {
+      WINNOW_TRY(call.keys.Delete(call.state.db, call.args[1]));
+      return {};
+    }
+    const std::int64_t expires = key != nullptr ? key->expires : kNever;
+    return call.keys.Put(call.state.db, call.args[1],
+                         {KeyKind::kHash, expires, fields.Encode(), {}, fields.shape()});
   }
 
   const Key* key;
@@ -32,9 +36,15 @@ struct OpenHash {
 template <bool kCounts>
 Result<void> SetFields(Call& call) {
   if (call.args.size() % 2 != 0) return call.WrongArity();
-  WINNOW_ASSIGN(OpenHash hash, OpenHash::Of(call));
+  WINNOW_ASSIGN(const Key* old, call.keys.Find(call.state.db, call.args[1]));
+  OpenHash hash{old, HashFields::Of(call.args.subspan(2))};
   std::size_t added = 0;
-  for (std::size_t i = 2; i < call.args.size(); i += 2) added += hash.fields.Set(call.args[i], call.args[i + 1]) ? 1 : 0;
+  // Unless it replaces every field.
+  if (old == nullptr || old->shape != hash.fields.shape()) {
+    WINNOW_ASSIGN(hash, OpenHash::Of(call));
+    for (std::size_t i = 2; i < call.args.size(); i += 2)
+      added += hash.fields.Set(call.args[i], call.args[i + 1]) ? 1 : 0;
+  }
   kCounts ? call.reply.Count(added) : call.reply.Ok();
   return hash.Save(call);
 }
@@ -57,7 +67,8 @@ template <bool kMany>
 Result<void> GetFields(Call& call) {
   WINNOW_ASSIGN(OpenHash hash, OpenHash::Of(call));
   if (kMany) call.reply.Array(call.args.size() - 2);
-  for (const std::string_view name : call.args.subspan(2)) call.reply.BulkOrNull(hash.fields.Find(name));
+  for (const std::string_view name : call.args.subspan(2))
+    call.reply.BulkOrNull(hash.fields.Find(name));
   return {};
 }
 
@@ -144,7 +155,8 @@ Result<void> RandomFields(Call& call) {
     if (count < std::ssize(all)) random.Shuffle(std::span(chosen));
     chosen.resize(std::min(count, std::ssize(all)));
   }
-  while (!all.empty() && std::ssize(chosen) < -count) chosen.push_back(all[random.Below(all.size())]);
+  while (!all.empty() && std::ssize(chosen) < -count)
+    chosen.push_back(all[random.Below(all.size())]);
 
   const bool nests = has_values && call.state.dialect.is_resp3;
   if (has_count) call.reply.Array(chosen.size() * (has_values && !nests ? 2 : 1));
@@ -158,8 +170,8 @@ Result<void> RandomFields(Call& call) {
 }
 
 constexpr std::array kHashCommands = std::to_array<Command>({
-    {"hset", -4, kChangesValue, kOneKey, SetFields<true>},
-    {"hmset", -4, kChangesValue, kOneKey, SetFields<false>},
+    {"hset", -4, Command::kWrites, kOneKey, SetFields<true>},
+    {"hmset", -4, Command::kWrites, kOneKey, SetFields<false>},
     {"hsetnx", 4, kChangesValue, kOneKey, SetNewField},
     {"hdel", -3, kChangesValue, kOneKey, DeleteFields},
     {"hget", 3, kReadsValue, kOneKey, GetFields<false>},

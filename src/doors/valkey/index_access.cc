@@ -9,17 +9,20 @@ namespace winnow::valkey {
 Result<keyspace::SharedIndex> IndexOf(const Call& call) {
   keyspace::SharedIndex index = call.keys.layout().databases[call.state.db].FindIndex(call.args[1]);
   if (index != nullptr) return index;
-  return Fail(ErrorCode::kNotFound, "Index with name '{}' not found in database {} (Unknown index name)",
+  return Fail(ErrorCode::kNotFound,
+              "Index with name '{}' not found in database {} (Unknown index name)",
               Shown(call.args[1]), call.state.db);
 }
 
-Result<TableView> AwaitRows(Call& call, const keyspace::Index& index, std::optional<std::int64_t> timeout_ms) {
+Result<TableView> AwaitRows(Call& call, const keyspace::Index& index,
+                            std::optional<std::int64_t> timeout_ms) {
   const std::chrono::milliseconds limit(timeout_ms.value_or(call.shared.search_timeout_ms));
   const bool is_limited = limit != Duration::zero();
   if (index.is_filling) {
     const bool waits = !call.keys.changes_catalog() && (!is_limited || call.waited < limit);
     if (waits) call.sequel = Sequel::kWait;
-    return Refuse("Search operation cancelled due to timeout: index '{}' is still being filled", Shown(index.name));
+    return Refuse("Search operation cancelled due to timeout: index '{}' is still being filled",
+                  Shown(index.name));
   }
   if (is_limited) call.stop.LimitTime(call.shared.clock(), limit - call.waited);
   return call.keys.ViewIndex(index);

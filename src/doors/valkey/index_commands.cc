@@ -4,7 +4,8 @@
 namespace winnow::valkey {
 namespace {
 
-// Says whether those were the last. Outside EXEC they go in several batches, so that any number can.
+// Says whether those were the last. Outside EXEC they go in several batches, so that any number
+// can.
 Result<bool> DeleteDocuments(Call& call, const keyspace::Index& index) {
   constexpr std::uint64_t kKeysPerBatch = 8192;
   WINNOW_ASSIGN(TableView rows, AwaitRows(call, index, 0));

@@ -113,15 +113,19 @@ Result<void> ParseVectorField(Arguments& rest, FieldSpec& field) {
   for (Arguments options(words); !options.empty();) WINNOW_TRY(ParseVectorOption(options, field));
   if (!field.notes.contains("data_type")) return Refuse("Missing vector TYPE parameter");
   if (field.vector.dimension == 0) return Refuse("Missing vector DIM parameter");
-  if (!field.notes.contains("distance_metric")) return Refuse("Missing vector DISTANCE_METRIC parameter");
+  if (!field.notes.contains("distance_metric"))
+    return Refuse("Missing vector DISTANCE_METRIC parameter");
   return {};
 }
 
 // Whether the field has ended, though the next may be named like an option: `weight NUMERIC`.
 bool StartsField(Arguments rest) {
-  const auto is_type = [](std::string_view word) { return IsAnyOf(word, {"as", "tag", "numeric", "text", "vector"}); };
+  const auto is_type = [](std::string_view word) {
+    return IsAnyOf(word, {"as", "tag", "numeric", "text", "vector"});
+  };
   if (rest.empty()) return true;
-  if (!IsAnyOf(*rest.Word(), {"weight", "language", "separator", "punctuation", "stopwords"})) return false;
+  if (!IsAnyOf(*rest.Word(), {"weight", "language", "separator", "punctuation", "stopwords"}))
+    return false;
   return is_type(rest.front());
 }
 
@@ -158,10 +162,15 @@ Result<void> ParseField(Arguments& rest, TextSettings text, FieldSpec& field) {
   }
   if (IsAnyOf(rest.front(), {"geo", "geoshape"})) return rest.Unsupported();
   const bool is_known = IsAnyOf(rest.front(), {"tag", "numeric", "text", "vector"});
-  if (!is_known) return rest.empty() ? Refuse("Missing argument") : Refuse("Unknown argument `{}`", Shown(rest.front()));
-  field.type = rest.Take("TAG") ? FieldType::kTag : rest.Take("NUMERIC") ? FieldType::kNumeric
-             : rest.Take("TEXT") ? FieldType::kText : FieldType::kVector;
-  if (field.type == FieldType::kVector && rest.Take("VECTOR")) WINNOW_TRY(ParseVectorField(rest, field));
+  if (!is_known)
+    return rest.empty() ? Refuse("Missing argument")
+                        : Refuse("Unknown argument `{}`", Shown(rest.front()));
+  field.type = rest.Take("TAG")       ? FieldType::kTag
+               : rest.Take("NUMERIC") ? FieldType::kNumeric
+               : rest.Take("TEXT")    ? FieldType::kText
+                                      : FieldType::kVector;
+  if (field.type == FieldType::kVector && rest.Take("VECTOR"))
+    WINNOW_TRY(ParseVectorField(rest, field));
   for (bool found = true; found && !StartsField(rest);) {
     WINNOW_ASSIGN(found, TakeFieldOption(rest, field, text));
   }
@@ -169,7 +178,8 @@ Result<void> ParseField(Arguments& rest, TextSettings text, FieldSpec& field) {
   return {};
 }
 
-Result<void> ParseIndexOption(Arguments& rest, keyspace::IndexSpec& spec, TextSettings& text, bool& skips_keys) {
+Result<void> ParseIndexOption(Arguments& rest, keyspace::IndexSpec& spec, TextSettings& text,
+                              bool& skips_keys) {
   WINNOW_ASSIGN(const bool is_of_text, text.Take(rest, spec.notes));
   if (is_of_text) return {};
   if (rest.Take("ON")) {
@@ -203,14 +213,16 @@ Result<void> CreateIndex(Call& call) {
   text.Note(spec.notes);
   bool skips_keys = false;
   Arguments rest = call.From(2);
-  while (!rest.empty() && !rest.Take("SCHEMA")) WINNOW_TRY(ParseIndexOption(rest, spec, text, skips_keys));
+  while (!rest.empty() && !rest.Take("SCHEMA"))
+    WINNOW_TRY(ParseIndexOption(rest, spec, text, skips_keys));
   if (rest.empty()) return Refuse("Missing argument: SCHEMA, and at least one field");
   if (spec.prefixes.empty()) spec.prefixes = {""};
   while (!rest.empty() && spec.fields.size() <= kColumnsMax) {
     FieldSpec& field = spec.fields.emplace_back();
     field.alias = field.identifier = *rest.Word();
     if (const Result<void> parsed = ParseField(rest, text, field); !parsed) {
-      return FailWithin(parsed.error(), "Invalid field type for field `{}`", Shown(field.identifier));
+      return FailWithin(parsed.error(), "Invalid field type for field `{}`",
+                        Shown(field.identifier));
     }
   }
   WINNOW_TRY(call.keys.CreateIndex(call.state.db, spec, skips_keys));

@@ -26,7 +26,8 @@ void AddGraphSettings(const Field& field, ReplyList& pairs, bool is_redis) {
   pairs.Named(is_redis ? "M" : "m").Integer(field.vector.m);
   pairs.Named("ef_construction").Integer(field.vector.ef_construction);
   // Unless it is given, each search chooses its own.
-  if (const auto ef = ToInteger(NoteOf(field.notes, "ef_runtime"))) pairs.Named("ef_runtime").Integer(*ef);
+  if (const auto ef = ToInteger(NoteOf(field.notes, "ef_runtime")))
+    pairs.Named("ef_runtime").Integer(*ef);
 }
 
 void DescribeForRedis(const Field& field, ReplyList& pairs, Reply& out) {
@@ -44,7 +45,8 @@ void DescribeForRedis(const Field& field, ReplyList& pairs, Reply& out) {
     pairs.Named("distance_metric").Simple(NoteOf(field.notes, "distance_metric"));
     AddGraphSettings(field, pairs, true);
   }
-  std::ranges::copy_if(kFieldFlags, std::back_inserter(flags), [&](auto flag) { return field.notes.contains(flag); });
+  std::ranges::copy_if(kFieldFlags, std::back_inserter(flags),
+                       [&](auto flag) { return field.notes.contains(flag); });
   if (out.dialect().wants_maps()) {
     pairs.Named("flags").Bulks(flags);
     return pairs.SendAsPairs(out);
@@ -65,7 +67,8 @@ void DescribeForValkey(const Field& field, std::uint64_t size, ReplyList& pairs,
     pairs.Named("WITH_SUFFIX_TRIE").Simple(flag(field.notes.contains("WITHSUFFIXTRIE")));
     pairs.Named("NO_STEM").Simple(flag(field.analyzer.stemmer.empty()));
     pairs.Named("WEIGHT").Simple(TextOfNumber(field.weight));
-    if (field.notes.contains("stop_words")) pairs.Named("stop_words").Bulks(field.analyzer.stop_words);
+    if (field.notes.contains("stop_words"))
+      pairs.Named("stop_words").Bulks(field.analyzer.stop_words);
   }
   if (field.type == FieldType::kVector) {
     ReplyList algorithm(out.dialect());
@@ -85,7 +88,11 @@ void DescribeForValkey(const Field& field, std::uint64_t size, ReplyList& pairs,
 class IndexReport {
  public:
   IndexReport(Call& call, const Index& index, TableView rows)
-      : call_(call), dialect_(call.state.dialect), index_(index), rows_(std::move(rows)), pairs_(dialect_) {}
+      : call_(call),
+        dialect_(call.state.dialect),
+        index_(index),
+        rows_(std::move(rows)),
+        pairs_(dialect_) {}
 
   Result<void> Send() {
     pairs_.Named("index_name").Simple(index_.name);
@@ -108,12 +115,14 @@ class IndexReport {
     pairs_.Named("language").Simple(NoteOf(index_.notes, "language"));
     const std::string_view stop_words = NoteOf(index_.notes, "stop_words");
     if (dialect_.is_redis()) {
-      if (stop_words != kDefaultStopWords) pairs_.Named("stopwords_list").Bulks(SplitNote(stop_words));
+      if (stop_words != kDefaultStopWords)
+        pairs_.Named("stopwords_list").Bulks(SplitNote(stop_words));
     } else if (std::ranges::count(index_.fields, FieldType::kText, &Field::type) != 0) {
       pairs_.Named("punctuation").Simple(NoteOf(index_.notes, "punctuation"));
       pairs_.Named("stop_words").Bulks(SplitNote(stop_words));
       pairs_.Named("with_offsets").Simple("1");
-      pairs_.Named("min_stem_size").Integer(ToInteger(NoteOf(index_.notes, "min_stem_size")).value_or(0));
+      pairs_.Named("min_stem_size")
+          .Integer(ToInteger(NoteOf(index_.notes, "min_stem_size")).value_or(0));
     }
   }
 
@@ -150,12 +159,14 @@ class IndexReport {
 
   // Valkey sends some counts as strings.
   void AddCount(std::string_view name, std::uint64_t count) {
-    dialect_.is_redis() ? pairs_.Named(name).Count(count) : pairs_.Named(name).Bulk(std::to_string(count));
+    dialect_.is_redis() ? pairs_.Named(name).Count(count)
+                        : pairs_.Named(name).Bulk(std::to_string(count));
   }
 
   void AddProgress() {
     keyspace::IndexCounters& counters = *index_.counters;
-    const double filled = index_.is_filling ? static_cast<double>(counters.backfill_cursor) / keyspace::kSlots : 1;
+    const double filled =
+        index_.is_filling ? static_cast<double>(counters.backfill_cursor) / keyspace::kSlots : 1;
     AddCount("hash_indexing_failures", counters.failures);
     {
       const std::scoped_lock lock(counters.mutex);
@@ -169,12 +180,14 @@ class IndexReport {
     const std::uint64_t queued = counters.queued;
     AddCount("mutation_queue_size", queued);
     const Duration delay = queued == 0 ? Duration() : counters.queue_delay.load();
-    pairs_.Named("recent_mutations_queue_delay").Bulk(fmt::format("{} sec", delay / std::chrono::seconds(1)));
+    pairs_.Named("recent_mutations_queue_delay")
+        .Bulk(fmt::format("{} sec", delay / std::chrono::seconds(1)));
     pairs_.Named("state").Simple(index_.is_filling ? "backfill_in_progress" : "ready");
   }
 
   void AddCosts() {
-    const SharedTable live = call_.shared.keyspace.access().Newest().catalog->Find(index_.table->id);
+    const SharedTable live =
+        call_.shared.keyspace.access().Newest().catalog->Find(index_.table->id);
     const Result<TableStatus> status = call_.shared.store().Status(index_.table->name);
     if (live == nullptr || !status) return;  // This very transaction has made it.
     const std::uint64_t jobs = index_.counters->jobs;
@@ -188,7 +201,8 @@ class IndexReport {
     for (const Field& field : index_.fields) {
       const std::vector<Column>& columns = rows_.schema().columns;
       Duration cpu = live->activity->cpu.of(columns[field.column].id);
-      if (field.type == FieldType::kTag) cpu += live->activity->cpu.of(columns[field.signature_column].id);
+      if (field.type == FieldType::kTag)
+        cpu += live->activity->cpu.of(columns[field.signature_column].id);
       by_field.Named(field.alias).Bulk(per_write(cpu));
     }
     by_field.SendAsPairs(pairs_.Named("cpu_per_write_us_by_field"));
@@ -211,7 +225,8 @@ class IndexReport {
 Result<void> IndexInfo(Call& call) {
   for (const std::string_view option : call.args.subspan(2)) {
     // On one server, these all mean the same.
-    if (!IsAnyOf(option, {"local", "primary", "cluster", "allshards", "someshards", "consistent", "inconsistent"})) {
+    if (!IsAnyOf(option, {"local", "primary", "cluster", "allshards", "someshards", "consistent",
+                          "inconsistent"})) {
       return Refuse("Unexpected argument `{}`", Shown(option));
     }
   }

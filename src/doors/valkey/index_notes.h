@@ -21,7 +21,8 @@ inline constexpr std::string_view kDefaultStopWords =
     "a\nan\nand\nare\nas\nat\nbe\nbut\nby\nfor\nif\nin\ninto\nis\nit\nno\nnot\nof\non\nor\nsuch\n"
     "that\nthe\ntheir\nthen\nthere\nthese\nthey\nthis\nto\nwas\nwill\nwith\n";
 
-inline std::string_view NoteOf(const Notes& notes, std::string_view name, std::string_view otherwise = {}) {
+inline std::string_view NoteOf(const Notes& notes, std::string_view name,
+                               std::string_view otherwise = {}) {
   const auto found = notes.find(name);
   return found == notes.end() ? otherwise : found->second;
 }
@@ -35,7 +36,8 @@ inline std::string JoinNote(const std::vector<std::string>& words) {
 
 inline std::vector<std::string> SplitNote(std::string_view note) {
   std::vector<std::string> words;
-  for (; !note.empty(); note.remove_prefix(words.back().size() + 1)) words.emplace_back(note.substr(0, note.find('\n')));
+  for (; !note.empty(); note.remove_prefix(words.back().size() + 1))
+    words.emplace_back(note.substr(0, note.find('\n')));
   return words;
 }
 

@@ -39,7 +39,8 @@ class InfoText {
       return IsAnyOf(word, {section, "all", "default", "everything"}) ||
              (section == "Search" && EqualIgnoringCase(word, "modules"));
     };
-    if (call_.args.size() > 1 && std::ranges::none_of(call_.args.subspan(1), names_it)) return false;
+    if (call_.args.size() > 1 && std::ranges::none_of(call_.args.subspan(1), names_it))
+      return false;
     text_ += fmt::format("{}# {}\r\n", text_.empty() ? "" : "\r\n", section);
     return true;
   }
@@ -58,7 +59,8 @@ class InfoText {
     Add("server_mode", "standalone");
     Add("arch_bits", 64);
     Add("process_id", ::getpid());
-    Add("uptime_in_seconds", (shared_.clock().Elapsed() - shared_.opened_at) / std::chrono::seconds(1));
+    Add("uptime_in_seconds",
+        (shared_.clock().Elapsed() - shared_.opened_at) / std::chrono::seconds(1));
   }
 
   void AddCpu() {
@@ -78,7 +80,8 @@ class InfoText {
     const MemoryBudget& memory = shared_.store().runtime().memory;
     const std::size_t used = memory.used() + memory.cached();
     Add(prefix.empty() ? "used_memory" : "search_used_memory_bytes", used);
-    Add(fmt::format("{}used_memory_human", prefix), fmt::format("{:.2f}M", static_cast<double>(used) / (1 << 20)));
+    Add(fmt::format("{}used_memory_human", prefix),
+        fmt::format("{:.2f}M", static_cast<double>(used) / (1 << 20)));
     if (!prefix.empty()) return;
     Add("maxmemory", memory.limit());
     Add("maxmemory_policy", "noeviction");
@@ -114,8 +117,10 @@ class InfoText {
     for (const keyspace::Database& database : call_.keys.layout().databases) {
       for (const keyspace::SharedIndex& index : database.indexes) {
         WINNOW_ASSIGN(TableView rows, call_.keys.ViewIndex(*index));
-        WINNOW_ASSIGN(const std::uint64_t count, CountRows(std::move(rows), {}, call_.for_queries()));
-        const TableStatus status = shared_.store().Status(index->table->name).value_or(TableStatus());
+        WINNOW_ASSIGN(const std::uint64_t count,
+                      CountRows(std::move(rows), {}, call_.for_queries()));
+        const TableStatus status =
+            shared_.store().Status(index->table->name).value_or(TableStatus());
         documents += count;
         fields += index->fields.size();
         queued += index->counters->queued;
@@ -136,8 +141,10 @@ class InfoText {
 
   void AddIngested(const keyspace::Ingested& ingested) {
     for (const auto& [kind, name] : {std::pair(KeyKind::kHash, "hash"), {KeyKind::kJson, "json"}}) {
-      Add(fmt::format("search_ingest_{}_keys", name), ingested.keys[static_cast<std::size_t>(kind)]);
-      Add(fmt::format("search_backfill_{}_keys", name), ingested.backfilled[static_cast<std::size_t>(kind)]);
+      Add(fmt::format("search_ingest_{}_keys", name),
+          ingested.keys[static_cast<std::size_t>(kind)]);
+      Add(fmt::format("search_backfill_{}_keys", name),
+          ingested.backfilled[static_cast<std::size_t>(kind)]);
     }
     std::size_t type = 0;
     for (const std::string_view name : {"tag", "numeric", "text", "vector"}) {
@@ -181,7 +188,8 @@ class InfoText {
         WINNOW_ASSIGN(query.filter, keyspace::InRange(keyspace::key_column::kExpires, 0, kNever));
         WINNOW_ASSIGN(expiring, CountRows(*keys, query, call_.for_queries()));
       }
-      if (count != 0) Add(fmt::format("db{}", db), fmt::format("keys={},expires={}", count, expiring));
+      if (count != 0)
+        Add(fmt::format("db{}", db), fmt::format("keys={},expires={}", count, expiring));
     }
     return {};
   }

@@ -18,16 +18,20 @@ struct JsonAssignment {
 };
 
 // The edits that give objects the last name of the path, where they lack it.
-Result<void> AddMembers(std::string_view json, JsonQuery path, std::string_view value, std::vector<JsonEdit>& edits) {
+Result<void> AddMembers(std::string_view json, JsonQuery path, std::string_view value,
+                        std::vector<JsonEdit>& edits) {
   const JsonSelector last = std::move(path.steps.back());
   path.steps.pop_back();
   if (last.kind != JsonSelector::Kind::kNames || last.descends || last.names.size() != 1) return {};
   if (!IsValidUtf8(last.names[0])) return Refuse("the name of a member must be valid UTF-8");
   WINNOW_ASSIGN(const std::vector<JsonMatch> parents, path.Find(json));
-  if (parents.size() * value.size() > keyspace::kBodyBytesMax) return Refuse("the document would be too large");
+  if (parents.size() * value.size() > keyspace::kBodyBytesMax)
+    return Refuse("the document would be too large");
   std::string scratch;
   for (const JsonMatch& parent : parents) {
-    if (KindOfJson(parent.value) != JsonKind::kObject || JsonMember(parent.value, last.names[0], scratch)) continue;
+    if (KindOfJson(parent.value) != JsonKind::kObject ||
+        JsonMember(parent.value, last.names[0], scratch))
+      continue;
     std::string text = parent.value.size() > 2 ? "," : "";
     AppendJsonString(last.names[0], text);
     text.append(":").append(value).append("}");
@@ -37,10 +41,13 @@ Result<void> AddMembers(std::string_view json, JsonQuery path, std::string_view 
 }
 
 // The document after it, unless it does nothing. `json` is unset if there is no such key.
-Result<std::optional<std::string>> Assign(std::optional<std::string_view> json, const JsonAssignment& set) {
+Result<std::optional<std::string>> Assign(std::optional<std::string_view> json,
+                                          const JsonAssignment& set) {
   WINNOW_ASSIGN(const JsonQuery path, JsonQuery::Parse(set.path));
   WINNOW_ASSIGN(const std::string value, JsonOf(set.value));
-  const auto over = [&](std::string_view old) { return set.merges ? MergeJson(old, value) : value; };
+  const auto over = [&](std::string_view old) {
+    return set.merges ? MergeJson(old, value) : value;
+  };
   if (path.steps.empty()) {
     if (!(json ? set.replaces : set.adds)) return std::nullopt;
     return over(json.value_or(""));
@@ -48,10 +55,13 @@ Result<std::optional<std::string>> Assign(std::optional<std::string_view> json, 
   if (!json) return Refuse("new objects must be created at the root");
   const bool removes = set.merges && value == "null";
   WINNOW_ASSIGN(const std::vector<JsonMatch> matches, path.Find(*json));
-  if (matches.size() * value.size() > keyspace::kBodyBytesMax) return Refuse("the document would be too large");
+  if (matches.size() * value.size() > keyspace::kBodyBytesMax)
+    return Refuse("the document would be too large");
   std::vector<JsonEdit> edits;
   for (const JsonMatch& match : matches) {
-    if (set.replaces) edits.push_back(removes ? JsonEdit{match.item, ""} : JsonEdit{match.value, over(match.value)});
+    if (set.replaces)
+      edits.push_back(removes ? JsonEdit{match.item, ""}
+                              : JsonEdit{match.value, over(match.value)});
   }
   if (set.adds && !removes) WINNOW_TRY(AddMembers(*json, path, over(""), edits));
   if (edits.empty()) return std::nullopt;
@@ -84,7 +94,8 @@ Result<void> SetManyJson(Call& call) {
     WINNOW_ASSIGN(const Key* key, call.Read(triples[i], KeyKind::kJson));
     const auto known = bodies.find(triples[i]);
     WINNOW_ASSIGN(std::optional<std::string> body,
-                  Assign(known == bodies.end() ? BodyOf(key) : known->second, {triples[i + 1], triples[i + 2]}));
+                  Assign(known == bodies.end() ? BodyOf(key) : known->second,
+                         {triples[i + 1], triples[i + 2]}));
     if (!body) return Refuse("Path '{}' does not exist", Shown(triples[i + 1]));
     bodies[triples[i]] = std::move(*body);
   }
@@ -97,9 +108,11 @@ Result<void> SetManyJson(Call& call) {
 }
 
 // An array of the matches; or else the first, which is unset if there is none.
-Result<std::optional<std::string>> Extract(std::string_view json, const JsonQuery& path, bool as_array) {
+Result<std::optional<std::string>> Extract(std::string_view json, const JsonQuery& path,
+                                           bool as_array) {
   WINNOW_ASSIGN(const std::vector<JsonMatch> matches, path.Find(json));
-  if (!as_array) return matches.empty() ? std::nullopt : std::optional<std::string>(matches[0].value);
+  if (!as_array)
+    return matches.empty() ? std::nullopt : std::optional<std::string>(matches[0].value);
   std::vector<std::string_view> values;
   std::size_t bytes = 0;
   for (const JsonMatch& match : matches) bytes += values.emplace_back(match.value).size();
@@ -108,7 +121,8 @@ Result<std::optional<std::string>> Extract(std::string_view json, const JsonQuer
 }
 
 Result<std::string> ExtractAll(std::string_view json, const std::vector<std::string_view>& paths) {
-  const bool as_arrays = std::ranges::any_of(paths, [](auto path) { return path.starts_with('$'); });
+  const bool as_arrays =
+      std::ranges::any_of(paths, [](auto path) { return path.starts_with('$'); });
   std::string all;
   for (const std::string_view text : paths) {
     WINNOW_ASSIGN(const JsonQuery path, JsonQuery::Parse(text));
@@ -129,8 +143,10 @@ Result<void> GetJson(Call& call) {
   std::vector<std::string_view> paths;
   for (Arguments rest = call.From(2); !rest.empty();) {
     if (rest.Take("NOESCAPE")) continue;  // Nothing is escaped that was not when it was set.
-    std::string_view& target = rest.Take("INDENT") ? style.indent : rest.Take("NEWLINE") ? style.newline
-                             : rest.Take("SPACE") ? style.space : paths.emplace_back();
+    std::string_view& target = rest.Take("INDENT")    ? style.indent
+                               : rest.Take("NEWLINE") ? style.newline
+                               : rest.Take("SPACE")   ? style.space
+                                                      : paths.emplace_back();
     WINNOW_ASSIGN(target, rest.Word());
   }
   if (paths.empty()) paths = {"."};
@@ -184,8 +200,10 @@ Result<void> ClearJson(Call& call) {
   std::vector<JsonEdit> edits;
   for (const JsonMatch& match : target.matches) {
     const std::string_view type = TypeOfJson(match.value);
-    const std::string_view empty = type == "array" ? "[]" : type == "object" ? "{}"
-                                 : type == "integer" || type == "number" ? "0" : match.value;
+    const std::string_view empty = type == "array"                         ? "[]"
+                                   : type == "object"                      ? "{}"
+                                   : type == "integer" || type == "number" ? "0"
+                                                                           : match.value;
     if (empty != match.value) edits.push_back({match.value, std::string(empty)});
   }
   WINNOW_TRY(target.Save(call, edits));

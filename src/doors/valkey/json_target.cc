@@ -8,10 +8,12 @@ Result<std::string> JsonOf(std::string_view text) {
 }
 
 std::string_view TypeOfJson(std::string_view json) {
-  constexpr std::array<std::string_view, 5> kNames = {"null", "number", "string", "array", "object"};
+  constexpr std::array<std::string_view, 5> kNames = {"null", "number", "string", "array",
+                                                      "object"};
   if (json[0] == 't' || json[0] == 'f') return "boolean";
   const JsonKind kind = KindOfJson(json);
-  const bool is_integer = kind == JsonKind::kNumber && json.find_first_of(".eE") == std::string_view::npos;
+  const bool is_integer =
+      kind == JsonKind::kNumber && json.find_first_of(".eE") == std::string_view::npos;
   return is_integer ? "integer" : kNames[static_cast<std::size_t>(kind)];
 }
 

@@ -42,8 +42,11 @@ Result<void> SetExpiry(Call& call, TimeUnit unit) {
   bool if_later = false;
   bool if_sooner = false;
   for (Arguments rest = call.From(3); !rest.empty();) {
-    bool* const flag = rest.Take("NX") ? &if_none : rest.Take("XX") ? &if_some
-                     : rest.Take("GT") ? &if_later : rest.Take("LT") ? &if_sooner : nullptr;
+    bool* const flag = rest.Take("NX")   ? &if_none
+                       : rest.Take("XX") ? &if_some
+                       : rest.Take("GT") ? &if_later
+                       : rest.Take("LT") ? &if_sooner
+                                         : nullptr;
     if (flag == nullptr) return Refuse("Unsupported option {}", Shown(rest.front()));
     *flag = true;
   }
@@ -54,7 +57,8 @@ Result<void> SetExpiry(Call& call, TimeUnit unit) {
   WINNOW_ASSIGN(const std::int64_t expires, ExpiryOf(call, call.args[2], unit, false));
   WINNOW_ASSIGN(const Key* key, call.keys.Find(call.state.db, call.args[1]));
   const bool applies = key != nullptr && !(key->expires == kNever ? if_some : if_none) &&
-                       (!if_later || expires > key->expires) && (!if_sooner || expires < key->expires);
+                       (!if_later || expires > key->expires) &&
+                       (!if_sooner || expires < key->expires);
   if (applies) WINNOW_TRY(call.keys.SetExpiry(call.state.db, call.args[1], expires));
   call.reply.Integer(applies ? 1 : 0);
   return {};
@@ -146,15 +150,19 @@ Result<keyspace::ScanStep> ScanSome(Call& call, const ScanOptions& options) {
   WINNOW_ASSIGN(std::optional<TableView> keys, call.keys.ViewKeys(call.state.db));
   if (!keys) return keyspace::ScanStep();
   const auto rows = static_cast<double>(keys->live_rows());
-  const double count = std::max(static_cast<double>(options.count), std::min(rows / 64, kAmortizedKeys));
+  const double count =
+      std::max(static_cast<double>(options.count), std::min(rows / 64, kAmortizedKeys));
   keyspace::ScanRequest request{options.cursor, count / std::max(rows, 1.0)};
   if (options.type) {
-    const auto* const name = std::ranges::find_if(kTypeNames, [&](auto known) { return EqualIgnoringCase(known, *options.type); });
+    const auto* const name = std::ranges::find_if(
+        kTypeNames, [&](auto known) { return EqualIgnoringCase(known, *options.type); });
     if (name == kTypeNames.end()) return keyspace::ScanStep();
     request.kind = static_cast<KeyKind>(name - kTypeNames.begin());
   }
-  WINNOW_ASSIGN(keyspace::ScanStep step, keyspace::ScanKeys(std::move(*keys), request, call.for_queries()));
-  std::erase_if(step.names, [&](const std::string& name) { return !MatchesGlob(options.pattern, name); });
+  WINNOW_ASSIGN(keyspace::ScanStep step,
+                keyspace::ScanKeys(std::move(*keys), request, call.for_queries()));
+  std::erase_if(step.names,
+                [&](const std::string& name) { return !MatchesGlob(options.pattern, name); });
   return step;
 }
 
@@ -196,15 +204,17 @@ Result<void> RandomKey(Call& call) {
 
 Result<void> DatabaseSize(Call& call) {
   WINNOW_ASSIGN(std::optional<TableView> keys, call.keys.ViewKeys(call.state.db));
-  WINNOW_ASSIGN(const std::uint64_t count,
-                keys ? CountRows(std::move(*keys), {}, call.for_queries()) : Result<std::uint64_t>(0));
+  WINNOW_ASSIGN(const std::uint64_t count, keys
+                                               ? CountRows(std::move(*keys), {}, call.for_queries())
+                                               : Result<std::uint64_t>(0));
   call.reply.Count(count);
   return {};
 }
 
 template <bool kAll>
 Result<void> Flush(Call& call) {
-  if (call.args.size() > 2 || (call.args.size() == 2 && !IsAnyOf(call.args[1], {"sync", "async"}))) {
+  if (call.args.size() > 2 ||
+      (call.args.size() == 2 && !IsAnyOf(call.args[1], {"sync", "async"}))) {
     return SyntaxError();
   }
   for (Db db = 0; db < keyspace::kDatabases; ++db) {

@@ -7,11 +7,15 @@
 namespace winnow::valkey {
 namespace {
 
-bool IsNameByte(char c) { return c == '_' || (c >= '0' && c <= '9') || (FoldCase(c) >= 'a' && FoldCase(c) <= 'z'); }
+bool IsNameByte(char c) {
+  return c == '_' || (c >= '0' && c <= '9') || (FoldCase(c) >= 'a' && FoldCase(c) <= 'z');
+}
 
 }  // namespace
 
-void QueryScanner::SkipSpaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(kQuerySpaces), rest_.size())); }
+void QueryScanner::SkipSpaces() {
+  rest_.remove_prefix(std::min(rest_.find_first_not_of(kQuerySpaces), rest_.size()));
+}
 
 bool QueryScanner::AtEnd() {
   SkipSpaces();
@@ -44,7 +48,8 @@ Result<void> QueryScanner::Expect(std::string_view token) {
 
 std::string_view QueryScanner::TakeUntil(std::string_view ends) {
   std::size_t size = 0;
-  while (size < rest_.size() && ends.find(rest_[size]) == std::string_view::npos) size += rest_[size] == '\\' ? 2 : 1;
+  while (size < rest_.size() && ends.find(rest_[size]) == std::string_view::npos)
+    size += rest_[size] == '\\' ? 2 : 1;
   const std::string_view taken = rest_.substr(0, size);
   rest_.remove_prefix(taken.size());
   return taken;
@@ -66,7 +71,8 @@ Result<std::string_view> QueryScanner::TakeQuoted(char quote) {
 
 Result<std::optional<std::string_view>> QueryScanner::ParameterOf(std::string_view token) const {
   if (token.size() < 2 || token[0] != '$') return std::nullopt;
-  if (const auto found = parameters_.find(token.substr(1)); found != parameters_.end()) return found->second;
+  if (const auto found = parameters_.find(token.substr(1)); found != parameters_.end())
+    return found->second;
   return Refuse("No such parameter `{}`", Shown(token.substr(1)));
 }
 
@@ -85,12 +91,14 @@ Result<const keyspace::Field*> QueryScanner::TakeField() {
 }
 
 Failure QueryScanner::Invalid(std::string_view cause) const {
-  return Refuse("Invalid filter expression: `{}`. {}, at offset {}", Shown(text_), cause, text_.size() - rest_.size());
+  return Refuse("Invalid filter expression: `{}`. {}, at offset {}", Shown(text_), cause,
+                text_.size() - rest_.size());
 }
 
 std::string Unescaped(std::string_view text) {
   std::string plain;
-  for (std::size_t i = 0; i < text.size(); ++i) plain += text[text[i] == '\\' && i + 1 < text.size() ? ++i : i];
+  for (std::size_t i = 0; i < text.size(); ++i)
+    plain += text[text[i] == '\\' && i + 1 < text.size() ? ++i : i];
   return plain;
 }
 

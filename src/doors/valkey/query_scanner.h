@@ -11,7 +11,8 @@ namespace winnow::valkey {
 class QueryScanner {
  public:
   // All must outlive it.
-  QueryScanner(std::string_view text, const keyspace::Index& index, const QueryParameters& parameters)
+  QueryScanner(std::string_view text, const keyspace::Index& index,
+               const QueryParameters& parameters)
       : text_(text), rest_(text), index_(index), parameters_(parameters) {}
 
   // These four pass spaces first. A keyword ignores case, and is followed by no letter.

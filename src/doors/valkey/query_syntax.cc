@@ -39,14 +39,16 @@ std::string PatternOf(std::string_view word, std::string_view wildcards) {
 
 class QueryParser {
  public:
-  QueryParser(std::string_view text, const keyspace::Index& index, const QueryParameters& parameters)
+  QueryParser(std::string_view text, const keyspace::Index& index,
+              const QueryParameters& parameters)
       : in_(text, index, parameters) {}
 
   Result<ParsedQuery> Run() {
     ParsedQuery query;
     WINNOW_ASSIGN(query.filter, ParseList(NodeKind::kOr, {}, 0));
     if (in_.Take("=>")) WINNOW_TRY(ParseKnn(query));
-    if (!in_.AtEnd()) return in_.Invalid(fmt::format("Unexpected `{}`", Shown(in_.rest().substr(0, 1))));
+    if (!in_.AtEnd())
+      return in_.Invalid(fmt::format("Unexpected `{}`", Shown(in_.rest().substr(0, 1))));
     return query;
   }
 
@@ -56,8 +58,9 @@ class QueryParser {
   Result<QueryNode> ParseList(NodeKind kind, const TextPlaces& fields, std::size_t depth) {
     QueryNode list{kind};
     do {
-      WINNOW_ASSIGN(list.parts.emplace_back(), kind == NodeKind::kOr ? ParseList(NodeKind::kAnd, fields, depth)
-                                                                     : ParseTerm(fields, depth));
+      WINNOW_ASSIGN(list.parts.emplace_back(), kind == NodeKind::kOr
+                                                   ? ParseList(NodeKind::kAnd, fields, depth)
+                                                   : ParseTerm(fields, depth));
     } while (kind == NodeKind::kOr ? in_.Take("|") : !AtEndOfList());
     if (list.parts.size() == 1) return std::move(list.parts[0]);
     return list;
@@ -65,7 +68,8 @@ class QueryParser {
 
   Result<QueryNode> ParseTerm(const TextPlaces& fields, std::size_t depth) {
     if (depth > kQueryDepthMax || ++terms_ > kQueryTermsMax) {
-      return in_.Invalid(fmt::format("A query may have {} terms, nested {} deep", kQueryTermsMax, kQueryDepthMax));
+      return in_.Invalid(
+          fmt::format("A query may have {} terms, nested {} deep", kQueryTermsMax, kQueryDepthMax));
     }
     if (AtEndOfList()) return in_.Invalid("Expected a term");
     if (const bool is_not = in_.Take("-"); is_not || in_.Take("~")) {
@@ -113,19 +117,22 @@ class QueryParser {
       return node;
     }
     std::string_view word = in_.TakeWord();
-    if (word.empty()) return in_.Invalid(fmt::format("Unexpected `{}`", Shown(in_.rest().substr(0, 1))));
+    if (word.empty())
+      return in_.Invalid(fmt::format("Unexpected `{}`", Shown(in_.rest().substr(0, 1))));
     if (word == "*") return QueryNode();
     std::uint8_t edits = 0;
     for (; word.size() > 2 && word.front() == '%' && word.back() == '%' && edits <= 3; ++edits) {
       word = word.substr(1, word.size() - 2);
     }
     const bool is_prefix = EndsWithStar(word);
-    WINNOW_ASSIGN(const auto value, in_.ParameterOf(word.substr(0, word.size() - (is_prefix ? 1 : 0))));
+    WINNOW_ASSIGN(const auto value,
+                  in_.ParameterOf(word.substr(0, word.size() - (is_prefix ? 1 : 0))));
     QueryNode node = WordsNode(value ? std::string(*value) : Unescaped(word), fields);
     node.words.edits = edits;
     node.words.swaps = true;
     node.words.has_wildcards = is_prefix || word.starts_with('*');
-    if (node.words.has_wildcards) node.words.text = value ? PatternOf(*value, "") + '*' : PatternOf(word, "*");
+    if (node.words.has_wildcards)
+      node.words.text = value ? PatternOf(*value, "") + '*' : PatternOf(word, "*");
     return node;
   }
 
@@ -176,7 +183,8 @@ class QueryParser {
       text.remove_suffix(is_prefix ? 1 : 0);
       // A price such as $5 is a tag, unless there is such a parameter.
       const std::optional<std::string_view> value = in_.ParameterOf(text).value_or(std::nullopt);
-      (is_prefix ? node.tags.prefixes : node.tags.whole).push_back(value ? std::string(*value) : Unescaped(text));
+      (is_prefix ? node.tags.prefixes : node.tags.whole)
+          .push_back(value ? std::string(*value) : Unescaped(text));
     } while (in_.Take("|"));
     WINNOW_TRY(in_.Expect("}"));
     return node;
@@ -204,8 +212,12 @@ class QueryParser {
     for (const std::string_view sign : {"==", "!=", "<=", ">=", "<", ">"}) {
       if (!in_.Take(sign)) continue;
       WINNOW_ASSIGN(const double number, ParseBound());
-      QueryNode node{.kind = NodeKind::kRange, .field = &field, .low = sign[0] == '<' ? -kInfinite : number,
-                     .high = sign[0] == '>' ? kInfinite : number, .excludes_low = sign == ">", .excludes_high = sign == "<"};
+      QueryNode node{.kind = NodeKind::kRange,
+                     .field = &field,
+                     .low = sign[0] == '<' ? -kInfinite : number,
+                     .high = sign[0] == '>' ? kInfinite : number,
+                     .excludes_low = sign == ">",
+                     .excludes_high = sign == "<"};
       if (sign[0] == '!') return QueryNode{NodeKind::kNot, {std::move(node)}};
       return node;
     }
@@ -217,7 +229,8 @@ class QueryParser {
     if (!in_.At("$")) return in_.Invalid("Expected the $parameter of a vector");
     WINNOW_ASSIGN(const std::string_view blob, in_.TakeValue());
     const Result<Value> vector = keyspace::VectorOf(blob, field);
-    if (!vector) return Refuse("Error parsing vector similarity parameters: query {}", vector.error().message);
+    if (!vector)
+      return Refuse("Error parsing vector similarity parameters: query {}", vector.error().message);
     return VectorClause{&field, {vector->floats().begin(), vector->floats().end()}, {}, {}};
   }
 
@@ -267,7 +280,8 @@ class QueryParser {
         WINNOW_ASSIGN(node.slop, ParseCount("$slop", -1, std::numeric_limits<std::int32_t>::max()));
       } else if (IsAnyOf(name, {"inorder"})) {
         node.in_order = in_.TakeKeyword("true");
-        if (!*node.in_order && !in_.TakeKeyword("false")) return in_.Invalid("Expected true or false");
+        if (!*node.in_order && !in_.TakeKeyword("false"))
+          return in_.Invalid("Expected true or false");
       } else if (clause != nullptr) {
         WINNOW_TRY(ParseVectorOption(name, *clause));
       } else {
@@ -303,7 +317,8 @@ class QueryParser {
 
 Result<ParsedQuery> ParseQuery(std::string_view text, const keyspace::Index& index,
                                const QueryParameters& parameters) {
-  if (text.size() > kQueryBytesMax) return Refuse("The query has {} bytes, and the limit is {}", text.size(), kQueryBytesMax);
+  if (text.size() > kQueryBytesMax)
+    return Refuse("The query has {} bytes, and the limit is {}", text.size(), kQueryBytesMax);
   return QueryParser(text, index, parameters).Run();
 }
 

@@ -8,7 +8,8 @@ namespace winnow::valkey {
 
 // A REDUCE, as an aggregate of the engine and what is made of that.
 struct Reducer {
-  // `row_order` orders the rows that have no other. The aggregate is to be the group's input `place`.
+  // `row_order` orders the rows that have no other. The aggregate is to be the group's input
+  // `place`.
   static Result<Reducer> Of(std::string_view name, Strings arguments,
                             const std::function<Result<Expression>(std::string_view)>& parse,
                             const Expression& row_order, std::size_t place);

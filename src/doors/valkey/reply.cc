@@ -43,7 +43,8 @@ void Reply::Verbatim(std::string_view text) {
 }
 
 void Reply::Error(std::string_view message, bool is_bare) {
-  constexpr std::array<std::string_view, 5> kCodes = {"ERR ", "WRONGTYPE ", "EXECABORT ", "NOPROTO ", "WRONGPASS "};
+  constexpr std::array<std::string_view, 5> kCodes = {"ERR ", "WRONGTYPE ", "EXECABORT ",
+                                                      "NOPROTO ", "WRONGPASS "};
   is_bare |= std::ranges::any_of(kCodes, [&](auto code) { return message.starts_with(code); });
   out_.append(is_bare ? "-" : "-ERR ").append(Printable(message)).append("\r\n");
 }

@@ -41,8 +41,12 @@ class Reply {
   void NullArray() { out_ += dialect_.is_resp3 ? "_\r\n" : "*-1\r\n"; }
   // What these announce must follow.
   void Array(std::size_t count) { Line('*', static_cast<std::int64_t>(count)); }
-  void Set(std::size_t count) { Line(dialect_.is_resp3 ? '~' : '*', static_cast<std::int64_t>(count)); }
-  void Map(std::size_t pairs) { dialect_.is_resp3 ? Line('%', static_cast<std::int64_t>(pairs)) : Array(2 * pairs); }
+  void Set(std::size_t count) {
+    Line(dialect_.is_resp3 ? '~' : '*', static_cast<std::int64_t>(count));
+  }
+  void Map(std::size_t pairs) {
+    dialect_.is_resp3 ? Line('%', static_cast<std::int64_t>(pairs)) : Array(2 * pairs);
+  }
   // For the replies of search, which only some clients take as maps.
   void Pairs(std::size_t pairs) { dialect_.wants_maps() ? Map(pairs) : Array(2 * pairs); }
   template <class Range>

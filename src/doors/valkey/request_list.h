@@ -11,7 +11,9 @@ struct Request {
   std::size_t first;       // Among the arguments of its list.
   std::size_t count;
 
-  [[nodiscard]] bool Has(unsigned flags) const { return command != nullptr && (command->flags & flags) != 0; }
+  [[nodiscard]] bool Has(unsigned flags) const {
+    return command != nullptr && (command->flags & flags) != 0;
+  }
 };
 
 // Requests in their order. Their arguments point into the input, or into `copies`.

@@ -40,7 +40,8 @@ Result<std::string> TakeWord(std::string_view& rest) {
     } else if (quote != 0 && letter == quote) {
       if (rest.empty() || IsBlank(rest[0])) return word;
       break;
-    } else if (letter == '\\' && !rest.empty() && (quote == '"' || (quote != 0 && rest[0] == quote))) {
+    } else if (letter == '\\' && !rest.empty() &&
+               (quote == '"' || (quote != 0 && rest[0] == quote))) {
       word += TakeEscaped(rest);
     } else {
       word += letter;
@@ -77,7 +78,8 @@ Result<std::optional<std::int64_t>> RequestReader::TakeLength(std::string_view t
   while (end < line.size() && line[end] != '\r') ++end;
   if (end + 1 >= line.size() && line.size() < kDigitsMax) return std::nullopt;
   const std::optional<std::int64_t> length = ToInteger(line.substr(0, end));
-  if (!length || end + 1 >= line.size() || line[end + 1] != '\n') return ProtocolError("invalid {} length", what);
+  if (!length || end + 1 >= line.size() || line[end + 1] != '\n')
+    return ProtocolError("invalid {} length", what);
   at_ += end + 3;
   return length;
 }
@@ -93,20 +95,23 @@ Result<bool> RequestReader::ReadArray(std::string_view text) {
   }
   while (spans_.size() < count_) {
     if (at_ == text.size()) return false;
-    if (text[at_] != '$') return ProtocolError("expected '$', got '{}'", Printable(text.substr(at_, 1)));
+    if (text[at_] != '$')
+      return ProtocolError("expected '$', got '{}'", Printable(text.substr(at_, 1)));
     const std::size_t start = at_;
     WINNOW_ASSIGN(const std::optional<std::int64_t> length, TakeLength(text, "bulk"));
     if (!length) return false;
     if (*length < 0) return ProtocolError("invalid bulk length");
     const auto size = static_cast<std::size_t>(*length);
     if (at_ + size > bytes_max_) {
-      return ProtocolError("invalid bulk length: a request may have {} bytes (max_packet_size)", bytes_max_);
+      return ProtocolError("invalid bulk length: a request may have {} bytes (max_packet_size)",
+                           bytes_max_);
     }
     if (text.size() < at_ + size + 2) {
       at_ = start;
       return false;
     }
-    if (text.substr(at_ + size, 2) != "\r\n") return ProtocolError("a bulk string is longer than its length");
+    if (text.substr(at_ + size, 2) != "\r\n")
+      return ProtocolError("a bulk string is longer than its length");
     spans_.emplace_back(at_, size);
     at_ += size + 2;
   }

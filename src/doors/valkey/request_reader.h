@@ -14,8 +14,8 @@ namespace winnow::valkey {
 inline constexpr std::size_t kArgumentsMax = std::size_t{4} << 20;
 inline constexpr std::size_t kLineBytesMax = std::size_t{64} << 10;
 
-// Splits a connection's input into requests: arrays of bulk strings, or lines as a person types them.
-// It remembers how far it has come in one that is not whole.
+// Splits a connection's input into requests: arrays of bulk strings, or lines as a person types
+// them. It remembers how far it has come in one that is not whole.
 class RequestReader {
  public:
   explicit RequestReader(std::size_t request_bytes_max) : bytes_max_(request_bytes_max) {}

@@ -45,7 +45,8 @@ Result<void> SearchRequest::TakeReturned(Arguments& rest) {
 
 Result<void> SearchRequest::TakeFilter(Arguments& rest, const keyspace::Index& index) {
   WINNOW_ASSIGN(const std::string_view name, rest.Word());
-  QueryNode& range = filters.emplace_back(QueryNode{.kind = QueryNode::Kind::kRange, .field = index.FindField(name)});
+  QueryNode& range = filters.emplace_back(
+      QueryNode{.kind = QueryNode::Kind::kRange, .field = index.FindField(name)});
   if (range.field == nullptr || range.field->type != keyspace::FieldType::kNumeric) {
     return Refuse("FILTER: `{}` is not a numeric field", Shown(name));
   }
@@ -93,22 +94,28 @@ Result<SearchRequest> SearchRequest::Parse(Arguments rest, const keyspace::Index
 class KeySearch {
  public:
   KeySearch(Call& call, const keyspace::Index& index, const SearchRequest& request, SearchPlan plan)
-      : call_(call), index_(index), request_(request), plan_(std::move(plan)),
-        memory_(call.shared.store().runtime().memory, MemoryUse::kQueries), results_(call.state.dialect) {}
+      : call_(call),
+        index_(index),
+        request_(request),
+        plan_(std::move(plan)),
+        memory_(call.shared.store().runtime().memory, MemoryUse::kQueries),
+        results_(call.state.dialect) {}
 
   Result<void> Run(const TableView& rows) {
     WINNOW_TRY(Narrow());
     WINNOW_TRY(Order());
     WINNOW_ASSIGN(const std::uint64_t total, Find(rows));
-    const bool reads_keys = request_.has_content &&
-        (request_.returned.empty() || std::ranges::any_of(request_.returned, [&](const auto& field) {
-          return plan_.FindDistance(field.first) == nullptr;
-        }));
+    const bool reads_keys =
+        request_.has_content && (request_.returned.empty() ||
+                                 std::ranges::any_of(request_.returned, [&](const auto& field) {
+                                   return plan_.FindDistance(field.first) == nullptr;
+                                 }));
     FoundDocument unread(index_, nullptr, request_.options.dialect);
     for (std::size_t i = 0; i < names_.size() && !reads_keys; ++i) WINNOW_TRY(Show(i, unread));
     if (reads_keys) {
-      WINNOW_TRY(ForEachDocument(call_, index_, names_, request_.options.dialect,
-                                 [&](std::size_t i, FoundDocument& document) { return Show(i, document); }));
+      WINNOW_TRY(ForEachDocument(
+          call_, index_, names_, request_.options.dialect,
+          [&](std::size_t i, FoundDocument& document) { return Show(i, document); }));
     }
     Reply& reply = call_.reply;
     if (reply.dialect().wants_maps()) {
@@ -133,7 +140,8 @@ class KeySearch {
     }
     if (!request_.in_keys || query.keys) return {};
     query.keys.emplace();
-    for (const std::string_view name : *request_.in_keys) query.keys->push_back(Value::String(std::string(name)));
+    for (const std::string_view name : *request_.in_keys)
+      query.keys->push_back(Value::String(std::string(name)));
     return {};
   }
 
@@ -148,15 +156,20 @@ class KeySearch {
     for (const auto& [alias, distance] : plan_.distances) query.outputs.push_back(distance);
     if (ranks) query.order = {{WeightInput(Ranker::kOkapi), true}};
     if (!request_.sort_by) return {};
-    const std::string_view name = request_.sort_by->substr(request_.sort_by->starts_with('@') ? 1 : 0);
+    const std::string_view name =
+        request_.sort_by->substr(request_.sort_by->starts_with('@') ? 1 : 0);
     const Expression* distance = plan_.FindDistance(name);
     const Field* field = distance != nullptr ? nullptr : index_.FindField(name);
-    if (distance == nullptr && field == nullptr) return Refuse("Index field `{}` does not exist", Shown(name));
-    const Expression value = distance != nullptr ? *distance
-                           : Expression::Input(field->column, index_.table->schema.columns[field->column].type);
+    if (distance == nullptr && field == nullptr)
+      return Refuse("Index field `{}` does not exist", Shown(name));
+    const Expression value =
+        distance != nullptr
+            ? *distance
+            : Expression::Input(field->column, index_.table->schema.columns[field->column].type);
     if (request_.has_sort_keys) query.outputs[1 + kSortKey] = value;
     const bool is_binary = field != nullptr && field->is_case_sensitive;
-    WINNOW_ASSIGN(Expression key, build::OrderKey(value, is_binary ? Collation::kBinary : Collation::kIgnoreCase));
+    WINNOW_ASSIGN(Expression key,
+                  build::OrderKey(value, is_binary ? Collation::kBinary : Collation::kIgnoreCase));
     query.order = {{std::move(key), request_.is_descending, false}};
     return {};
   }
@@ -188,8 +201,11 @@ class KeySearch {
 
   [[nodiscard]] std::string SortKeyOf(std::size_t row) const {
     const Value& value = ValueOf(row, kSortKey);
-    if (value.type() == Type::kString) return (call_.state.dialect.is_redis() ? "$" : "#") + std::string(value.bytes());
-    return "#" + (value.is_null() ? "" : value.type() == Type::kFloat ? DistanceText(value.real()) : NumberText(value.real()));
+    if (value.type() == Type::kString)
+      return (call_.state.dialect.is_redis() ? "$" : "#") + std::string(value.bytes());
+    return "#" + (value.is_null()                ? ""
+                  : value.type() == Type::kFloat ? DistanceText(value.real())
+                                                 : NumberText(value.real()));
   }
 
   Result<void> AddFields(std::size_t row, FoundDocument& document, ReplyList& pairs) const {
@@ -207,7 +223,9 @@ class KeySearch {
         if (name == alias) add(shown, DistanceText(distance.real()));
       }
     }
-    const auto is_distance = [&](std::string_view name) { return plan_.FindDistance(name) != nullptr; };
+    const auto is_distance = [&](std::string_view name) {
+      return plan_.FindDistance(name) != nullptr;
+    };
     if (request_.returned.empty()) document.AddAll(pairs, is_distance);
     for (const auto& [name, shown] : request_.returned) {
       if (is_distance(name)) continue;
@@ -236,7 +254,8 @@ class KeySearch {
       members.SendAsPairs(results_.Next());
     }
     WINNOW_TRY(results_.CheckSize());
-    return memory_.Resize(std::max(memory_.bytes(), 2 * results_.text().size()), "the search's reply");
+    return memory_.Resize(std::max(memory_.bytes(), 2 * results_.text().size()),
+                          "the search's reply");
   }
 
   Call& call_;
@@ -254,7 +273,8 @@ class KeySearch {
 Result<void> Search(Call& call) {
   WINNOW_ASSIGN(const keyspace::SharedIndex index, IndexOf(call));
   WINNOW_ASSIGN(const SearchRequest request, SearchRequest::Parse(call.From(3), *index));
-  WINNOW_ASSIGN(const ParsedQuery parsed, ParseQuery(call.args[2], *index, request.options.parameters));
+  WINNOW_ASSIGN(const ParsedQuery parsed,
+                ParseQuery(call.args[2], *index, request.options.parameters));
   WINNOW_ASSIGN(SearchPlan plan, SearchPlan::Of(parsed, *index, request.options));
   WINNOW_ASSIGN(const TableView rows, AwaitRows(call, *index, request.options.timeout_ms));
   plan.Count(call.shared.searches);

@@ -8,7 +8,8 @@ Result<bool> QueryOptions::Take(Arguments& rest) {
     WINNOW_ASSIGN(const Strings pairs, rest.Counted());
     if (pairs.size() % 2 != 0) return Refuse("Parameter count must be an even number.");
     for (std::size_t i = 0; i < pairs.size(); i += 2) {
-      if (!parameters.emplace(pairs[i], pairs[i + 1]).second) return Refuse("Parameter `{}` is defined twice.", Shown(pairs[i]));
+      if (!parameters.emplace(pairs[i], pairs[i + 1]).second)
+        return Refuse("Parameter `{}` is defined twice.", Shown(pairs[i]));
     }
   } else if (rest.Take("DIALECT")) {
     WINNOW_ASSIGN(dialect, rest.Integer(2, 4));
@@ -26,14 +27,17 @@ Result<bool> QueryOptions::Take(Arguments& rest) {
     WINNOW_ASSIGN(scorer, rest.Word());
   } else {
     // On one server, these all mean the same.
-    return IsAnyOf(rest.front(), {"localonly", "allshards", "someshards", "consistent", "inconsistent"}) && rest.Word();
+    return IsAnyOf(rest.front(),
+                   {"localonly", "allshards", "someshards", "consistent", "inconsistent"}) &&
+           rest.Word();
   }
   return true;
 }
 
 Result<void> QueryOptions::CheckScorer() const {
   if (IsAnyOf(scorer, {"bm25std", "bm25"})) return {};
-  return Fail(ErrorCode::kUnsupported, "SCORER {} is not supported: scores are BM25STD", Shown(scorer));
+  return Fail(ErrorCode::kUnsupported, "SCORER {} is not supported: scores are BM25STD",
+              Shown(scorer));
 }
 
 }  // namespace winnow::valkey

@@ -32,7 +32,9 @@ bool IsText(const QueryNode& node) {
   return node.kind == Node::kWords || (joins && std::ranges::all_of(node.parts, IsText));
 }
 
-bool HasNot(const TextQuery& query) { return query.kind == TextKind::kNot || std::ranges::any_of(query.parts, HasNot); }
+bool HasNot(const TextQuery& query) {
+  return query.kind == TextKind::kNot || std::ranges::any_of(query.parts, HasNot);
+}
 
 TextQuery Joined(TextKind kind, std::vector<TextQuery> parts) {
   if (parts.size() == 1 && kind != TextKind::kNot) return std::move(parts[0]);
@@ -50,7 +52,8 @@ TextQuery AllOfText(std::vector<TextQuery> parts, const Attributes& attributes) 
   }
   std::vector<TextQuery> all(negated.begin(), negated.end());
   parts.erase(negated.begin(), negated.end());
-  TextQuery& placed = all.emplace_back(Joined(attributes.slop < 0 ? TextKind::kBefore : TextKind::kProximity, std::move(parts)));
+  TextQuery& placed = all.emplace_back(
+      Joined(attributes.slop < 0 ? TextKind::kBefore : TextKind::kProximity, std::move(parts)));
   placed.number = static_cast<std::uint32_t>(attributes.slop + 1);
   placed.is_ordered = attributes.in_order;
   return Joined(TextKind::kAnd, std::move(all));
@@ -58,18 +61,24 @@ TextQuery AllOfText(std::vector<TextQuery> parts, const Attributes& attributes) 
 
 float OffsetOf(const Field& field) { return field.vector.metric == Metric::kInnerProduct ? 1 : 0; }
 
-// It never searches less than it would by itself, since Valkey's default of 10 is tuned for raw vectors.
+// It never searches less than it would by itself, since Valkey's default of 10 is tuned for raw
+// vectors.
 KnnClause ClauseOf(const VectorClause& near, std::uint32_t k) {
   const Field& field = *near.field;
-  KnnClause clause{field.column, near.vector, {.k = k, .exact = near.is_exact || !field.vector.has_graph}, OffsetOf(field)};
-  const std::int64_t ef = near.ef.value_or(ToInteger(NoteOf(field.notes, "ef_runtime")).value_or(0));
+  KnnClause clause{field.column,
+                   near.vector,
+                   {.k = k, .exact = near.is_exact || !field.vector.has_graph},
+                   OffsetOf(field)};
+  const std::int64_t ef =
+      near.ef.value_or(ToInteger(NoteOf(field.notes, "ef_runtime")).value_or(0));
   if (ef > DefaultEf(k)) clause.options.ef = std::min<std::int64_t>(ef, kEfMax);
   return clause;
 }
 
 class SearchPlanner {
  public:
-  SearchPlanner(const keyspace::Index& index, const QueryOptions& options) : index_(index), options_(options) {}
+  SearchPlanner(const keyspace::Index& index, const QueryOptions& options)
+      : index_(index), options_(options) {}
 
   Result<SearchPlan> Run(const ParsedQuery& parsed) {
     for (const Field& field : index_.fields) {
@@ -77,16 +86,19 @@ class SearchPlanner {
     }
     for (const std::string_view name : options_.in_fields) {
       const Field* field = index_.FindField(name);
-      if (field == nullptr || field->type != FieldType::kText) return Refuse("INFIELDS: `{}` is not a text field", Shown(name));
+      if (field == nullptr || field->type != FieldType::kText)
+        return Refuse("INFIELDS: `{}` is not a text field", Shown(name));
       in_fields_.push_back(field->text_place);
     }
     std::ranges::sort(in_fields_);
     plan_.score_factor = index_.score;
     if (parsed.knn) {
-      plan_.query.knn = {ClauseOf(*parsed.knn, static_cast<std::uint32_t>(std::max<std::int64_t>(parsed.k, 1)))};
+      plan_.query.knn = {
+          ClauseOf(*parsed.knn, static_cast<std::uint32_t>(std::max<std::int64_t>(parsed.k, 1)))};
       plan_.distances.emplace_back(parsed.knn->alias, DistanceInput());
     }
-    WINNOW_ASSIGN(const bool says_something, AddRequired(parsed.filter, {1, options_.slop, options_.in_order}));
+    WINNOW_ASSIGN(const bool says_something,
+                  AddRequired(parsed.filter, {1, options_.slop, options_.in_order}));
     if (!says_something || (parsed.knn && parsed.k == 0)) plan_.query.keys.emplace();
     if (!conditions_.empty()) {
       WINNOW_ASSIGN(plan_.query.filter, build::And(std::move(conditions_)));
@@ -100,17 +112,21 @@ class SearchPlanner {
     if (required_.empty() && scoring_.empty()) return;
     TextClause& clause = plan_.query.text.emplace();
     clause.only_scores = required_.empty();
-    if (!required_.empty()) scoring_.insert(scoring_.begin(), Joined(TextKind::kAnd, std::move(required_)));
-    clause.query = Joined(clause.only_scores ? TextKind::kOr : TextKind::kMaybe, std::move(scoring_));
+    if (!required_.empty())
+      scoring_.insert(scoring_.begin(), Joined(TextKind::kAnd, std::move(required_)));
+    clause.query =
+        Joined(clause.only_scores ? TextKind::kOr : TextKind::kMaybe, std::move(scoring_));
     for (const Field* field : text_fields_) clause.field_weights.push_back(field->weight);
   }
 
   // Whether any field that it is sought in indexes any of its words.
   Result<bool> HasWords(const TextQuery& words) {
-    if (text_fields_.empty()) return Refuse("The index has no text field to search for `{}` in", Shown(words.text));
+    if (text_fields_.empty())
+      return Refuse("The index has no text field to search for `{}` in", Shown(words.text));
     if (words.has_wildcards) return true;
     for (const Field* field : text_fields_) {
-      if (!words.fields.empty() && std::ranges::count(words.fields, field->text_place) == 0) continue;
+      if (!words.fields.empty() && std::ranges::count(words.fields, field->text_place) == 0)
+        continue;
       auto known = analyzers_.find(field);
       if (known == analyzers_.end()) {
         AnalyzerOptions unstemmed = field->analyzer;
@@ -119,7 +135,8 @@ class SearchPlanner {
         known = analyzers_.emplace(field, std::move(analyzer)).first;
       }
       bool has_term = false;
-      known->second.ForEachTerm(words.text, [&](std::string_view, std::uint32_t) { has_term = true; });
+      known->second.ForEachTerm(words.text,
+                                [&](std::string_view, std::uint32_t) { has_term = true; });
       if (has_term) return true;
     }
     return false;
@@ -173,13 +190,15 @@ class SearchPlanner {
     } else {
       WINNOW_ASSIGN(std::optional<Expression> condition, ConditionOf(node, attributes, false));
       says_something = condition.has_value();
-      if (condition && condition->constant != Value::Bool(true)) conditions_.push_back(std::move(*condition));
+      if (condition && condition->constant != Value::Bool(true))
+        conditions_.push_back(std::move(*condition));
     }
     return says_something;
   }
 
   // It is true or false of every row. Unset if it has only stop words.
-  Result<std::optional<Expression>> ConditionOf(const QueryNode& node, const Attributes& attributes, bool is_negated) {
+  Result<std::optional<Expression>> ConditionOf(const QueryNode& node, const Attributes& attributes,
+                                                bool is_negated) {
     if (IsText(node)) {
       bool has_words = false;
       WINNOW_ASSIGN(TextQuery text, TextOf(node, attributes, has_words));
@@ -188,17 +207,20 @@ class SearchPlanner {
       plan_.query.text_tests.push_back(std::move(text));
       return Negated(TextTestInput(plan_.query.text_tests.size() - 1), is_negated);
     }
-    if (node.kind == Node::kNot) return ConditionOf(node.parts[0], attributes.Within(node), !is_negated);
+    if (node.kind == Node::kNot)
+      return ConditionOf(node.parts[0], attributes.Within(node), !is_negated);
     if (node.kind == Node::kOptional) {
       const std::size_t tests = plan_.query.text_tests.size();
       WINNOW_TRY(ConditionOf(node.parts[0], attributes.Within(node), is_negated));
       plan_.query.text_tests.resize(tests);
     }
-    if (node.kind == Node::kAll || node.kind == Node::kOptional) return Expression::Constant(Value::Bool(!is_negated));
+    if (node.kind == Node::kAll || node.kind == Node::kOptional)
+      return Expression::Constant(Value::Bool(!is_negated));
     if (node.kind != Node::kAnd && node.kind != Node::kOr) return FieldCondition(node, is_negated);
     std::vector<Expression> terms;
     for (const QueryNode& part : Gathered(node)) {
-      WINNOW_ASSIGN(std::optional<Expression> term, ConditionOf(part, attributes.Within(node), is_negated));
+      WINNOW_ASSIGN(std::optional<Expression> term,
+                    ConditionOf(part, attributes.Within(node), is_negated));
       if (term) terms.push_back(std::move(*term));
     }
     if (terms.empty()) return std::nullopt;
@@ -212,19 +234,24 @@ class SearchPlanner {
   // A key that lacks the field passes its negation.
   Result<Expression> FieldCondition(const QueryNode& node, bool is_negated) {
     const Column& column = index_.table->schema.columns[node.field->column];
-    WINNOW_ASSIGN(Expression is_missing, build::Call("is null", {Expression::Input(node.field->column, column.type)}));
+    WINNOW_ASSIGN(Expression is_missing,
+                  build::Call("is null", {Expression::Input(node.field->column, column.type)}));
     if (node.kind == Node::kMissing) return Negated(std::move(is_missing), is_negated);
-    WINNOW_ASSIGN(Expression holds, node.kind == Node::kTags ? keyspace::HasTag(*node.field, node.tags)
-                                    : node.kind == Node::kRange ? ConditionOfRange(node) : Within(node));
+    WINNOW_ASSIGN(Expression holds, node.kind == Node::kTags
+                                        ? keyspace::HasTag(*node.field, node.tags)
+                                    : node.kind == Node::kRange ? ConditionOfRange(node)
+                                                                : Within(node));
     if (!is_negated) return holds;
     WINNOW_ASSIGN(Expression fails, build::Not(std::move(holds)));
     return build::Or(build::List(std::move(fails), std::move(is_missing)));
   }
 
   Result<Expression> Within(const QueryNode& node) {
-    WINNOW_ASSIGN(Expression distance, DistanceOf(index_.table->schema, node.field->column, node.near.vector, OffsetOf(*node.field)));
+    WINNOW_ASSIGN(Expression distance, DistanceOf(index_.table->schema, node.field->column,
+                                                  node.near.vector, OffsetOf(*node.field)));
     if (!node.near.alias.empty()) plan_.distances.emplace_back(node.near.alias, distance);
-    return build::Compare(Comparison::kLessEqual, std::move(distance), Expression::Constant(Value::Double(node.high)));
+    return build::Compare(Comparison::kLessEqual, std::move(distance),
+                          Expression::Constant(Value::Double(node.high)));
   }
 
   const keyspace::Index& index_;
@@ -240,18 +267,21 @@ class SearchPlanner {
 
 }  // namespace
 
-Result<SearchPlan> SearchPlan::Of(const ParsedQuery& parsed, const keyspace::Index& index, const QueryOptions& options) {
+Result<SearchPlan> SearchPlan::Of(const ParsedQuery& parsed, const keyspace::Index& index,
+                                  const QueryOptions& options) {
   return SearchPlanner(index, options).Run(parsed);
 }
 
 Result<Expression> SearchPlan::Score() const {
   if (!query.text) return Expression::Constant(Value::Double(0));
   if (score_factor == 1) return WeightInput(Ranker::kOkapi);
-  return build::Call("*", {WeightInput(Ranker::kOkapi), Expression::Constant(Value::Double(score_factor))});
+  return build::Call(
+      "*", {WeightInput(Ranker::kOkapi), Expression::Constant(Value::Double(score_factor))});
 }
 
 const Expression* SearchPlan::FindDistance(std::string_view name) const {
-  const auto found = std::ranges::find(distances, name, [](const auto& distance) { return distance.first; });
+  const auto found =
+      std::ranges::find(distances, name, [](const auto& distance) { return distance.first; });
   return found == distances.end() ? nullptr : &found->second;
 }
 

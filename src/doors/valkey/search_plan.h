@@ -8,7 +8,8 @@ namespace winnow::valkey {
 
 // Which rows a query keeps, as the engine is asked for them.
 struct SearchPlan {
-  static Result<SearchPlan> Of(const ParsedQuery& parsed, const keyspace::Index& index, const QueryOptions& options);
+  static Result<SearchPlan> Of(const ParsedQuery& parsed, const keyspace::Index& index,
+                               const QueryOptions& options);
 
   // A double. It is 0 unless the query has words.
   [[nodiscard]] Result<Expression> Score() const;

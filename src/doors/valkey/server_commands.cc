@@ -43,13 +43,16 @@ Result<void> SetConfig(Call& call, Arguments rest) {
       WINNOW_ASSIGN(timeout, rest.Integer(0, std::numeric_limits<std::int32_t>::max()));
     } else {
       const std::string name = Lowered(*rest.Word());
-      const auto known = std::ranges::find(settings, name, [](const auto& setting) { return setting.first; });
+      const auto known =
+          std::ranges::find(settings, name, [](const auto& setting) { return setting.first; });
       if (known == settings.end()) {
         return Refuse("Unknown option or number of arguments for CONFIG SET - '{}'", Shown(name));
       }
       if (EqualIgnoringCase(*rest.Word(), known->second)) continue;
-      return Refuse("CONFIG SET failed (possibly related to argument '{}') - it is '{}', and cannot be "
-                    "changed while winnow runs", name, known->second);
+      return Refuse(
+          "CONFIG SET failed (possibly related to argument '{}') - it is '{}', and cannot be "
+          "changed while winnow runs",
+          name, known->second);
     }
   }
   call.shared.shows_developer_info = shows;
@@ -62,8 +65,9 @@ Result<void> Config(Call& call) {
   Arguments rest = call.From(1);
   if (rest.size() >= 3 && rest.size() % 2 == 1 && rest.Take("SET")) return SetConfig(call, rest);
   if (rest.size() < 2 || !rest.Take("GET")) {
-    return Refuse("unknown subcommand '{}', or wrong number of arguments for it. CONFIG has GET and SET",
-                  Shown(call.args[1]));
+    return Refuse(
+        "unknown subcommand '{}', or wrong number of arguments for it. CONFIG has GET and SET",
+        Shown(call.args[1]));
   }
   auto settings = SettingsOf(call.shared);
   std::erase_if(settings, [&](const auto& setting) {
@@ -88,7 +92,8 @@ void Describe(const Command* command, Reply& reply) {
   reply.Integer(command->arity);
   reply.Set(writes || reads ? 1 : 0);
   if (writes || reads) reply.Simple(writes ? "write" : "readonly");
-  for (const int place : {command->keys.first, command->keys.last, command->keys.step}) reply.Integer(place);
+  for (const int place : {command->keys.first, command->keys.last, command->keys.step})
+    reply.Integer(place);
   // Categories, tips, key specifications and subcommands.
   for (int i = 0; i < 4; ++i) reply.Set(0);
 }
@@ -98,7 +103,8 @@ Result<void> KeysOf(Strings args, Reply& reply) {
   const auto [first, last, step] = command->keys;
   if (first == 0) return Refuse("The command has no key arguments");
   std::vector<std::string_view> names;
-  for (std::int64_t i = first; i <= (last < 0 ? std::ssize(args) + last : last); i += step) names.push_back(args[i]);
+  for (std::int64_t i = first; i <= (last < 0 ? std::ssize(args) + last : last); i += step)
+    names.push_back(args[i]);
   reply.Bulks(names);
   return {};
 }
@@ -119,7 +125,8 @@ Result<void> Commands(Call& call) {
     for (const Command* command : chosen) {
       reply.Bulk(command->name);
       reply.Map(2);
-      for (const std::string_view text : {"summary", "See docs/valkey.md", "group", "generic"}) reply.Bulk(text);
+      for (const std::string_view text : {"summary", "See docs/valkey.md", "group", "generic"})
+        reply.Bulk(text);
     }
   } else if (names.empty() && rest.Take("COUNT")) {
     reply.Count(chosen.size());
@@ -129,8 +136,10 @@ Result<void> Commands(Call& call) {
   } else if (!names.empty() && rest.Take("GETKEYS")) {
     return KeysOf(names, reply);
   } else {
-    return Refuse("unknown subcommand '{}', or wrong number of arguments for it. COMMAND has COUNT, "
-                  "DOCS, GETKEYS, INFO and LIST", Shown(call.args[1]));
+    return Refuse(
+        "unknown subcommand '{}', or wrong number of arguments for it. COMMAND has COUNT, "
+        "DOCS, GETKEYS, INFO and LIST",
+        Shown(call.args[1]));
   }
   return {};
 }
@@ -143,7 +152,9 @@ Result<void> Module(Call& call) {
   return {};
 }
 
-Result<void> NoCluster(Call& /*call*/) { return Refuse("This instance has cluster support disabled"); }
+Result<void> NoCluster(Call& /*call*/) {
+  return Refuse("This instance has cluster support disabled");
+}
 
 Result<void> Role(Call& call) {
   call.reply.Array(3);
@@ -155,7 +166,8 @@ Result<void> Role(Call& call) {
 
 Result<void> Time(Call& call) {
   const std::int64_t micros = call.shared.clock().UnixTime() / std::chrono::microseconds(1);
-  call.reply.Bulks(std::array{std::to_string(micros / 1'000'000), std::to_string(micros % 1'000'000)});
+  call.reply.Bulks(
+      std::array{std::to_string(micros / 1'000'000), std::to_string(micros % 1'000'000)});
   return {};
 }
 
@@ -174,7 +186,8 @@ Result<void> Save(Call& call) {
 }
 
 Result<void> SaveLater(Call& call) {
-  if (call.args.size() > 2 || (call.args.size() == 2 && !EqualIgnoringCase(call.args[1], "SCHEDULE"))) {
+  if (call.args.size() > 2 ||
+      (call.args.size() == 2 && !EqualIgnoringCase(call.args[1], "SCHEDULE"))) {
     return SyntaxError();
   }
   Shared& shared = call.shared;
@@ -211,7 +224,8 @@ constexpr std::array kServerCommands = std::to_array<Command>({
 
 // Clients turn features on by these numbers, which are those of the modules that are followed.
 void ListModules(Reply& reply) {
-  constexpr std::array<std::pair<std::string_view, int>, 2> kModules = {{{"search", 66049}, {"ReJSON", 20600}}};
+  constexpr std::array<std::pair<std::string_view, int>, 2> kModules = {
+      {{"search", 66049}, {"ReJSON", 20600}}};
   reply.Array(kModules.size());
   for (const auto& [name, version] : kModules) {
     reply.Map(2);

@@ -10,7 +10,9 @@ constexpr std::size_t kHeldRepliesMax = 16384;
 constexpr Duration kIndexPoll = std::chrono::milliseconds(5);
 
 // A web page can make a browser send these to a port of its own machine.
-bool LooksLikeHttp(std::string_view name) { return name.size() >= 4 && IsAnyOf(name, {"post", "host:"}); }
+bool LooksLikeHttp(std::string_view name) {
+  return name.size() >= 4 && IsAnyOf(name, {"post", "host:"});
+}
 
 }  // namespace
 
@@ -48,12 +50,14 @@ Step Session::Advance(Turn& turn) {
     step = Finish(outcome_ ? Result<void>() : Fail(outcome_.error()), turn);
   } else if (ended == Wait::kPublication && !outcome_) {
     held_.clear();
-    for (std::size_t i = 0; i < held_replies_; ++i) Reply(held_, state_.dialect).Error(outcome_.error().message);
+    for (std::size_t i = 0; i < held_replies_; ++i)
+      Reply(held_, state_.dialect).Error(outcome_.error().message);
     unpublished_ = 0;
   }
   while (!step) {
     Release(turn);
-    if (held_.size() >= Turn::kOutputBytes || held_replies_ >= kHeldRepliesMax) return AwaitPublication();
+    if (held_.size() >= Turn::kOutputBytes || held_replies_ >= kHeldRepliesMax)
+      return AwaitPublication();
     if (next_ == pipeline_.requests.size()) Parse(turn.input);
     if (is_closing_ || next_ == pipeline_.requests.size()) {
       step = Idle(turn);
@@ -110,7 +114,8 @@ std::optional<Step> Session::Dispatch(Turn& turn) {
   const auto stands_alone = [](const Request& other) {
     return other.command == nullptr || other.Has(Command::kAlone | Command::kControl);
   };
-  const std::size_t stretch = next_ < alone_until_ ? 0 : std::ranges::find_if(left, stands_alone) - left.begin();
+  const std::size_t stretch =
+      next_ < alone_until_ ? 0 : std::ranges::find_if(left, stands_alone) - left.begin();
   run_.list = &pipeline_;
   run_.requests = left.first(std::max<std::size_t>(stretch, 1));
   run_.watched = nullptr;
@@ -120,7 +125,12 @@ std::optional<Step> Session::Dispatch(Turn& turn) {
 std::optional<Step> Session::Start(Turn& turn) {
   run_.state_before = state_;
   run_.waited = waiting_since_ ? shared_.clock().Elapsed() - *waiting_since_ : Duration();
-  const bool writes = std::ranges::any_of(run_.requests, [](const Request& request) { return request.Has(Command::kWrites); });
+  const bool writes = std::ranges::any_of(
+      run_.requests, [](const Request& request) { return request.Has(Command::kWrites); });
+  if (std::ranges::any_of(run_.requests,
+                          [](const Request& request) { return request.Has(Command::kAlone); })) {
+    peer_.StepAside();
+  }
   if (!writes && unpublished_ == 0 && (run_.watched == nullptr || watched_.empty())) {
     return Finish(shared_.keyspace.Read(write_.work), turn);
   }

@@ -13,6 +13,7 @@ class Session final : public Conversation {
   ~Session() override;
 
   Step Advance(Turn& turn) override;
+  [[nodiscard]] bool is_mostly_quick() const override { return true; }
   void Interrupt() override;
 
  private:

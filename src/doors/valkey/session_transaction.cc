@@ -12,7 +12,8 @@ Result<void> Session::Enqueue(const Request& request) {
   for (const std::string_view argument : args) bytes += 2 * sizeof argument + argument.size();
   WINNOW_TRY(queued_memory_.Resize(queued_memory_.bytes() + bytes, "the transaction"));
   queued_.requests.push_back({request.command, queued_.arguments.size(), args.size()});
-  for (const std::string_view argument : args) queued_.arguments.push_back(queued_.copies.Copy(argument));
+  for (const std::string_view argument : args)
+    queued_.arguments.push_back(queued_.copies.Copy(argument));
   return {};
 }
 
@@ -55,7 +56,8 @@ std::optional<Step> Session::Control(const Request& request, Turn& turn) {
     done = Enqueue(request);
     answer = "QUEUED";
   } else {
-    if (name == "exec") done = Refuse("EXECABORT Transaction discarded because of previous errors.");
+    if (name == "exec")
+      done = Refuse("EXECABORT Transaction discarded because of previous errors.");
     if (!is_in_multi_ && (name == "exec" || name == "discard")) {
       done = Refuse("{} without MULTI", name == "exec" ? "EXEC" : "DISCARD");
     } else {

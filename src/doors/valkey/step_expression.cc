@@ -69,13 +69,15 @@ Result<Expression> Converted(Expression value, char parameter) {
 
 Result<Expression> CallRegistered(const StepFunction& function, std::vector<Expression> arguments) {
   if (arguments.size() != function.parameters.size()) {
-    return Refuse("{}() takes {} arguments, not {}", function.name, function.parameters.size(), arguments.size());
+    return Refuse("{}() takes {} arguments, not {}", function.name, function.parameters.size(),
+                  arguments.size());
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     WINNOW_ASSIGN(arguments[i], Converted(std::move(arguments[i]), function.parameters[i]));
   }
   WINNOW_ASSIGN(Expression result, build::Call(function.registered, std::move(arguments)));
-  if (result.type == Type::kInt) return Arithmetic("+", std::move(result), NumberConstant(function.offset));
+  if (result.type == Type::kInt)
+    return Arithmetic("+", std::move(result), NumberConstant(function.offset));
   return result;
 }
 
@@ -92,7 +94,8 @@ Result<Expression> StartOf(std::string_view period, const Expression& time) {
 }
 
 Result<Expression> CallFunction(const std::string& name, std::vector<Expression> arguments) {
-  if (name == "timefmt" && arguments.size() == 1) arguments.push_back(Expression::Constant(Value::String("%FT%TZ")));
+  if (name == "timefmt" && arguments.size() == 1)
+    arguments.push_back(Expression::Constant(Value::String("%FT%TZ")));
   const auto* const known = std::ranges::find(kStepFunctions, name, &StepFunction::name);
   if (known != kStepFunctions.end()) return CallRegistered(*known, std::move(arguments));
   if (name == "concat") {
@@ -102,7 +105,8 @@ Result<Expression> CallFunction(const std::string& name, std::vector<Expression>
   if (!IsAnyOf(name, {"exists", "to_number", "to_str", "minute", "hour", "day", "month"})) {
     return Refuse("Function `{}` is unknown", Shown(name));
   }
-  if (arguments.size() != 1) return Refuse("{}() takes one argument, not {}", name, arguments.size());
+  if (arguments.size() != 1)
+    return Refuse("{}() takes one argument, not {}", name, arguments.size());
   if (name.starts_with("to_")) return Converted(std::move(arguments[0]), name[3]);
   if (name != "exists") return StartOf(name, arguments[0]);
   WINNOW_ASSIGN(Expression is_missing, build::Call("is null", std::move(arguments)));
@@ -137,16 +141,25 @@ class StepParser {
   };
   static constexpr int kComparisonRank = 3;
   static constexpr int kPowerRank = 7;
-  static constexpr std::array<Operator, 14> kOperators = {{
-      {"||", 1, {}}, {"&&", 2, {}},
-      {"==", kComparisonRank, Comparison::kEqual}, {"!=", kComparisonRank, Comparison::kNotEqual},
-      {"<=", kComparisonRank, Comparison::kLessEqual}, {">=", kComparisonRank, Comparison::kGreaterEqual},
-      {"<", kComparisonRank, Comparison::kLess}, {">", kComparisonRank, Comparison::kGreater},
-      {"+", 4, {}}, {"-", 4, {}}, {"*", 5, {}},
-      {"/", 5, {}}, {"%", 5, {}}, {"^", kPowerRank, {}}}};
+  static constexpr std::array<Operator, 14> kOperators = {
+      {{"||", 1, {}},
+       {"&&", 2, {}},
+       {"==", kComparisonRank, Comparison::kEqual},
+       {"!=", kComparisonRank, Comparison::kNotEqual},
+       {"<=", kComparisonRank, Comparison::kLessEqual},
+       {">=", kComparisonRank, Comparison::kGreaterEqual},
+       {"<", kComparisonRank, Comparison::kLess},
+       {">", kComparisonRank, Comparison::kGreater},
+       {"+", 4, {}},
+       {"-", 4, {}},
+       {"*", 5, {}},
+       {"/", 5, {}},
+       {"%", 5, {}},
+       {"^", kPowerRank, {}}}};
 
   [[nodiscard]] Failure Invalid(std::string_view cause) const {
-    return Refuse("Invalid expression `{}`, at offset {}: {}", Shown(text_), text_.size() - rest_.size(), cause);
+    return Refuse("Invalid expression `{}`, at offset {}: {}", Shown(text_),
+                  text_.size() - rest_.size(), cause);
   }
 
   bool Take(std::string_view token) {
@@ -157,28 +170,38 @@ class StepParser {
   }
 
   std::string TakeName() {
-    const auto is_letter = [](char c) { return c == '_' || (c & 0x80) != 0 || (c >= '0' && c <= '9') || (FoldCase(c) >= 'a' && FoldCase(c) <= 'z'); };
+    const auto is_letter = [](char c) {
+      return c == '_' || (c & 0x80) != 0 || (c >= '0' && c <= '9') ||
+             (FoldCase(c) >= 'a' && FoldCase(c) <= 'z');
+    };
     std::size_t size = 0;
-    while (size < rest_.size() && (is_letter(rest_[size]) || rest_[size] == '\\')) size += rest_[size] == '\\' ? 2 : 1;
+    while (size < rest_.size() && (is_letter(rest_[size]) || rest_[size] == '\\'))
+      size += rest_[size] == '\\' ? 2 : 1;
     const std::string_view name = rest_.substr(0, size);
     rest_.remove_prefix(name.size());
     return Unescaped(name);
   }
 
   static Result<Expression> Combine(const Operator& with, Expression left, Expression right) {
-    if (with.rank == kComparisonRank) return Compared(with.comparison, std::move(left), std::move(right));
-    if (with.rank > kComparisonRank) return Arithmetic(with.rank == kPowerRank ? "pow" : with.sign, std::move(left), std::move(right));
+    if (with.rank == kComparisonRank)
+      return Compared(with.comparison, std::move(left), std::move(right));
+    if (with.rank > kComparisonRank)
+      return Arithmetic(with.rank == kPowerRank ? "pow" : with.sign, std::move(left),
+                        std::move(right));
     WINNOW_ASSIGN(left, AsTruth(std::move(left)));
     WINNOW_ASSIGN(right, AsTruth(std::move(right)));
-    return (with.sign == "&&" ? build::And : build::Or)(build::List(std::move(left), std::move(right)));
+    return (with.sign == "&&" ? build::And
+                              : build::Or)(build::List(std::move(left), std::move(right)));
   }
 
   // With the operators above `rank`.
   Result<Expression> Parse(int rank) {
-    if (++depth_ > kQueryDepthMax) return Invalid(fmt::format("it is nested deeper than {}", kQueryDepthMax));
+    if (++depth_ > kQueryDepthMax)
+      return Invalid(fmt::format("it is nested deeper than {}", kQueryDepthMax));
     WINNOW_ASSIGN(Expression left, ParseOperand());
     for (;;) {
-      const auto* const next = std::ranges::find_if(kOperators, [&](const Operator& each) { return each.rank > rank && Take(each.sign); });
+      const auto* const next = std::ranges::find_if(
+          kOperators, [&](const Operator& each) { return each.rank > rank && Take(each.sign); });
       if (next == kOperators.end()) break;
       WINNOW_ASSIGN(Expression right, Parse(next->rank - (next->rank == kPowerRank ? 1 : 0)));
       WINNOW_ASSIGN(left, Combine(*next, std::move(left), std::move(right)));
@@ -189,7 +212,8 @@ class StepParser {
 
   Result<Expression> Counted(Result<Expression> part) {
     if (part && (nodes_ += NodesOf(*part)) > kStepExpressionNodesMax) {
-      return Invalid(fmt::format("with what it refers to, it has more than {} parts", kStepExpressionNodesMax));
+      return Invalid(fmt::format("with what it refers to, it has more than {} parts",
+                                 kStepExpressionNodesMax));
     }
     return part;
   }
@@ -199,7 +223,9 @@ class StepParser {
       WINNOW_ASSIGN(Expression operand, Parse(kPowerRank - 1));
       if (!is_not) return Arithmetic("-", NumberConstant(0), std::move(operand));
       WINNOW_ASSIGN(operand, AsTruth(std::move(operand)));
-      WINNOW_ASSIGN(operand, build::Call("ifnull", build::List(std::move(operand), Expression::Constant(Value::Bool(false)))));
+      WINNOW_ASSIGN(operand,
+                    build::Call("ifnull", build::List(std::move(operand),
+                                                      Expression::Constant(Value::Bool(false)))));
       return build::Not(std::move(operand));
     }
     if (Take("(")) {
@@ -222,11 +248,13 @@ class StepParser {
       std::size_t end = 1;
       while (end < rest_.size() && rest_[end] != rest_[0]) end += rest_[end] == '\\' ? 2 : 1;
       if (end >= rest_.size()) return Invalid("the string has no end");
-      return Expression::Constant(Value::String(Unescaped(std::exchange(rest_, rest_.substr(end + 1)).substr(1, end - 1))));
+      return Expression::Constant(
+          Value::String(Unescaped(std::exchange(rest_, rest_.substr(end + 1)).substr(1, end - 1))));
     }
     Take("+");
     double number = 0;
-    if (const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
+    if (const auto [end, error] =
+            std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
         error == std::errc() && !std::isnan(number)) {
       rest_.remove_prefix(end - rest_.data());
       return NumberConstant(std::min(number, keyspace::kInfinite));
@@ -252,7 +280,8 @@ class StepParser {
 
 }  // namespace
 
-Result<Expression> ParseStepExpression(std::string_view text, const FindProperty& find, const QueryParameters& parameters) {
+Result<Expression> ParseStepExpression(std::string_view text, const FindProperty& find,
+                                       const QueryParameters& parameters) {
   return StepParser(text, find, parameters).Run();
 }
 

@@ -14,7 +14,8 @@ inline constexpr std::size_t kStepExpressionNodesMax = 4096;
 // By its name, without the @.
 using FindProperty = std::function<Result<Expression>(std::string_view name)>;
 
-Result<Expression> ParseStepExpression(std::string_view text, const FindProperty& find, const QueryParameters& parameters);
+Result<Expression> ParseStepExpression(std::string_view text, const FindProperty& find,
+                                       const QueryParameters& parameters);
 
 // Text that is no number is NULL as one.
 Result<Expression> AsNumber(Expression value);

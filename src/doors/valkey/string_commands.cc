@@ -6,11 +6,16 @@
 namespace winnow::valkey {
 namespace {
 
-Result<const Key*> ReadString(const Call& call) { return call.Read(call.args[1], KeyKind::kString); }
+Result<const Key*> ReadString(const Call& call) {
+  return call.Read(call.args[1], KeyKind::kString);
+}
 
-void SendValue(const Key* key, Reply& reply) { key == nullptr ? reply.Null() : reply.Bulk(key->body); }
+void SendValue(const Key* key, Reply& reply) {
+  key == nullptr ? reply.Null() : reply.Bulk(key->body);
+}
 
-Result<void> PutString(const Call& call, std::string_view name, std::string_view value, std::int64_t expires) {
+Result<void> PutString(const Call& call, std::string_view name, std::string_view value,
+                       std::int64_t expires) {
   return call.keys.Put(call.state.db, name, {KeyKind::kString, expires, std::string(value)});
 }
 
@@ -22,9 +27,11 @@ struct SetOptions {
     std::optional<std::size_t> unit;
     std::string_view time;
     for (Arguments rest = call.From(is_set ? 3 : 2); !rest.empty();) {
-      const auto* const named = std::ranges::find_if(kUnits, [&](auto name) { return EqualIgnoringCase(name, rest.front()); });
+      const auto* const named = std::ranges::find_if(
+          kUnits, [&](auto name) { return EqualIgnoringCase(name, rest.front()); });
       const std::size_t place = named - kUnits.begin();
-      if (named != kUnits.end() && rest.size() >= 2 && !options.keeps && unit.value_or(place) == place) {
+      if (named != kUnits.end() && rest.size() >= 2 && !options.keeps &&
+          unit.value_or(place) == place) {
         rest.Take(*named);
         unit = place;
         time = *rest.Word();
@@ -64,7 +71,8 @@ Result<void> Get(Call& call) {
 Result<void> Set(Call& call) {
   WINNOW_ASSIGN(const SetOptions options, SetOptions::Parse(call, true));
   WINNOW_ASSIGN(const std::int64_t expires, options.Expiry(call));
-  WINNOW_ASSIGN(const Key* old, options.gets ? ReadString(call) : call.keys.Find(call.state.db, call.args[1]));
+  WINNOW_ASSIGN(const Key* old,
+                options.gets ? ReadString(call) : call.keys.Find(call.state.db, call.args[1]));
   const bool applies = !(old != nullptr ? options.if_absent : options.if_present);
   if (options.gets) {
     SendValue(old, call.reply);
@@ -72,12 +80,14 @@ Result<void> Set(Call& call) {
     applies ? call.reply.Ok() : call.reply.Null();
   }
   if (!applies) return {};
-  return PutString(call, call.args[1], call.args[2], options.keeps && old != nullptr ? old->expires : expires);
+  return PutString(call, call.args[1], call.args[2],
+                   options.keeps && old != nullptr ? old->expires : expires);
 }
 
 template <bool kMilliseconds>
 Result<void> SetExpiring(Call& call) {
-  WINNOW_ASSIGN(const std::int64_t expires, ExpiryOf(call, call.args[2], {kMilliseconds, false}, true));
+  WINNOW_ASSIGN(const std::int64_t expires,
+                ExpiryOf(call, call.args[2], {kMilliseconds, false}, true));
   call.reply.Ok();
   return PutString(call, call.args[1], call.args[3], expires);
 }
@@ -124,7 +134,8 @@ Result<void> SetMany(Call& call) {
     WINNOW_ASSIGN(const Key* key, call.keys.Find(call.state.db, pairs[i]));
     applies = key == nullptr;
   }
-  for (std::size_t i = 0; applies && i < pairs.size(); i += 2) WINNOW_TRY(PutString(call, pairs[i], pairs[i + 1], kNever));
+  for (std::size_t i = 0; applies && i < pairs.size(); i += 2)
+    WINNOW_TRY(PutString(call, pairs[i], pairs[i + 1], kNever));
   kOnlyNew ? call.reply.Integer(applies ? 1 : 0) : call.reply.Ok();
   return {};
 }
@@ -147,7 +158,9 @@ Result<void> GetRange(Call& call) {
   WINNOW_ASSIGN(const std::int64_t end, IntegerOf(call.args[3]));
   WINNOW_ASSIGN(const Key* key, ReadString(call));
   const std::string_view value = key != nullptr ? key->body : std::string_view();
-  const auto place = [&](std::int64_t index) { return std::max<std::int64_t>(index < 0 ? std::ssize(value) + index : index, 0); };
+  const auto place = [&](std::int64_t index) {
+    return std::max<std::int64_t>(index < 0 ? std::ssize(value) + index : index, 0);
+  };
   const std::int64_t last = std::min(place(end), std::ssize(value) - 1);
   const bool is_empty = (start < 0 && end < 0 && start > end) || place(start) > last;
   call.reply.Bulk(is_empty ? "" : value.substr(place(start), last + 1 - place(start)));
@@ -173,7 +186,8 @@ Result<void> SetRange(Call& call) {
 template <int kSign>
 Result<void> Increase(Call& call) {
   WINNOW_ASSIGN(const std::int64_t step, call.args.size() == 2 ? 1 : IntegerOf(call.args[2]));
-  if (kSign < 0 && step == std::numeric_limits<std::int64_t>::min()) return Refuse("decrement would overflow");
+  if (kSign < 0 && step == std::numeric_limits<std::int64_t>::min())
+    return Refuse("decrement would overflow");
   WINNOW_ASSIGN(const Key* key, ReadString(call));
   WINNOW_ASSIGN(const std::int64_t old, key == nullptr ? 0 : IntegerOf(key->body));
   WINNOW_ASSIGN(const std::int64_t sum, AddIntegers(old, kSign * step));

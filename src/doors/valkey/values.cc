@@ -7,7 +7,8 @@
 
 namespace winnow::valkey {
 
-Result<std::int64_t> ExpiryOf(const Call& call, std::string_view text, TimeUnit unit, bool must_be_positive) {
+Result<std::int64_t> ExpiryOf(const Call& call, std::string_view text, TimeUnit unit,
+                              bool must_be_positive) {
   WINNOW_ASSIGN(std::int64_t time, IntegerOf(text));
   if ((must_be_positive && time <= 0) ||
       __builtin_mul_overflow(time, unit.is_milliseconds ? 1 : 1000, &time) ||
@@ -18,7 +19,8 @@ Result<std::int64_t> ExpiryOf(const Call& call, std::string_view text, TimeUnit 
 }
 
 Result<std::int64_t> AddIntegers(std::int64_t left, std::int64_t right) {
-  if (__builtin_add_overflow(left, right, &left)) return Refuse("increment or decrement would overflow");
+  if (__builtin_add_overflow(left, right, &left))
+    return Refuse("increment or decrement would overflow");
   return left;
 }
 
@@ -47,7 +49,8 @@ Result<std::string> AddFloats(long double left, long double right) {
 Result<ScanOptions> ScanOptions::Parse(Arguments rest, bool is_of_keys) {
   ScanOptions options;
   const std::string_view cursor = *rest.Word();
-  const auto [end, error] = std::from_chars(cursor.data(), cursor.data() + cursor.size(), options.cursor);
+  const auto [end, error] =
+      std::from_chars(cursor.data(), cursor.data() + cursor.size(), options.cursor);
   if (error != std::errc() || end != cursor.data() + cursor.size()) return Refuse("invalid cursor");
   while (!rest.empty()) {
     const bool has_value = rest.size() >= 2;

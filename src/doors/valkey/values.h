@@ -11,7 +11,8 @@ struct TimeUnit {
   bool is_absolute;
 };
 // In Unix milliseconds. With `must_be_positive`, so must the number be.
-Result<std::int64_t> ExpiryOf(const Call& call, std::string_view text, TimeUnit unit, bool must_be_positive);
+Result<std::int64_t> ExpiryOf(const Call& call, std::string_view text, TimeUnit unit,
+                              bool must_be_positive);
 
 Result<std::int64_t> AddIntegers(std::int64_t left, std::int64_t right);
 std::optional<long double> ToFloat(std::string_view text);

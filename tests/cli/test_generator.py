@@ -15,7 +15,14 @@ SMALL = ["--keys=300", "--connections=8"]
 def test_a_run_writes_whole_products_to_every_index_and_leaves_nothing_else(winnow, server, kv):
     kv("FT.CREATE mine PREFIX 1 m: SCHEMA t TAG")
     kv("SET other 1")
-    flags = [f"--port={server.valkey_port}", *SMALL, "--row=text", "--rate=500", "--seconds=0.2", "--json"]
+    flags = [
+        f"--port={server.valkey_port}",
+        *SMALL,
+        "--row=text",
+        "--rate=500",
+        "--seconds=0.2",
+        "--json",
+    ]
     run = json.loads(winnow.ok("load", *flags, "--keep"))
     assert 0 < run["p50_ms"] <= run["p99_ms"] and run["server_cpu_us"] > 0
     names = kv.keys("winnow-load:index:0", "@price:[100000 199999]")
@@ -29,7 +36,14 @@ def test_a_run_writes_whole_products_to_every_index_and_leaves_nothing_else(winn
 
 
 def test_the_ladder_climbs_in_small_steps(winnow, server):
-    flags = [f"--port={server.valkey_port}", *SMALL, "--start-rate=100", "--max-rate=145", "--seconds=0.05", "--long-seconds=0.02"]
+    flags = [
+        f"--port={server.valkey_port}",
+        *SMALL,
+        "--start-rate=100",
+        "--max-rate=145",
+        "--seconds=0.05",
+        "--long-seconds=0.02",
+    ]
     shown = winnow.ok("load", *flags, "--row=others")
     assert shown.startswith("one, and 50 on other prefixes, over 300 keys:\n") and "peak" in shown
     assert shown.splitlines()[1].split()[0] == "100"
@@ -48,6 +62,10 @@ def test_bad_flags_and_absent_servers_are_named(winnow):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         port = f"--port={unused.getsockname()[1]}"
-        for flag, cause in {"--keys=0": "--keys is 0", "--row=five": "five", "--prefix=x": "cannot connect to port"}.items():
+        for flag, cause in {
+            "--keys=0": "--keys is 0",
+            "--row=five": "five",
+            "--prefix=x": "cannot connect to port",
+        }.items():
             done = winnow.run("load", port, flag)
             assert done.returncode != 0 and cause in done.stderr.decode()

@@ -1,0 +1,190 @@
+#include "net/connection.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace winnow {
+namespace {
+
+constexpr std::chrono::microseconds kLingerTime{10'000};
+// A turn that took longer has probably waited for the disk, as the next one may.
+constexpr std::chrono::microseconds kQuickTurnMax{250};
+// A request is long once it has had this many turns.
+constexpr std::size_t kShortTurnsMax = 4;
+constexpr std::size_t kOutputCapacityKept = 4 * Turn::kOutputBytes;
+
+Connection::Time Now() { return std::chrono::steady_clock::now(); }
+
+}  // namespace
+
+// Memory may run out for one client and leave enough for the others.
+template <class First>
+Workers::Work Connection::WorkOf(First first) {
+  return [this, first](Workers::Seat& seat) {
+    seat_ = &seat;
+    waits_for_socket_.store(false, std::memory_order_relaxed);
+    try {
+      for (Left left = first(*this); left == Left::kTurn;) left = TakeTurn();
+    } catch (const std::exception& error) {
+      owner_.Warn(fmt::format("closed the connection of {}: {}", name_, error.what()));
+      Close();
+    }
+  };
+}
+
+Workers::Work Connection::NextTurn() {
+  return WorkOf([](Connection& /*self*/) { return Left::kTurn; });
+}
+
+void Connection::Start(Door& door) {
+  workers_.PostWork(WorkOf([&door](Connection& self) {
+    std::unique_ptr<Conversation> conversation = door.Open(self);
+    const std::scoped_lock lock(self.conversation_mutex_);
+    self.conversation_ = std::move(conversation);
+    return Left::kTurn;
+  }));
+}
+
+void Connection::Resume() {
+  if (Meet()) workers_.PostWork(NextTurn());
+}
+
+void Connection::Disconnect() {
+  disconnected_ = true;
+  const std::scoped_lock lock(descriptor_mutex_);
+  if (descriptor_ >= 0) ::shutdown(descriptor_, SHUT_RDWR);  // Ends any wait for the socket.
+}
+
+void Connection::Inspect(Time now, bool stopping) {
+  if (stopping || (!admitted_ && now >= deadline_) || ClientHasGone()) Disconnect();
+  if (!disconnected_) return;
+  const std::scoped_lock lock(conversation_mutex_);
+  if (conversation_ != nullptr) conversation_->Interrupt();
+}
+
+bool Connection::ClientHasGone() {
+  const std::scoped_lock lock(descriptor_mutex_);
+  pollfd probe{.fd = descriptor_, .events = POLLRDHUP, .revents = 0};
+  return ::poll(&probe, 1, 0) > 0;
+}
+
+Connection::Left Connection::TakeTurn() {
+  const bool is_quick = conversation_->is_mostly_quick();
+  if (!is_quick || (is_slow_ && was_slow_)) StepAside();
+  Turn turn(input_, output_);
+  while (!disconnected_) {
+    const bool has_request = !input_.text().empty();
+    const Step step = conversation_->Advance(turn);
+    if (is_quick && has_request)
+      was_slow_ = std::exchange(is_slow_, Now() - turn.start() > kQuickTurnMax);
+    if (step != Step::kWait) return Send(step);
+    const bool resumed = meetings_ % 2 == 1;
+    if (!resumed) SendWhatFits();
+    if (!Meet()) return Left::kNothing;
+  }
+  return Close();
+}
+
+void Connection::SendWhatFits() {
+  if (output_.empty()) return;
+  const ssize_t sent =
+      ::send(descriptor_, &output_[sent_], output_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (sent < 0 && errno != EAGAIN) disconnected_ = true;
+  sent_ += std::max<ssize_t>(sent, 0);
+  // The rest is moved up only when a turn may add to it.
+  if (sent_ == output_.size() || output_.size() <= kOutputCapacityKept)
+    output_.erase(0, std::exchange(sent_, 0));
+}
+
+Connection::Left Connection::Send(Step next) {
+  SendWhatFits();
+  if (output_.empty() || disconnected_) return Take(next);
+  return Await(Workers::Wanted::kRoom,
+               WorkOf([next](Connection& self) { return self.Send(next); }));
+}
+
+Connection::Left Connection::Take(Step step) {
+  if (step == Step::kClose || disconnected_) return Close();
+  if (step == Step::kRead) return Read();
+  if (step == Step::kPoll) {
+    std::ignore = ReceiveSome(MSG_DONTWAIT);  // The next read finds an end or a failure again.
+    return Left::kTurn;
+  }
+  ++turns_ < kShortTurnsMax ? workers_.PostWork(NextTurn()) : workers_.PostLong(NextTurn());
+  return Left::kNothing;
+}
+
+Connection::Left Connection::Read() {
+  const bool was_long = std::exchange(turns_, 0) >= kShortTurnsMax;
+  if (output_.capacity() > kOutputCapacityKept) output_.shrink_to_fit();
+  if (seat_->has_stepped_aside()) {
+    if (is_hot_ && admitted_ && !was_long && Linger()) return Left::kTurn;
+    read_at_ = Now();
+  }
+  Workers::Work receive = WorkOf([](Connection& self) { return self.Receive(); });
+  if (!may_have_input_) return Await(Workers::Wanted::kInput, std::move(receive));
+  workers_.PostWork(std::move(receive));
+  return Left::kNothing;
+}
+
+std::ptrdiff_t Connection::ReceiveSome(int flags) {
+  const std::span<char> room = input_.Room();
+  const ssize_t got = ::recv(descriptor_, room.data(), room.size(), flags);
+  may_have_input_ = got == std::ssize(room) || (got <= 0 && (got == 0 || errno != EAGAIN));
+  input_.Filled(std::max<ssize_t>(got, 0));
+  return got;
+}
+
+Connection::Left Connection::Receive() {
+  if (ReceiveSome(MSG_DONTWAIT) <= 0) {
+    if (may_have_input_) return Close();
+    return Await(Workers::Wanted::kInput, WorkOf([](Connection& self) { return self.Receive(); }));
+  }
+  is_hot_ = read_at_ != Time() && Now() - std::exchange(read_at_, Time()) < kLingerTime;
+  return Left::kTurn;
+}
+
+// Waits briefly for more input on this thread, which has handed over the polling already. A request
+// then costs one read, one write and one wake-up; and the thread's caches stay warm.
+bool Connection::Linger() {
+  if (!workers_.BeginLingering()) return false;
+  if (!std::exchange(is_lingering_, true)) {
+    const timeval limit{.tv_sec = 0, .tv_usec = kLingerTime.count()};
+    ::setsockopt(descriptor_, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    workers_.Ignore(descriptor_);
+  }
+  struct Ender {
+    Workers& workers;
+    ~Ender() { workers.EndLingering(); }
+  } const ender{workers_};
+  return ReceiveSome(0) > 0;
+}
+
+Connection::Left Connection::Await(Workers::Wanted wanted, Workers::Work work) {
+  is_lingering_ = false;
+  waits_for_socket_.store(true, std::memory_order_relaxed);
+  workers_.Await(descriptor_, wanted, std::move(work));
+  return Left::kNothing;
+}
+
+// It may destroy this object.
+Connection::Left Connection::Close() {
+  std::unique_ptr<Conversation> ended;
+  {
+    const std::scoped_lock lock(conversation_mutex_);
+    ended = std::move(conversation_);
+  }
+  ended.reset();
+  workers_.Ignore(descriptor_);
+  {
+    const std::scoped_lock lock(descriptor_mutex_);
+    ::close(std::exchange(descriptor_, -1));
+  }
+  owner_.Forget(*this);
+  return Left::kNothing;
+}
+
+}  // namespace winnow

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+
+#include "net/door.h"
+#include "net/workers.h"
+
+namespace winnow {
+
+// One client's socket and conversation.
+//
+// It does one thing at a time: it has a turn, waits for one, or waits for its socket. So whoever
+// runs it needs no lock, and output that the client does not take holds back the making of more.
+class Connection final : public Peer {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  // What it needs of whoever has accepted it.
+  class Owner {
+   public:
+    virtual ~Owner() = default;
+    virtual void Warn(std::string_view message) = 0;
+    // It has closed. This may destroy it.
+    virtual void Forget(const Connection& connection) = 0;
+  };
+
+  // It owns `socket`. Both references must outlive it. It is closed at `deadline`, unless admitted.
+  Connection(Owner& owner, Workers& workers, int socket, std::string name, Time deadline)
+      : owner_(owner),
+        workers_(workers),
+        name_(std::move(name)),
+        deadline_(deadline),
+        descriptor_(socket) {}
+
+  void Start(Door& door);
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  TaskQueue& loop() override { return workers_; }
+  void StepAside() override { seat_->StepAside(); }
+  void Admit() override { admitted_ = true; }
+  void Resume() override;
+  void Disconnect() override;
+
+  // For the watcher, which calls Inspect() only then.
+  [[nodiscard]] bool needs_watching() const { return !waits_for_socket_ || !admitted_; }
+  void Inspect(Time now, bool stopping);
+
+ private:
+  // What is left for this thread to do. After kNothing the connection may be another thread's, or
+  // gone.
+  enum class Left : std::uint8_t { kNothing, kTurn };
+
+  // Work that starts with `first`, and then takes turns.
+  template <class First>
+  Workers::Work WorkOf(First first);
+  Workers::Work NextTurn();
+
+  Left TakeTurn();
+  Left Send(Step next);
+  void SendWhatFits();
+  Left Take(Step step);
+  Left Read();
+  // As recv() does.
+  std::ptrdiff_t ReceiveSome(int flags);
+  Left Receive();
+  bool Linger();
+  Left Await(Workers::Wanted wanted, Workers::Work work);
+  // Step::kWait and Resume() come in either order. True for the second, which goes on.
+  bool Meet() { return meetings_++ % 2 == 1; }
+  bool ClientHasGone();
+  Left Close();
+
+  Owner& owner_;
+  Workers& workers_;
+  const std::string name_;
+  const Time deadline_;
+  std::atomic<bool> admitted_ = false;
+  std::atomic<bool> disconnected_ = false;
+  std::atomic<bool> waits_for_socket_ = false;
+  std::atomic<std::uint64_t> meetings_ = 0;
+
+  // These two let other threads use what only the one that runs the connection changes.
+  std::mutex descriptor_mutex_;
+  int descriptor_;
+  std::mutex conversation_mutex_;
+  std::unique_ptr<Conversation> conversation_;
+
+  Workers::Seat* seat_ = nullptr;  // Of whoever runs it.
+  bool is_slow_ = false;           // Its last request was.
+  bool was_slow_ = false;          // The one before.
+  bool may_have_input_ = false;    // That no new signal will announce.
+  bool is_lingering_ = false;      // The workers do not watch its socket.
+  Time read_at_;                   // When it began to wait for input.
+  bool is_hot_ = false;            // Its client's last pause was brief.
+  InputBuffer input_;
+  std::string output_;
+  std::size_t sent_ = 0;   // Of that.
+  std::size_t turns_ = 0;  // Since the last read.
+};
+
+}  // namespace winnow

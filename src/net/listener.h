@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "net/network.h"
+#include "net/workers.h"
+
+namespace winnow {
+
+// A socket that clients connect to. Any thread may use it.
+class Listener {
+ public:
+  struct Calls {
+    std::function<void(int socket, std::string name)> admit;  // It takes over the socket.
+    std::function<void(std::string_view message)> warn;
+  };
+
+  // It must outlive the threads of `workers`.
+  Listener(Workers& workers, Calls calls) : workers_(workers), calls_(std::move(calls)) {}
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener();
+
+  Result<Listening> Open(const ListenAddress& address);
+  // Does nothing if it is accepting already.
+  void Accept();
+  void Close();
+
+ private:
+  // These two fail with just the cause.
+  Result<Listening> OpenTcp(const std::string& host, std::uint16_t port);
+  Result<Listening> OpenUnix(const std::string& path);
+  void TakeClients();
+
+  Workers& workers_;
+  const Calls calls_;
+  std::string path_;
+
+  std::mutex mutex_;
+  int descriptor_ = -1;
+  bool is_accepting_ = false;
+  bool is_failing_ = false;
+};
+
+}  // namespace winnow
