@@ -30,7 +30,7 @@ def measure(run: Run) -> Results:
         require(climb["sustainable"], "no rate is sustainable")
         steady = climb["sustainable"]["rate"]
         heavy.write(steady, period, "--no-settle")
-        results = {"climb": climb, "burst": heavy.write(2 * steady, period, "--no-settle")}
+        results: Results = {"climb": climb, "burst": heavy.write(2 * steady, period, "--no-settle")}
         results["light_alone"] = light.write(LOW_RATE, 2 * period)
 
         seconds = OVERLOAD_SECONDS * run.time_share
@@ -83,7 +83,7 @@ def tabulate(results: Results) -> str:
         "p99 in a burst at twice that, to low load's": (
             f"{burst['p99_ms'] / low['p99_ms']:.1f}x ({burst['p99_ms']:.2f} ms)"
         ),
-        f"Writes taken, of {OVERLOAD_RATE:,} a second": f"{results['flood']['completed_rate']:,.0f}",
+        f"Taken, of {OVERLOAD_RATE:,} a second": f"{results['flood']['completed_rate']:,.0f}",
         "p99 of light writes to another prefix meanwhile, to theirs alone": (
             f"{beside / alone:.1f}x ({beside:.2f} ms)"
         ),

@@ -15,9 +15,8 @@ from .tables import table
 from .valkey import PEER, PREFIX, ROWS, VECTOR_ROWS, Target
 from .vecs import Floats
 
-PLAIN_RATE = 20_000
-VECTOR_RATE = 5_000
-ROUND_SECONDS = 10
+PLAIN_ROUND = 20_000, 10  # Writes a second, and seconds.
+VECTOR_ROUND = 5_000, 20
 K = 10
 QUERIES = 500
 TIMED_SHARE = 0.05  # Of hnswlib's inserts: the last.
@@ -33,8 +32,8 @@ def measure(run: Run) -> Results:
         for _ in range(run.rounds):
             for name, target in targets.items():
                 os.sync()
-                rate = VECTOR_RATE if name in VECTOR_ROWS else PLAIN_RATE
-                rows[name]["rounds"].append(target.write(rate, ROUND_SECONDS * run.time_share))
+                rate, seconds = VECTOR_ROUND if name in VECTOR_ROWS else PLAIN_ROUND
+                rows[name]["rounds"].append(target.write(rate, seconds * run.time_share))
         for name, row in rows.items():
             writes = [one["completed_rate"] * one["seconds"] for one in row["rounds"]]
             # A mean, since some rounds hold a merge and others do not.

@@ -1,4 +1,4 @@
-"""The rates of HSET that a server keeps up, for each set of indexes, as `winnow load` finds them."""
+"""The rates of HSET that a server keeps up, with each set of indexes."""
 
 from . import valkey
 from .run import Results, Run

@@ -12,7 +12,7 @@ namespace {
 
 Duration ReadClock(clockid_t clock) {
   timespec time{};
-  ::clock_gettime(clock, &time);
+  if (::clock_gettime(clock, &time) != 0) return {};  // Its thread has ended.
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 

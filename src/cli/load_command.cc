@@ -58,6 +58,10 @@ Result<void> ClimbRow(const LoadCommand& command, const load::IndexSet& row,
         climb.sustainable ? JsonOfRung(*climb.sustainable) : "null", JsonOfRungs(climb.rungs),
         JsonOfRungs(climb.long_runs));
   }
+  if (climb.sustainable && climb.sustainable->merges.value_or(3) < 3) {
+    WINNOW_TRY(
+        PrintLine("  That run met under three merges; a larger --long-seconds would be surer"));
+  }
   return PrintLine(
       "{}: sustainable {}, peak {} writes a second{}", row.description,
       climb.sustainable ? Rate(climb.sustainable->rate) : "at none of these rates",
@@ -72,8 +76,7 @@ Result<void> RunRow(const LoadCommand& command, const load::IndexSet& row,
   if (!command.reuses) WINNOW_TRY(experiment.SetUp(row));
   if (!command.rate) return ClimbRow(command, row, experiment);
   const double seconds = command.options.seconds;
-  WINNOW_ASSIGN(const load::Rung rung,
-                experiment.RunFor(*command.rate, seconds, seconds, command.settles));
+  WINNOW_ASSIGN(const load::Rung rung, experiment.RunFor(*command.rate, seconds, command.settles));
   return PrintLine("{}", command.as_json ? JsonOfRung(rung) : LineOfRung(rung));
 }
 

@@ -46,7 +46,7 @@ Result<std::string> EditJson(std::string_view json, std::vector<JsonEdit>& edits
   bool nests = false;
   for (JsonEdit& edit : edits) {
     if (edit.part.data() < copied) continue;
-    edited.append(copied, edit.part.data()).append(edit.text);
+    edited.append(copied, edit.part.begin()).append(edit.text);
     if (edited.size() > bytes_max) return TooLong(bytes_max);
     copied = edit.part.data() + edit.part.size();
     if (edit.text.empty() && *copied == ',') {

@@ -5,16 +5,14 @@
 
 #include "expr/collation.h"
 #include "expr/format.h"
+#include "table/unfinished.h"
 
 namespace winnow::keyspace {
 namespace {
 
-constexpr std::size_t kFillingFlagOffset = sizeof(TableId);
-
-std::string DataOf(const IndexSpec& spec, TableId keys, bool is_filling) {
+std::string DataOf(const IndexSpec& spec, TableId keys) {
   ByteWriter out;
   out.Put(keys);
-  out.PutFlag(is_filling);
   out.PutArray(spec.name);
   out.Put(spec.kind);
   out.Put<std::uint64_t>(spec.prefixes.size());
@@ -106,7 +104,8 @@ Result<Table> Index::Define(const IndexSpec& spec, TableId id, std::string table
   TableDefinition table{id, std::move(table_name), {}};
   Schema& schema = table.schema;
   schema.keeper = Keeper::kIndex;
-  schema.keeper_data = DataOf(spec, keys, is_filling);
+  schema.keeper_data = DataOf(spec, keys);
+  if (is_filling) schema.notes[std::string(kUnfinishedNote)] = "";
   AddColumn(kKeyColumnName, Type::kString, schema).nullable = false;
   for (const FieldSpec& field : spec.fields) {
     Column& column = AddColumn(field.alias, kTypes[static_cast<std::size_t>(field.type)], schema);
@@ -129,7 +128,7 @@ Result<Index> Index::Of(Table table) {
   ByteReader in(AsBytes(schema.keeper_data));
   Index index;
   index.keys = in.Get<TableId>();
-  index.is_filling = in.GetFlag();
+  index.is_filling = IsUnfinished(schema);
   index.name = in.GetString();
   index.kind = in.Get<KeyKind>();
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
@@ -163,7 +162,7 @@ Result<Index> Index::Of(Table table) {
 
 Table Index::Filled() const {
   auto filled = std::make_shared<TableDefinition>(*table);
-  filled->schema.keeper_data[kFillingFlagOffset] = 0;
+  filled->schema.notes.erase(std::string(kUnfinishedNote));
   return filled;
 }
 

@@ -133,7 +133,8 @@ Result<ScanStep> ScanKeys(TableView keys, ScanRequest request, const QueryContex
   WINNOW_TRY(cursor->ForEachRow([&](const auto& columns, std::size_t i) -> Result<void> {
     if (request.kind && KindIn(columns[1]->bytes[i]) != request.kind) return {};
     const std::string& name = step.names.emplace_back(NameIn(columns[0]->bytes[i]));
-    return memory.Resize(memory.bytes() + 2 * sizeof name + name.size(), "the list of keys");
+    return memory.Resize(memory.bytes() + 2 * sizeof(std::string) + name.size(),
+                         "the list of keys");
   }));
   return step;
 }

@@ -74,7 +74,8 @@ Result<void> KeyTransaction::ReadAhead(Db db, std::span<const std::string_view> 
   for (const std::string_view name : names) {
     WINNOW_ASSIGN(Entry * entry, EntryOf(db, name));
     if (!Lives(entry) || entry->key->is_read()) continue;
-    if ((bytes += entry->key->place->bytes) > kBytesMax) break;
+    bytes += entry->key->place->bytes;
+    if (bytes > kBytesMax) break;
     keys.push_back(&*entry->key);
   }
   std::ranges::sort(keys);

@@ -5,6 +5,7 @@
 #include "expr/binding.h"
 #include "expr/collation.h"
 #include "expr/kernel.h"
+#include "keyspace/glob.h"
 
 namespace winnow::keyspace {
 namespace {
@@ -43,23 +44,28 @@ std::int64_t BitsOf(std::string_view tag) {
   return std::int64_t{1} << (hash % 62) | std::int64_t{1} << ((hash >> 32) % 62);
 }
 
-// Its arguments are the text, the separator, the number of whole tags, those, and the prefixes.
+// Its arguments are the text, the separator, the number of whole tags, those, and the patterns.
 std::unique_ptr<Kernel> MakeHasTag(const Expression& call) {
   const auto before = [collation = call.collation](std::string_view a, std::string_view b) {
     return CompareStrings(a, b, collation) < 0;
   };
   std::vector<std::string_view> whole;
-  std::vector<std::string_view> prefixes;
+  const auto fold = [folds = call.collation != Collation::kBinary](std::string_view text) {
+    std::string folded;
+    folds ? AppendFolded(text, folded) : void(folded = text);
+    return folded;
+  };
+  std::vector<std::string> patterns;
   for (const Expression& tag : std::span(call.arguments).subspan(3)) {
     const bool is_whole = std::ssize(whole) < call.arguments[2].constant.integer();
-    (is_whole ? whole : prefixes).push_back(tag.constant.bytes());
+    is_whole ? whole.push_back(tag.constant.bytes())
+             : patterns.push_back(fold(tag.constant.bytes()));
   }
   std::ranges::sort(whole, before);
-  const auto is_wanted = [=, collation = call.collation](std::string_view tag) {
-    return std::ranges::binary_search(whole, tag, before) ||
-           std::ranges::any_of(prefixes, [&](std::string_view prefix) {
-             return CompareStrings(tag.substr(0, prefix.size()), prefix, collation) == 0;
-           });
+  const auto is_wanted = [=](std::string_view tag) {
+    if (std::ranges::binary_search(whole, tag, before)) return true;
+    const std::string folded = patterns.empty() ? "" : fold(tag);
+    return std::ranges::any_of(patterns, [&](const auto& one) { return MatchesGlob(one, folded); });
   };
   const char separator = call.arguments[1].constant.bytes()[0];
   return RowKernel([is_wanted, separator](Operands in, std::size_t row, Batch& out) {
@@ -95,11 +101,11 @@ Expression TextConstant(std::string text) {
 Result<Expression> ListHas(const Field& field, const WantedTags& wanted, Collation collation) {
   const Expression signature = Expression::Input(field.signature_column, Type::kInt);
   std::vector<Expression> terms;
-  if (wanted.prefixes.empty()) {
+  if (wanted.patterns.empty()) {
     WINNOW_ASSIGN(terms.emplace_back(), build::Compare(Comparison::kGreater, signature,
                                                        Expression::Constant(Value::Int(0))));
   }
-  if (wanted.prefixes.empty() && wanted.whole.size() <= kSignedTagsMax) {
+  if (wanted.patterns.empty() && wanted.whole.size() <= kSignedTagsMax) {
     std::vector<Expression> bits = {signature};
     for (const std::string& tag : wanted.whole)
       bits.push_back(Expression::Constant(Value::Int(BitsOf(tag))));
@@ -109,7 +115,7 @@ Result<Expression> ListHas(const Field& field, const WantedTags& wanted, Collati
                                        TextConstant({field.separator}),
                                        Expression::Constant(Value::Int(std::ssize(wanted.whole)))};
   for (const std::string& tag : wanted.whole) arguments.push_back(TextConstant(tag));
-  for (const std::string& prefix : wanted.prefixes) arguments.push_back(TextConstant(prefix));
+  for (const std::string& pattern : wanted.patterns) arguments.push_back(TextConstant(pattern));
   WINNOW_ASSIGN(terms.emplace_back(),
                 build::Finish(build::CallOf(kHasTag, std::move(arguments), collation)));
   return build::And(std::move(terms));

@@ -15,7 +15,7 @@ std::int64_t SignatureOf(std::string_view text, char separator);
 
 struct WantedTags {
   std::vector<std::string> whole;
-  std::vector<std::string> prefixes;
+  std::vector<std::string> patterns;  // As in glob.h.
 };
 
 // Whether a row has any of them. It is never true if the row lacks the field.

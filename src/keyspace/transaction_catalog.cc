@@ -63,11 +63,13 @@ Result<void> KeyTransaction::Empty(Db db) {
     WINNOW_TRY(ChangeCatalog(Kind::kDrop, index->table));
   WINNOW_TRY(ChangeCatalog(Kind::kDrop, database.keys));
   draft_.emptied |= 1U << db;
+  draft_.reads_all = true;  // What it has read there can no longer be checked key by key.
   return UpdateLayout();
 }
 
 Result<void> KeyTransaction::Swap(Db first, Db second) {
   if (first == second) return {};
+  draft_.reads_all = true;  // Its keys are known by other hashes from here on.
   for (const auto& [from, to] : {std::pair(first, second), std::pair(second, first)}) {
     const Table& keys = layout_->databases[from].keys;
     if (keys != nullptr) WINNOW_TRY(ChangeCatalog(Kind::kAlter, NewKeyTable(keys->id, to)));

@@ -19,6 +19,7 @@ constexpr std::array<IndexSet, 7> kIndexSets = {{
 }};
 
 constexpr double kMergesWanted = 3;
+constexpr double kStretchMax = 10;
 
 }  // namespace
 
@@ -95,7 +96,8 @@ Result<void> Experiment::TearDown() {
   return {};
 }
 
-Result<Rung> Experiment::RunFor(double rate, double seconds, double seconds_max, bool settles) {
+Result<Rung> Experiment::RunFor(double rate, double seconds, bool settles,
+                                std::optional<double> p99_ms_max) {
   WINNOW_ASSIGN(const ServerState before, settles ? Settle(link_) : ServerState::Of(link_));
   // Another thread looks at the server, so that no write is late for it.
   std::vector<ServerState> states = {before};
@@ -109,8 +111,14 @@ Result<Rung> Experiment::RunFor(double rate, double seconds, double seconds_max,
         }
         return {};
       });
-  const Result<Run> run = loop_->Write(
-      rate, [&](double so_far) { return !stop_ && so_far < (has_merged ? seconds : seconds_max); });
+  std::size_t seen = 0;
+  std::size_t slow = 0;
+  const auto goes_on = [&](double so_far, const std::deque<float>& latencies) {
+    for (; p99_ms_max && seen < latencies.size(); ++seen) slow += latencies[seen] > *p99_ms_max;
+    const bool extends = p99_ms_max && !has_merged && 100 * slow <= seen + 100;
+    return !stop_ && so_far < (extends ? kStretchMax * seconds : seconds);
+  };
+  const Result<Run> run = loop_->Write(rate, goes_on);
   ended.set_value();
   WINNOW_TRY(watched.get());
   if (!run) return Fail(run.error());
@@ -131,11 +139,9 @@ Result<Rung> Experiment::RunFor(double rate, double seconds, double seconds_max,
 }
 
 Result<Climb> Experiment::ClimbLadder(const std::function<void(const Rung&, bool)>& report) {
-  const auto briefly = [&](double rate) {
-    return RunFor(rate, options_.seconds, options_.seconds, false);
-  };
-  const auto at_length = [&](double rate) {
-    return RunFor(rate, options_.long_seconds, 10 * options_.long_seconds, true);
+  const auto briefly = [&](double rate) { return RunFor(rate, options_.seconds, false); };
+  const auto at_length = [&](double rate, double p99_ms_max) {
+    return RunFor(rate, options_.long_seconds, true, p99_ms_max);
   };
   return Ladder{options_.start_rate, options_.rate_max, briefly, at_length, report}.Run();
 }

@@ -46,7 +46,9 @@ class Experiment {
 
   Result<Climb> ClimbLadder(const std::function<void(const Rung&, bool holds)>& report);
   // With `settles`, it waits for the server's background work, and counts its CPU.
-  Result<Rung> RunFor(double rate, double seconds, double seconds_max, bool settles);
+  // It lasts `seconds`, and while p99 is within `p99_ms_max` goes on for the sake of merges.
+  Result<Rung> RunFor(double rate, double seconds, bool settles,
+                      std::optional<double> p99_ms_max = {});
 
  private:
   Result<void> DropIndexes();

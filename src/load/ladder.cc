@@ -33,7 +33,7 @@ Result<Climb> Ladder::Run() const {
   }
   for (auto rung = climb.rungs.rbegin(); rung != climb.rungs.rend() && !climb.sustainable; ++rung) {
     if (!holds(*rung)) continue;
-    WINNOW_ASSIGN(const Rung confirmed, run_long(rung->rate));
+    WINNOW_ASSIGN(const Rung confirmed, run_long(rung->rate, kSlowdownMax * climb.rungs[0].p99_ms));
     report(climb.long_runs.emplace_back(confirmed), holds(confirmed));
     if (holds(confirmed)) climb.sustainable = confirmed;
   }

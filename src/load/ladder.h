@@ -39,7 +39,7 @@ struct Ladder {
   double start_rate;
   double rate_max;
   std::function<Result<Rung>(double rate)> run_briefly;
-  std::function<Result<Rung>(double rate)> run_long;
+  std::function<Result<Rung>(double rate, double p99_ms_max)> run_long;
   std::function<void(const Rung& rung, bool holds)> report;
 };
 

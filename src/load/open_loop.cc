@@ -39,7 +39,7 @@ struct OpenLoop::Schedule {
   }
 
   double rate;  // 0: all at once, and in the order of the keys.
-  std::function<bool(double)> goes_on;
+  GoesOn goes_on;
   std::uint64_t total = ~std::uint64_t{0};  // Once it is known.
 };
 
@@ -97,7 +97,7 @@ Result<Run> OpenLoop::Follow(Schedule& schedule) {
   const Duration start = Now();
   for (std::uint64_t sent = 0; sent < schedule.total || free_.size() < links_.size();) {
     const Duration now = Now() - start;
-    if (schedule.goes_on && !schedule.goes_on(Seconds(now).count())) {
+    if (schedule.goes_on && !schedule.goes_on(Seconds(now).count(), run.latencies)) {
       schedule.goes_on = nullptr;
       schedule.total =
           std::max(sent, static_cast<std::uint64_t>(Seconds(now).count() * schedule.rate));
@@ -125,7 +125,7 @@ Result<Run> OpenLoop::Follow(Schedule& schedule) {
   return run;
 }
 
-Result<Run> OpenLoop::Write(double rate, const std::function<bool(double)>& goes_on) {
+Result<Run> OpenLoop::Write(double rate, const GoesOn& goes_on) {
   Schedule schedule{rate, goes_on};
   return Follow(schedule);
 }

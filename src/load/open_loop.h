@@ -25,6 +25,9 @@ struct Run {
   double busy_share = 0;  // Of a core, that the generator itself took.
 };
 
+// Is told the latencies so far, in the order of their replies.
+using GoesOn = std::function<bool(double seconds, const std::deque<float>& latencies)>;
+
 // Sends writes when they are due, whether or not the earlier ones have been answered. Each
 // connection has one at a time, and those that find none free wait here, with their clocks running.
 class OpenLoop {
@@ -35,9 +38,9 @@ class OpenLoop {
   OpenLoop& operator=(const OpenLoop&) = delete;
   ~OpenLoop();
 
-  // To keys drawn at random. `goes_on` is asked with the seconds so far, and ends it. What is then
+  // To keys drawn at random. `goes_on` ends it. What is then
   // overdue gets one more second to be sent.
-  Result<Run> Write(double rate, const std::function<bool(double seconds)>& goes_on);
+  Result<Run> Write(double rate, const GoesOn& goes_on);
   // Each key once, as fast as the server takes them.
   Result<Run> Fill();
 

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 
 namespace winnow {
@@ -14,6 +15,7 @@ constexpr std::chrono::microseconds kLingerTime{10'000};
 constexpr std::chrono::microseconds kQuickTurnMax{250};
 // A request is long once it has had this many turns.
 constexpr std::size_t kShortTurnsMax = 4;
+constexpr std::size_t kPieceBytes = std::size_t{32} << 10;
 constexpr std::size_t kOutputCapacityKept = 4 * Turn::kOutputBytes;
 
 Connection::Time Now() { return std::chrono::steady_clock::now(); }
@@ -42,6 +44,7 @@ Workers::Work Connection::NextTurn() {
 void Connection::Start(Door& door) {
   workers_.PostWork(WorkOf([&door](Connection& self) {
     std::unique_ptr<Conversation> conversation = door.Open(self);
+    self.is_pipelined_ = conversation->is_pipelined();
     const std::scoped_lock lock(self.conversation_mutex_);
     self.conversation_ = std::move(conversation);
     return Left::kTurn;
@@ -68,6 +71,7 @@ void Connection::Inspect(Time now, bool stopping) {
 bool Connection::ClientHasGone() {
   const std::scoped_lock lock(descriptor_mutex_);
   pollfd probe{.fd = descriptor_, .events = POLLRDHUP, .revents = 0};
+  if (is_pipelined_) probe.events = 0;  // Only a reset, or an error.
   return ::poll(&probe, 1, 0) > 0;
 }
 
@@ -102,8 +106,26 @@ void Connection::SendWhatFits() {
 Connection::Left Connection::Send(Step next) {
   SendWhatFits();
   if (output_.empty() || disconnected_) return Take(next);
-  return Await(Workers::Wanted::kRoom,
+  return Await(is_pipelined_ && ReadAhead() ? Workers::Wanted::kEither : Workers::Wanted::kRoom,
                WorkOf([next](Connection& self) { return self.Send(next); }));
+}
+
+// A client that is still sending would otherwise wait for the server, as the server does for it.
+bool Connection::ReadAhead() {
+  may_have_input_ = true;
+  while (conversation_->HoldInput(ahead_bytes_ + kPieceBytes)) {
+    std::array<char, kPieceBytes> piece;  // Filled as far as it is used.
+    const ssize_t got = ::recv(descriptor_, piece.data(), piece.size(), MSG_DONTWAIT);
+    if (got <= 0) {
+      const bool is_open = got < 0 && errno == EAGAIN;
+      conversation_->HoldInput(ahead_bytes_);
+      return is_open;
+    }
+    if (ahead_.empty() || ahead_.back().size() >= kPieceBytes) ahead_.emplace_back();
+    ahead_.back().append(piece.data(), got);
+    ahead_bytes_ += got;
+  }
+  return false;
 }
 
 Connection::Left Connection::Take(Step step) {
@@ -132,6 +154,14 @@ Connection::Left Connection::Read() {
 
 std::ptrdiff_t Connection::ReceiveSome(int flags) {
   const std::span<char> room = input_.Room();
+  if (!ahead_.empty()) {
+    const std::size_t taken = ahead_.front().copy(room.data(), room.size());
+    if (ahead_.front().erase(0, taken).empty()) ahead_.pop_front();
+    input_.Filled(taken);
+    ahead_bytes_ -= taken;
+    conversation_->HoldInput(ahead_bytes_);
+    return static_cast<std::ptrdiff_t>(taken);
+  }
   const ssize_t got = ::recv(descriptor_, room.data(), room.size(), flags);
   may_have_input_ = got == std::ssize(room) || (got <= 0 && (got == 0 || errno != EAGAIN));
   input_.Filled(std::max<ssize_t>(got, 0));

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <list>
 #include <mutex>
 
 #include "net/door.h"
@@ -60,6 +61,8 @@ class Connection final : public Peer {
   Left TakeTurn();
   Left Send(Step next);
   void SendWhatFits();
+  // Says whether more may be read once it comes.
+  bool ReadAhead();
   Left Take(Step step);
   Left Read();
   // As recv() does.
@@ -77,6 +80,7 @@ class Connection final : public Peer {
   const std::string name_;
   const Time deadline_;
   std::atomic<bool> admitted_ = false;
+  std::atomic<bool> is_pipelined_ = false;
   std::atomic<bool> disconnected_ = false;
   std::atomic<bool> waits_for_socket_ = false;
   std::atomic<std::uint64_t> meetings_ = 0;
@@ -95,6 +99,8 @@ class Connection final : public Peer {
   Time read_at_;                   // When it began to wait for input.
   bool is_hot_ = false;            // Its client's last pause was brief.
   InputBuffer input_;
+  std::list<std::string> ahead_;  // Input that follows that, in pieces.
+  std::size_t ahead_bytes_ = 0;
   std::string output_;
   std::size_t sent_ = 0;   // Of that.
   std::size_t turns_ = 0;  // Since the last read.

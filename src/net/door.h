@@ -70,6 +70,10 @@ class Conversation {
   virtual Step Advance(Turn& turn) = 0;
   // If so, its turns share a thread with those of others, unless it calls Peer::StepAside().
   [[nodiscard]] virtual bool is_mostly_quick() const { return false; }
+  // If so, its client may send all its requests, and close its side, before it reads any reply.
+  [[nodiscard]] virtual bool is_pipelined() const { return false; }
+  // Of such a one, between turns: whether that much input may wait beside Turn::input.
+  virtual bool HoldInput(std::size_t /*bytes*/) { return false; }
   // The client has gone or closed its side, or the server is stopping, so running work should end
   // soon. Called on any thread, perhaps during Advance(), and again and again.
   virtual void Interrupt() = 0;

@@ -186,9 +186,9 @@ void Workers::Await(int socket, Wanted wanted, Work work) {
   Watch& watch = watches_[socket];
   if (watch.wanted != wanted) {
     // The system then reports what the socket has already.
-    epoll_event event{
-        .events = EPOLLET | (wanted == Wanted::kInput ? EPOLLIN | EPOLLRDHUP : EPOLLOUT),
-        .data = {.fd = socket}};
+    epoll_event event{.events = EPOLLET, .data = {.fd = socket}};
+    event.events |= wanted == Wanted::kInput ? EPOLLIN | EPOLLRDHUP : EPOLLOUT;
+    if (wanted == Wanted::kEither) event.events |= EPOLLIN;
     if (::epoll_ctl(poller_, watch.wanted == Wanted::kNothing ? EPOLL_CTL_ADD : EPOLL_CTL_MOD,
                     socket, &event) != 0) {
       ThrowSystemError("cannot poll the socket");

@@ -37,7 +37,7 @@ class Workers final : public TaskQueue {
     bool has_stepped_aside_ = false;
   };
   using Work = std::function<void(Seat&)>;
-  enum class Wanted : std::uint8_t { kNothing, kInput, kRoom };
+  enum class Wanted : std::uint8_t { kNothing, kInput, kRoom, kEither };
 
   // Throws std::system_error if the system has no descriptors for it.
   Workers(std::size_t count, std::size_t cores);

@@ -41,6 +41,10 @@ Result<Schema> SchemaOf(const Context& context, const CreateTable& create) {
   if (!create.like.empty()) {
     WINNOW_ASSIGN(const TableView model, context.Read(create.like));
     Schema schema = model.schema();
+    if (schema.keeper != Keeper::kUsers) {
+      return Fail(ErrorCode::kUnsupported, "'{}' was made by FT.CREATE, so no table can be LIKE it",
+                  create.like);
+    }
     schema.last_column_id = 0;
     for (Column& column : schema.columns) column.id = 0;
     return schema;

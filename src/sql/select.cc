@@ -4,6 +4,7 @@
 #include "sql/bind_select.h"
 #include "sql/cache_controls.h"
 #include "sql/show.h"
+#include "table/unfinished.h"
 
 namespace winnow::sql {
 namespace {
@@ -210,6 +211,10 @@ Result<std::unique_ptr<RowStream>> RunSelect(const Context& context, const Selec
   if (select.from.table.empty() || select.is_of_catalog) return SelectInMemory(context, select);
   const Duration start = context.clock().Elapsed();
   WINNOW_ASSIGN(TableView table, context.Read(select.from.table));
+  if (IsUnfinished(table.schema())) {
+    return Fail(ErrorCode::kInvalidInput,
+                "index '{}' is still being filled; FT.INFO says how far it is", select.from.table);
+  }
   WINNOW_ASSIGN(BoundSelect bound, BindSelect(context, select, &table));
   if (bound.time_ms_max != 0) {
     context.handle.stop().LimitTime(context.clock(), std::chrono::milliseconds(bound.time_ms_max));

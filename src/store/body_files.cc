@@ -22,12 +22,12 @@ std::shared_ptr<const void> BodyFiles::Pin() const {
 
 Result<BodyFiles::Source> BodyFiles::Locate(const BodyPlace& place) {
   std::unique_lock lock(mutex_);
-  auto after = stretches_.upper_bound(place.position);
-  if (after == stretches_.begin() || (--after)->second.end < place.position + place.bytes) {
+  const auto after = stretches_.upper_bound(place.position);
+  if (after == stretches_.begin() || std::prev(after)->second.end < place.position + place.bytes) {
     return Fail(ErrorCode::kDamaged, "{} is damaged: its log lacks the value at position {}",
                 folder_.path(), place.position);
   }
-  const File& file = files_.at(after->second.file);
+  const File& file = files_.at(std::prev(after)->second.file);
   Source source{file.open, file.facts.number,
                 sizeof(LogFileHeader) + place.position - file.facts.begin};
   if (source.file != nullptr) return source;

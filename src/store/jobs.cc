@@ -67,12 +67,12 @@ Result<void> Job::CheckRoom() const {
               tools_.folder.path(), ByteSize(free), ByteSize(needed));
 }
 
-Result<void> Job::Build() {
+Result<void> Job::Build(std::size_t threads) {
   if (!inputs_) return {};
   if (kind_ == Kind::kMerge) WINNOW_TRY(CheckRoom());
   Reservation memory(tools_.runtime.memory, MemoryUse::kMerges);
   memory.Set(rows_ * RewriteBytesPerRow(*inputs_->table));
-  ThreadPool pool(tools_.options.merge_threads, &stop_);
+  ThreadPool pool(threads, &stop_);
   claims_.emplace(tools_.folder);
   Duration charged = pool.cpu();
   const auto charge = [&](ColumnId column) {

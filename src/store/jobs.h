@@ -33,7 +33,7 @@ class Job {
 
   // Writes files. It takes no lock that others need but those of the page cache, and those
   // briefly, so it may run at low priority.
-  Result<void> Build();
+  Result<void> Build(std::size_t threads);
   // Puts them in the table and in the manifest.
   Result<void> Install();
 

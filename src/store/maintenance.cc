@@ -10,6 +10,7 @@ namespace {
 using std::chrono::milliseconds;
 constexpr milliseconds kTick(500);
 constexpr milliseconds kIdleAfter(2000);
+constexpr milliseconds kHurryGap(2000);  // Between full tails.
 constexpr milliseconds kPatienceMin(500);
 constexpr milliseconds kPatienceMax(30'000);
 
@@ -69,7 +70,7 @@ Result<void> Maintenance::FlushClosedTails() {
     for (bool due = log.files > kLogFilesMax;
          due || HasClosedTail(*sequencer_.Newest().catalog->Find(id)); due = false) {
       Job job(tools_, Job::Kind::kFlush, sequencer_.Newest(), id, {});
-      WINNOW_TRY(job.Build());
+      WINNOW_TRY(job.Build(tools_.options.merge_threads));
       WINNOW_TRY(job.Install());
     }
   }
@@ -213,6 +214,11 @@ void Maintenance::PlanFlush(const Round& round, const LiveTable& table, Agenda& 
   } else if (!HasClosedTail(table)) {
     return;
   }
+  if (HasClosedTail(table) || HasFullOpenTail(table, limits_)) {
+    const std::optional<Duration> before = std::exchange(agenda.filled_at, round.now);
+    if (before && round.now - *before < kHurryGap)
+      agenda.hurried_until = round.now + kHurryGap + kIdleAfter;
+  }
   Launch(Job::Kind::kFlush, Lane::kFlush, id, {});
 }
 
@@ -269,17 +275,21 @@ void Maintenance::PlanMerge(const Round& round, const LiveTable& table, Agenda& 
 
   const TableId id = table.definition->id;
   const bool idle = round.now - agenda.last_write_seen >= kIdleAfter;
+  const bool hurried = tools_.options.merges && !idle && round.now < agenda.hurried_until;
   if (tools_.options.merges) {
     // One thorough merge, once the others are done, does the work of several.
     const bool thorough = idle && agenda.jobs == 0;
+    if (idle && !thorough && backlog == 0) return;
+    const Pace pace = hurried ? Pace::kHurried : thorough ? Pace::kIdle : Pace::kSteady;
     const MergePolicy policy(table, round.newest.at, tools_.options, limits_);
-    if (SegmentNumbers chosen = policy.Choose(taken, thorough); !chosen.empty()) {
+    if (SegmentNumbers chosen = policy.Choose(taken, pace); !chosen.empty()) {
       Launch(Job::Kind::kMerge, *lane, id, std::move(chosen));
       return;
     }
   }
   const std::optional<std::uint64_t> segment = FindUnlinked(table, taken);
-  if (segment && lane == Lane::kBackground) Launch(Job::Kind::kGraph, *lane, id, {*segment});
+  if (segment && lane == Lane::kBackground && !hurried)
+    Launch(Job::Kind::kGraph, *lane, id, {*segment});
 }
 
 // A checkpoint for no table's sake: to free the files of those that were dropped, or the log.
@@ -322,15 +332,19 @@ bool Maintenance::Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumber
     // The file can then go as soon as the flush is done.
     if (log_.extent().bytes >= tools_.options.log_file_bytes / 8) log_.EndFile();
   }
-  tools_.runtime.foreground.Post(tasks_.Guard([=, this] { Work(*job, lane, order); }));
+  // Threads that share their cores with writers would mostly wait for each other.
+  const bool shares =
+      lane != Lane::kUrgent && tools_.runtime.clock.Elapsed() < agenda.hurried_until;
+  const std::size_t threads = DivideUp(tools_.options.merge_threads, shares ? 2 : 1);
+  tools_.runtime.foreground.Post(tasks_.Guard([=, this] { Work(*job, lane, threads, order); }));
   return true;
 }
 
-void Maintenance::Work(Job& job, Lane lane, const SharedOrder& order) {
+void Maintenance::Work(Job& job, Lane lane, std::size_t threads, const SharedOrder& order) {
   const Runtime& runtime = tools_.runtime;
   const bool low = lane == Lane::kBackground || lane == Lane::kOrdered;
   (low ? runtime.background : runtime.steady).Post(tasks_.Guard([=, &job, this] {
-    const Result<void> built = Guarded([&] { return job.Build(); });
+    const Result<void> built = Guarded([&] { return job.Build(threads); });
     tools_.runtime.foreground.Post(tasks_.Guard([=, &job, this] {
       Finish(job, lane, order, built ? Guarded([&] { return job.Install(); }) : built);
     }));
@@ -396,7 +410,7 @@ void Maintenance::Describe(const LiveTable& table, Sequence at, TableStatus& sta
   const bool flush = HasClosedTail(table) || IsFlushDue(round, table, true);
   const bool merge =
       tools_.options.merges &&
-      !MergePolicy(table, at, tools_.options, limits_).Choose(agenda.busy, true).empty();
+      !MergePolicy(table, at, tools_.options, limits_).Choose(agenda.busy, Pace::kIdle).empty();
   status.jobs = agenda.jobs + (flush && !agenda.flushing ? 1 : 0) +
                 (merge || FindUnlinked(table, agenda.busy) ? 1 : 0);
   status.backlog = throttle_.Backlog(table, at);

@@ -64,7 +64,9 @@ class Maintenance {
     std::list<SharedOrder> orders;
     Sequence last_write = 0;
     Duration last_write_seen{};
-    Duration flush_at{};  // Not before, after a failure.
+    Duration flush_at{};                // Not before, after a failure.
+    std::optional<Duration> filled_at;  // When its last tail was found full.
+    Duration hurried_until{};
     std::map<std::uint64_t, Rest> resting;
     std::uint64_t turn = 0;  // When it last got a job: those that have waited longest go first.
   };
@@ -83,7 +85,7 @@ class Maintenance {
 
   void Tick();
   void Plan();
-  void Work(Job& job, Lane lane, const SharedOrder& order);
+  void Work(Job& job, Lane lane, std::size_t threads, const SharedOrder& order);
   void Finish(const Job& job, Lane lane, const SharedOrder& order, const Result<void>& result);
   // These need mutex_.
   Round Survey();

@@ -16,7 +16,9 @@ struct Appetite {
   std::size_t rows_per_deleted;  // A segment with more deleted than this allows is rewritten.
 };
 
-constexpr Appetite AppetiteOf(bool has_graphs, bool idle) {
+constexpr Appetite AppetiteOf(bool has_graphs, Pace pace) {
+  const bool idle = pace == Pace::kIdle;
+  if (has_graphs && pace == Pace::kHurried) return {1, 8, 2};
   if (has_graphs) return idle ? Appetite{32, 2, 16} : Appetite{2, 2, 3};
   return idle ? Appetite{4, 2, 8} : Appetite{1, 4, 3};
 }
@@ -55,15 +57,15 @@ MergePolicy::MergePolicy(const LiveTable& table, Sequence at, const StoreOptions
 }
 
 // Patches stay in memory, are written again at each flush, and slow the filters of their column.
-bool MergePolicy::IsWasteful(const Facts& segment, bool idle) const {
+bool MergePolicy::IsWasteful(const Facts& segment, Pace pace) const {
   const std::size_t deleted = segment.rows - segment.live;
-  return deleted * AppetiteOf(has_graphs_, idle).rows_per_deleted > segment.rows ||
+  return deleted * AppetiteOf(has_graphs_, pace).rows_per_deleted > segment.rows ||
          segment.patch_bytes > patch_bytes_max_ ||
-         (idle && segment.patch_bytes > segment.rows * sizeof(Patch) / 16);
+         (pace == Pace::kIdle && segment.patch_bytes > segment.rows * sizeof(Patch) / 16);
 }
 
-SegmentNumbers MergePolicy::Choose(const std::set<std::uint64_t>& busy, bool idle) const {
-  const Appetite appetite = AppetiteOf(has_graphs_, idle);
+SegmentNumbers MergePolicy::Choose(const std::set<std::uint64_t>& busy, Pace pace) const {
+  const Appetite appetite = AppetiteOf(has_graphs_, pace);
   std::vector<Facts> free = segments_;
   std::erase_if(free, [&](const Facts& segment) { return busy.contains(segment.number); });
   for (std::size_t first = 0; first < free.size(); ++first) {
@@ -78,7 +80,7 @@ SegmentNumbers MergePolicy::Choose(const std::set<std::uint64_t>& busy, bool idl
     // Two that are not full fit together, so their number cannot grow without end.
     const bool enough = chosen.size() >= appetite.inputs_min ||
                         (chosen.size() > 1 && 2 * (largest.live + smaller) > rows_max_);
-    if ((enough && smaller * appetite.ratio >= largest.live) || IsWasteful(largest, idle)) {
+    if ((enough && smaller * appetite.ratio >= largest.live) || IsWasteful(largest, pace)) {
       return chosen;
     }
   }

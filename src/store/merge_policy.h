@@ -13,6 +13,10 @@ namespace winnow {
 
 using SegmentNumbers = std::vector<std::uint64_t>;
 
+// How a table is being written. One that is idle can afford to be tidied further. In one that is
+// hurried, a small graph would be merged away before searches had repaid it.
+enum class Pace : std::uint8_t { kIdle, kSteady, kHurried };
+
 // Of one table at one moment.
 class MergePolicy {
  public:
@@ -20,8 +24,8 @@ class MergePolicy {
               const TailLimits& limits);
 
   // The segments that are most worth rewriting as one, largest first, or none. It leaves out those
-  // in `busy`. A table that is `idle` can afford to be tidied further.
-  [[nodiscard]] SegmentNumbers Choose(const std::set<std::uint64_t>& busy, bool idle) const;
+  // in `busy`.
+  [[nodiscard]] SegmentNumbers Choose(const std::set<std::uint64_t>& busy, Pace pace) const;
   // The rewrites that leave about `wanted` segments, and nothing in them that is deleted or
   // patched.
   [[nodiscard]] std::vector<SegmentNumbers> ChooseAll(std::size_t wanted) const;
@@ -39,7 +43,7 @@ class MergePolicy {
   };
 
   [[nodiscard]] bool IsFull(const Facts& segment) const { return 2 * segment.live > rows_max_; }
-  [[nodiscard]] bool IsWasteful(const Facts& segment, bool idle) const;
+  [[nodiscard]] bool IsWasteful(const Facts& segment, Pace pace) const;
 
   std::vector<Facts> segments_;  // The most live rows first.
   bool has_graphs_;

@@ -20,7 +20,7 @@ struct Ramp {
 
 constexpr Ramp kTails{2, 8};       // A table's, counted in full ones.
 constexpr Ramp kAllTails{1, 1.5};  // Of all tables, in what they may hold unflushed.
-constexpr Ramp kSegments{8, 32};   // That could be merged.
+constexpr Ramp kSegments{20, 44};  // That could be merged.
 
 // The pace at a backlog of a half, and what a row costs beside its bytes.
 constexpr double kBytesPerSecond = 32e6;

@@ -36,8 +36,9 @@ def peer(tmp_path_factory):
 # A capital letter stands for a key, a field, a value, a number, a time or a database.
 FORMS = (
     """
-    get K|set K V|set K V nx|set K V xx get|set K V keepttl|set K V exat U|set K V ex I xx nx|setnx K V
-    set K V pxat 4000000000500 get|set K V ex|getset K V|getdel K|getex K persist|getex K exat T|mget K K K
+    get K|set K V|set K V nx|set K V xx get|set K V keepttl|set K V exat U|set K V ex I xx nx
+    set K V pxat 4000000000500 get|set K V ex|getset K V|getdel K|getex K persist|getex K exat T
+    setnx K V|mget K K K
     mset K V K V|msetnx K V K V|mset K V K|append K V|strlen K|getrange K I I|setrange K S V|incr K
     decr K|incrby K I|decrby K I|incrbyfloat K R|hset K F V|hset K F V F V F V|hset K F V F
     hmset K F V|hsetnx K F V|hget K F|hmget K F F|hgetall K|hdel K F F|hexists K F|hlen K|hkeys K

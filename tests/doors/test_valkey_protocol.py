@@ -1,5 +1,6 @@
 """RESP's framing, pipelines, and the commands about connections and the server."""
 
+import socket
 import time
 
 import pytest
@@ -10,7 +11,8 @@ from serving import wait_until
 
 def test_inline_commands_are_read_as_a_person_types_them(kv):
     kv.socket.sendall(
-        b'\xef\xbb\xbfPING\r\n\r\n  set  k   "a b\\x41\\n" \nGET k\r\nECHO \'it\\\'s \\n\'\r\necho ""\n'
+        b'\xef\xbb\xbfPING\r\n\r\n  set  k   "a b\\x41\\n" \nGET k\r\n'
+        b"ECHO 'it\\'s \\n'\r\necho \"\"\n"
     )
     assert [kv.read() for _ in range(5)] == ["PONG", "OK", "a bA\n", "it's \\n", ""]
 
@@ -181,3 +183,15 @@ def test_limits_refuse_quickly_and_write_nothing(serve):
         assert kv("DBSIZE") == 0
         assert kv("SET", "k" * 65530, "v") == "OK"
         assert kv("KEYS", "*k" * 30 + "*x") == []
+
+
+def test_a_client_may_send_a_large_pipeline_before_it_reads(kv):
+    value = "x" * 5000
+    kv.socket.sendall(b"".join(encode("SET", i, value) + encode("GET", i) for i in range(6000)))
+    assert [kv.read() for _ in range(12000)] == ["OK", value] * 6000
+
+
+def test_a_client_that_closes_its_side_gets_every_reply(kv):
+    kv.socket.sendall(b"MULTI\r\nINCR n\r\nEXEC\r\n" * 20000)
+    kv.socket.shutdown(socket.SHUT_WR)
+    assert kv.input.read().endswith(b":20000\r\n")

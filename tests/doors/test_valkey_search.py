@@ -4,6 +4,7 @@ import json
 import random
 
 import numpy as np
+import pymysql
 import pytest
 
 from resp import Resp, blob, pairs
@@ -67,7 +68,8 @@ def test_random_queries_find_what_a_plain_test_does(serve, seed):
     db = server.connect()
     with Resp(server.valkey_port) as kv:
         kv(
-            f"FT.CREATE i SCHEMA t TAG n NUMERIC w TEXT x TEXT v {vector_field(2, algorithm='FLAT')}"
+            f"FT.CREATE i SCHEMA t TAG n NUMERIC w TEXT x TEXT"
+            f" v {vector_field(2, algorithm='FLAT')}"
         )
         for turn in range(6):
             for _ in range(150):
@@ -154,7 +156,8 @@ def test_stop_words_and_punctuation_are_set_for_an_index_or_a_field(kv):
     kv("FT.CREATE plain SCHEMA sku TEXT")
     kv("FT.CREATE exact NOSTOPWORDS SCHEMA sku TEXT NOSTEM")
     kv(
-        "FT.CREATE both STOPWORDS 1 drill SCHEMA name TEXT sku TEXT NOSTOPWORDS PUNCTUATION , weight NUMERIC"
+        "FT.CREATE both STOPWORDS 1 drill SCHEMA name TEXT"
+        " sku TEXT NOSTOPWORDS PUNCTUATION , weight NUMERIC"
     )
     kv.pipeline(
         [("HSET", "a", "sku", "IT-500", "name", "the drill"), ("HSET", "b", "sku", "AT-500")]
@@ -174,7 +177,8 @@ def test_stop_words_and_punctuation_are_set_for_an_index_or_a_field(kv):
 )
 def test_distances_are_valkeys(kv, metric, distance):
     kv(
-        f"FT.CREATE i SCHEMA v {vector_field(2, metric)} h {vector_field(2, metric, kind='FLOAT16')}"
+        f"FT.CREATE i SCHEMA v {vector_field(2, metric)}"
+        f" h {vector_field(2, metric, kind='FLOAT16')}"
     )
     kv("HSET a v", blob(3, 4), "h", np.array([3, 4], "f2").tobytes())
     found = kv("FT.SEARCH i '*=>[KNN 3 @v $q]' RETURN 1 __v_score PARAMS 2 q", blob(1, 0))
@@ -243,7 +247,8 @@ def test_replies_have_their_fields_in_order(kv):
 
 def test_json_is_indexed_and_returned(kv):
     kv(
-        f"FT.CREATE i ON JSON SCHEMA $.tags AS t TAG $.a.n AS n NUMERIC $.notes[*] AS w TEXT $.v AS v {vector_field(2)}"
+        "FT.CREATE i ON JSON SCHEMA $.tags AS t TAG $.a.n AS n NUMERIC $.notes[*] AS w TEXT"
+        f" $.v AS v {vector_field(2)}"
     )
     document = {"tags": ["x y", True], "a": {"n": 2}, "notes": ["wheat", "chaff"], "v": [1, 2.5]}
     kv.pipeline(
@@ -430,11 +435,43 @@ def test_bad_searches_and_definitions_name_their_cause(kv):
         "FT.SEARCH i ''": "Expected a term",
         "FT.SEARCH i " + "(" * 5000: "nested 48 deep",
         "FT.SEARCH i '*=>[KNN 1 @v $q]'": "No such parameter `q`",
-        "FT.SEARCH i '*=>[KNN 1 @v $q]' PARAMS 2 q abc": "query vector blob size (3) does not match index's expected size (8).",
+        "FT.SEARCH i '*=>[KNN 1 @v $q]' PARAMS 2 q abc": (
+            "query vector blob size (3) does not match index's expected size (8)."
+        ),
         "FT.SEARCH i * SORTBY x": "Index field `x` does not exist",
-        "FT.SEARCH i * HIGHLIGHT": "Unexpected argument `HIGHLIGHT`",
+        "FT.SEARCH i * HIGHLIGHT": "HIGHLIGHT is not supported",
         "FT.SEARCH i word SCORER TFIDF": "TFIDF",
         "FT.SEARCH i * LIMIT -1 1": "LIMIT",
     }.items():
         assert cause in kv.error(line), line
     assert kv("FT._LIST") == ["i"]
+
+
+def test_tags_take_wildcards_and_a_field_can_be_asked_for_or_hidden(kv):
+    kv("FT.CREATE i SCHEMA g TAG n NUMERIC w TEXT hid TEXT NOINDEX")
+    kv("HSET a g Red,[x] n -1 w wheat hid secret")
+    kv("HSET b g r*d n 3")
+    for query, keys in {
+        "@g:{r*d}": "ab",
+        "@g:{r\\*d}": "b",
+        "@g:{*ED}": "a",
+        "@g:{w'?e?'}": "a",
+        "@g:{[*}": "a",
+        "@w:*": "a",
+        "secret": "",
+    }.items():
+        assert "".join(sorted(kv.keys("i", query))) == keys, query
+    assert "NOINDEX" in kv.attempt("FT.SEARCH i @hid:secret")
+    assert kv("FT.SEARCH i '@n:[-$a $a]' NOCONTENT PARAMS 2 a 2") == [1, "a"]
+    assert len(kv("FT.AGGREGATE i * SORTBY 2 @n DESC MAX 1 LIMIT 0 2")) == 3
+
+
+def test_sql_neither_copies_an_index_nor_answers_from_half_of_one(kv, db):
+    kv.pipeline([("HSET", i, "n", i) for i in range(20000)])
+    kv("FT.CREATE i SCHEMA n NUMERIC")
+    try:
+        assert db.value("SELECT COUNT(*) FROM i") == 20000
+    except pymysql.MySQLError as error:
+        assert "still being filled" in str(error)
+    assert kv("FT.SEARCH i * LIMIT 0 0") == [20000] == [db.value("SELECT COUNT(*) FROM i")]
+    assert "FT.CREATE" in db.error("CREATE TABLE copy LIKE i")[1]

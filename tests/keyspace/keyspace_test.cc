@@ -77,6 +77,19 @@ TEST_F(StoredKeys, ThatDifferShareARecordAndOneThatIsStaleRunsAgain) {
   EXPECT_EQ(BodyOf("a"), "xxxx");
 }
 
+TEST_F(StoredKeys, ThatAreWrittenBeforeASwapOrAnEmptyingAreCheckedToo) {
+  WriteTogether({Appending("a")});
+  std::string seen;
+  for (const bool swaps : {true, false}) {
+    WriteTogether({Appending("a"), [&](KeyTransaction& keys) -> Result<void> {
+                     seen = Must(keys.Read(0, "a"))->body;
+                     WINNOW_TRY(swaps ? keys.Swap(0, 1) : keys.Empty(0));
+                     return keys.Put(0, "a", {KeyKind::kString, kNever, "x"});
+                   }});
+    EXPECT_EQ(seen, "xx");
+  }
+}
+
 TEST_F(StoredKeys, OverwrittenTenTimesTakeAtMostTwiceTheRoom) {
   constexpr std::size_t kKeys = 200;
   std::vector<char> fillers(kKeys, 'a');

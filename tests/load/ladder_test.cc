@@ -15,7 +15,7 @@ Rung Served(double rate, double knee) {
 
 Ladder LadderOf(double brief_knee, double long_knee) {
   return {1000, 1e7, [=](double rate) { return Served(rate, brief_knee); },
-          [=](double rate) { return Served(rate, long_knee); }, [](const Rung&, bool) {}};
+          [=](double rate, double) { return Served(rate, long_knee); }, [](const Rung&, bool) {}};
 }
 
 TEST(Ladder, ClimbsUntilTheServerFallsBehindAndConfirmsFromTheTop) {

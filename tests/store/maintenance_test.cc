@@ -263,6 +263,18 @@ TEST_F(LiveVectors, AreSearchableAtOnceAndGetCodesAndThenAGraph) {
   EXPECT_LT(work_.codes_scored, 20 * 3000);
 }
 
+TEST_F(LiveVectors, AreNotMergedInSmallStepsWhileTheyPourIn) {
+  Vectors all = LowRank(17'020, kDimension, 12, 1);
+  const Vectors queries = all.HoldOut(20);
+  Write(all);
+  EXPECT_GE(db_.Status().segments, 4);
+  EXPECT_EQ(db_->Status().merges, 0);
+  EXPECT_GE(Recall(queries), 0.99);
+  db_.Settle();
+  EXPECT_EQ(db_->Status().merges, 1);
+  EXPECT_EQ(db_.Status().unlinked_rows, db_.Status().tail_rows);
+}
+
 TEST_F(LiveVectors, FillOneTailIfTheyComeInOneBatch) {
   const Vectors vectors = LowRank(9000, kDimension, 12, 1);
   std::vector<Row> batch(vectors.rows());

@@ -173,7 +173,7 @@ Result<void> Aggregation::SortBy(Arguments& rest) {
   query_.order.insert(query_.order.begin(), order.begin(), order.end());
   if (rest.Take("MAX")) {
     WINNOW_ASSIGN(const std::int64_t most, rest.Integer(0, kNever));
-    if (most != 0) query_.limit = most;
+    if (most != 0) query_.limit = sort_max_ = most;
   }
   return {};
 }
@@ -181,6 +181,7 @@ Result<void> Aggregation::SortBy(Arguments& rest) {
 Result<void> Aggregation::Limit(Arguments& rest) {
   WINNOW_ASSIGN(const std::uint64_t offset, rest.Integer(0, kNever));
   WINNOW_ASSIGN(const std::uint64_t count, rest.Integer(0, kNever));
+  if (query_.limit == std::exchange(sort_max_, {})) query_.limit.reset();
   const std::uint64_t there = query_.limit.value_or(kNever);
   query_.offset += std::min(offset, there);
   query_.limit = std::min(count, there - std::min(offset, there));

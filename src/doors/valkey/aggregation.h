@@ -55,6 +55,7 @@ class Aggregation {
   const QueryOptions& options_;
   TableView rows_;
   Query query_;
+  std::optional<std::uint64_t> sort_max_;  // A SORTBY's, which a LIMIT after it replaces.
   std::vector<Property> properties_;
   std::optional<Expression> key_;  // The name of the row's key, until rows are grouped.
   bool loads_all_ = false;

@@ -56,7 +56,7 @@ Result<std::string_view> Arguments::Word() {
 Result<std::int64_t> Arguments::Integer(std::int64_t least, std::int64_t most) {
   WINNOW_ASSIGN(const std::string_view word, Word());
   const Result<std::int64_t> value = ParseInteger(word);
-  if (value && *value >= least && *value <= most) return value;
+  if (value && *value >= least && *value <= most) return *value;
   return Refuse("Bad argument for {}: `{}` is not an integer from {} to {}", keyword_, Shown(word),
                 least, most);
 }

@@ -11,7 +11,7 @@ struct AbsentFamily {
   std::string_view names;  // With a space before and after each.
 };
 
-constexpr std::array<AbsentFamily, 8> kAbsentFamilies = {{
+constexpr std::array<AbsentFamily, 10> kAbsentFamilies = {{
     {"lists",
      " lpush rpush lpushx rpushx lpop rpop llen lrange lindex lset linsert lrem ltrim lpos lmove "
      "lmpop rpoplpush blpop brpop blmove blmpop brpoplpush sort sort_ro "},
@@ -38,6 +38,11 @@ constexpr std::array<AbsentFamily, 8> kAbsentFamilies = {{
     {"expiry of single fields",
      " hexpire hpexpire hexpireat hpexpireat httl hpttl hexpiretime hpexpiretime hpersist hsetex "
      "hgetex "},
+    {"that search command",
+     " ft.hybrid ft.alter ft.aliasadd ft.aliasdel ft.aliasupdate ft.tagvals ft.profile ft.config "
+     "ft.drop ft.cursor ft.spellcheck ft.sugadd ft.sugget ft.synupdate "},
+    {"that command",
+     " hgetdel shutdown wait dump restore object memory monitor slowlog replicaof "},
 }};
 
 Failure Unknown(Strings args) {

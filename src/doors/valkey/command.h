@@ -72,9 +72,9 @@ struct Command {
     kNotInExec = 64,
   };
   struct KeyPlaces {
-    std::int8_t first = 0;
-    std::int8_t last = 0;  // Below 0, it counts from the end.
-    std::int8_t step = 0;
+    std::int16_t first = 0;
+    std::int16_t last = 0;  // Below 0, it counts from the end.
+    std::int16_t step = 0;
   };
 
   std::string_view name;  // In lower case.

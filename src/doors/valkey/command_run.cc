@@ -31,7 +31,7 @@ Result<void> CommandRun::ExecuteOne(const Request& request, keyspace::KeyTransac
             watched != nullptr};
   stop.Reset();
   const std::size_t mark = reply.size();
-  const Result<void> done = request.command->run(call);
+  Result<void> done = request.command->run(call);
   sequel = call.sequel;
   if (!done && (sequel == Sequel::kWait || !IsCommandsOwn(done.error().code))) return done;
   if (!done) {

@@ -70,8 +70,9 @@ class Explainer {
                          node.excludes_high ? "<" : "<=", NumberText(node.high));
     }
     std::vector<std::string> tags;
+    tags.reserve(node.tags.whole.size() + node.tags.patterns.size());
     for (const std::string& tag : node.tags.whole) tags.push_back(Shown(tag));
-    for (const std::string& prefix : node.tags.prefixes) tags.push_back(Shown(prefix) + '*');
+    for (const std::string& pattern : node.tags.patterns) tags.push_back(Shown(pattern));
     return fmt::format("TAG:@{} {{{}}}", field, fmt::join(tags, " | "));
   }
 

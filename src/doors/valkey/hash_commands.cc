@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "base/random.h"
-#include "doors/valkey/glob.h"
 #include "doors/valkey/values.h"
+#include "keyspace/glob.h"
 #include "keyspace/hash_body.h"
 
 namespace winnow::valkey {
@@ -129,7 +129,7 @@ Result<void> ScanFields(Call& call) {
   WINNOW_ASSIGN(const OpenHash hash, OpenHash::Of(call));
   std::vector<std::string_view> found;
   for (const auto& [name, value] : hash.fields.fields()) {
-    if (!MatchesGlob(options.pattern, name)) continue;
+    if (!keyspace::MatchesGlob(options.pattern, name)) continue;
     found.push_back(name);
     if (options.has_values) found.push_back(value);
   }

@@ -19,8 +19,11 @@ Result<TableView> AwaitRows(Call& call, const keyspace::Index& index,
   const std::chrono::milliseconds limit(timeout_ms.value_or(call.shared.search_timeout_ms));
   const bool is_limited = limit != Duration::zero();
   if (index.is_filling) {
-    const bool waits = !call.keys.changes_catalog() && (!is_limited || call.waited < limit);
-    if (waits) call.sequel = Sequel::kWait;
+    if (call.keys.changes_catalog()) {
+      return Refuse("Index '{}' is still being filled, and this transaction cannot wait for that",
+                    Shown(index.name));
+    }
+    if (!is_limited || call.waited < limit) call.sequel = Sequel::kWait;
     return Refuse("Search operation cancelled due to timeout: index '{}' is still being filled",
                   Shown(index.name));
   }
@@ -32,7 +35,7 @@ Result<void> CountSearch(Call& call, Handler search) {
   SearchCounters& counters = call.shared.searches;
   CpuMeter meter = CpuMeter::Sampling(counters.successful + counters.failed);
   ++counters.running;
-  const Result<void> done = Guarded([&] { return search(call); });
+  Result<void> done = Guarded([&] { return search(call); });
   --counters.running;
   call.shared.keyspace.NoteSearch(meter.Lap());
   if (call.sequel == Sequel::kNone) ++(done ? counters.successful : counters.failed);

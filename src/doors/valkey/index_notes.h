@@ -12,7 +12,7 @@ namespace winnow::valkey {
 
 inline constexpr std::array<std::string_view, 3> kElementNames = {"FLOAT32", "FLOAT16", "BFLOAT16"};
 inline constexpr std::array<std::string_view, 3> kMetricNames = {"L2", "IP", "COSINE"};
-// Those that change nothing here.
+// None changes what is stored. Queries leave out a field that is NOINDEX.
 inline constexpr std::array<std::string_view, 6> kFieldFlags = {
     "SORTABLE", "UNF", "NOINDEX", "WITHSUFFIXTRIE", "INDEXEMPTY", "INDEXMISSING"};
 

@@ -183,6 +183,7 @@ Result<void> DeleteJson(Call& call) {
   if (call.args.size() > 3) return call.WrongArity();
   WINNOW_ASSIGN(const JsonTarget target, JsonTarget::Of(call, 2));
   std::vector<JsonEdit> edits;
+  edits.reserve(target.matches.size());
   for (const JsonMatch& match : target.matches) edits.push_back({match.item, ""});
   if (target.path.steps.empty()) {
     WINNOW_TRY(call.keys.Delete(call.state.db, call.args[1]));

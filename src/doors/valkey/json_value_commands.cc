@@ -44,8 +44,8 @@ Result<std::vector<std::string>> ChangeEach(const Call& call, const JsonTarget& 
     WINNOW_TRY(step(current, reply, replacement));
     if (replacement.empty() && within.empty()) continue;
     edits.push_back({value, std::move(replacement.empty() ? current : replacement)});
-    if ((bytes += edits.back().text.size()) > 4 * keyspace::kBodyBytesMax)
-      return Refuse("the document would be too large");
+    bytes += edits.back().text.size();
+    if (bytes > 4 * keyspace::kBodyBytesMax) return Refuse("the document would be too large");
   }
   if (target.path.is_legacy && std::ranges::all_of(replies, &std::string::empty))
     return target.NoMatch(type);

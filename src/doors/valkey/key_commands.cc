@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/random.h"
-#include "doors/valkey/glob.h"
 #include "doors/valkey/values.h"
+#include "keyspace/glob.h"
 
 namespace winnow::valkey {
 namespace {
@@ -161,8 +161,9 @@ Result<keyspace::ScanStep> ScanSome(Call& call, const ScanOptions& options) {
   }
   WINNOW_ASSIGN(keyspace::ScanStep step,
                 keyspace::ScanKeys(std::move(*keys), request, call.for_queries()));
-  std::erase_if(step.names,
-                [&](const std::string& name) { return !MatchesGlob(options.pattern, name); });
+  std::erase_if(step.names, [&](const std::string& name) {
+    return !keyspace::MatchesGlob(options.pattern, name);
+  });
   return step;
 }
 

@@ -56,10 +56,11 @@ std::string_view QueryScanner::TakeUntil(std::string_view ends) {
 }
 
 std::string_view QueryScanner::TakeWord() {
-  const char* const start = rest_.data();
+  const std::string_view start = rest_;
   for (;; rest_.remove_prefix(1)) {
     TakeUntil(" \t\r\n()|\"{}[]=");
-    if (!rest_.starts_with('=') || rest_.starts_with("=>")) return {start, rest_.data()};
+    if (!rest_.starts_with('=') || rest_.starts_with("=>"))
+      return start.substr(0, start.size() - rest_.size());
   }
 }
 
@@ -86,8 +87,10 @@ Result<std::string_view> QueryScanner::TakeValue() {
 
 Result<const keyspace::Field*> QueryScanner::TakeField() {
   const std::string name = Unescaped(TakeUntil(" \t\r\n:|()=<>!"));
-  if (const keyspace::Field* field = index_.FindField(name)) return field;
-  return Invalid(fmt::format("`{}` is not a field of the index", Shown(name)));
+  const keyspace::Field* field = index_.FindField(name);
+  if (field != nullptr && !field->notes.contains("NOINDEX")) return field;
+  return Invalid(fmt::format("`{}` is {}", Shown(name),
+                             field != nullptr ? "NOINDEX" : "not a field of the index"));
 }
 
 Failure QueryScanner::Invalid(std::string_view cause) const {

@@ -37,6 +37,20 @@ std::string PatternOf(std::string_view word, std::string_view wildcards) {
   return pattern;
 }
 
+// Of `tag`, in which only `wildcards` are special, and only where they have no backslash.
+std::string GlobOf(std::string_view tag, std::string_view wildcards) {
+  const std::string escaped = PatternOf(tag, wildcards);
+  std::string glob;
+  for (std::size_t i = 0; i < escaped.size(); ++i) {
+    // The letters must stay whole, to have their case folded.
+    if (escaped[i] == '\\' &&
+        std::string_view("*?[\\").find(escaped[++i]) != std::string_view::npos)
+      glob += '\\';
+    glob += escaped[i];
+  }
+  return glob;
+}
+
 class QueryParser {
  public:
   QueryParser(std::string_view text, const keyspace::Index& index,
@@ -163,7 +177,13 @@ class QueryParser {
       places.push_back(each->text_place);
     }
     std::ranges::sort(places);
-    return ParseTerm(places, depth + 1);
+    WINNOW_ASSIGN(QueryNode node, ParseTerm(places, depth + 1));
+    if (node.kind != NodeKind::kAll) return node;
+    node.kind = NodeKind::kOr;
+    for (const Field* each : all) {
+      node.parts.push_back({NodeKind::kNot, {{.kind = NodeKind::kMissing, .field = each}}});
+    }
+    return node;
   }
 
   Result<QueryNode> ParseTags(const Field& field) {
@@ -174,23 +194,34 @@ class QueryParser {
         node.tags.whole.push_back(Unescaped(quoted));
         continue;
       }
+      if (in_.Take("w'")) {
+        WINNOW_ASSIGN(const std::string_view quoted, in_.TakeQuoted('\''));
+        node.tags.patterns.push_back(GlobOf(quoted, "*?"));
+        continue;
+      }
       std::string_view text = in_.TakeUntil("|}");
       const std::size_t last = text.find_last_not_of(kQuerySpaces);
       if (last == std::string_view::npos) return in_.Invalid("Expected a tag");
       text = text.substr(0, last + 1);
       const bool is_prefix = EndsWithStar(text);
-      if (text.size() > 1 && text[0] == '*') return in_.Invalid("A tag can have * only at its end");
-      text.remove_suffix(is_prefix ? 1 : 0);
       // A price such as $5 is a tag, unless there is such a parameter.
-      const std::optional<std::string_view> value = in_.ParameterOf(text).value_or(std::nullopt);
-      (is_prefix ? node.tags.prefixes : node.tags.whole)
-          .push_back(value ? std::string(*value) : Unescaped(text));
+      const std::optional<std::string_view> value =
+          in_.ParameterOf(text.substr(0, text.size() - (is_prefix ? 1 : 0))).value_or(std::nullopt);
+      if (value ? is_prefix : GlobOf(text, "*") != GlobOf(text, "")) {
+        node.tags.patterns.push_back(value ? GlobOf(*value, "") + '*' : GlobOf(text, "*"));
+      } else {
+        node.tags.whole.push_back(value ? std::string(*value) : Unescaped(text));
+      }
     } while (in_.Take("|"));
     WINNOW_TRY(in_.Expect("}"));
     return node;
   }
 
   Result<double> ParseBound() {
+    if (in_.At("-$") && in_.Take("-")) {
+      WINNOW_ASSIGN(const double number, ParseBound());
+      return -number;
+    }
     WINNOW_ASSIGN(const std::string_view text, in_.TakeValue());
     if (const Result<double> number = keyspace::ParseNumeric(text)) return *number;
     return in_.Invalid(fmt::format("`{}` is not a number", Shown(text)));
@@ -245,7 +276,7 @@ class QueryParser {
   Result<std::int64_t> ParseCount(std::string_view name, std::int64_t least, std::int64_t most) {
     WINNOW_ASSIGN(const std::string_view text, in_.TakeValue());
     const Result<std::int64_t> count = ParseInteger(text);
-    if (count && *count >= least && *count <= most) return count;
+    if (count && *count >= least && *count <= most) return *count;
     return in_.Invalid(fmt::format("{} must be an integer from {} to {}", name, least, most));
   }
 
@@ -259,6 +290,8 @@ class QueryParser {
     } else if (IsAnyOf(name, {"hybrid_policy"})) {
       WINNOW_ASSIGN(const std::string_view policy, in_.TakeValue());
       clause.is_exact = EqualIgnoringCase(policy, "ADHOC_BF");
+      if (!clause.is_exact && !EqualIgnoringCase(policy, "BATCHES"))
+        return in_.Invalid("HYBRID_POLICY must be ADHOC_BF or BATCHES");
     } else if (IsAnyOf(name, {"batch_size", "epsilon"})) {
       WINNOW_TRY(ParseBound());
     } else {

@@ -90,6 +90,13 @@ class SearchPlanner {
         return Refuse("INFIELDS: `{}` is not a text field", Shown(name));
       in_fields_.push_back(field->text_place);
     }
+    const auto is_hidden = [](const Field* field) { return field->notes.contains("NOINDEX"); };
+    if (in_fields_.empty() && std::ranges::any_of(text_fields_, is_hidden)) {
+      for (const Field* field : text_fields_) {
+        if (!is_hidden(field)) in_fields_.push_back(field->text_place);
+      }
+      if (in_fields_.empty()) text_fields_.clear();
+    }
     std::ranges::sort(in_fields_);
     plan_.score_factor = index_.score;
     if (parsed.knn) {

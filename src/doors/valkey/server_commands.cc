@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "doors/valkey/command.h"
-#include "doors/valkey/glob.h"
+#include "keyspace/glob.h"
 
 namespace winnow::valkey {
 namespace {
@@ -72,7 +72,7 @@ Result<void> Config(Call& call) {
   auto settings = SettingsOf(call.shared);
   std::erase_if(settings, [&](const auto& setting) {
     return std::ranges::none_of(call.args.subspan(2), [&](std::string_view pattern) {
-      return MatchesGlob(Lowered(pattern), setting.first);
+      return keyspace::MatchesGlob(Lowered(pattern), setting.first);
     });
   });
   call.reply.Map(settings.size());

@@ -37,6 +37,11 @@ Session::~Session() {
   shared_.clients.erase(id_);
 }
 
+bool Session::HoldInput(std::size_t bytes) {
+  return bytes <= shared_.store().runtime().memory.limit() / 4 &&
+         input_memory_.Resize(bytes, "the pipeline").has_value();
+}
+
 void Session::Interrupt() {
   stop_.Stop();
   write_.is_cancelled = true;

@@ -14,6 +14,8 @@ class Session final : public Conversation {
 
   Step Advance(Turn& turn) override;
   [[nodiscard]] bool is_mostly_quick() const override { return true; }
+  [[nodiscard]] bool is_pipelined() const override { return true; }
+  bool HoldInput(std::size_t bytes) override;
   void Interrupt() override;
 
  private:
@@ -67,6 +69,7 @@ class Session final : public Conversation {
   bool is_doomed_ = false;
   RequestList queued_;
   Reservation queued_memory_;
+  Reservation input_memory_{shared_.store().runtime().memory, MemoryUse::kQueries};
   keyspace::WatchedKeys watched_;
 };
 

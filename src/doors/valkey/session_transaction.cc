@@ -9,7 +9,8 @@ Result<void> Session::Enqueue(const Request& request) {
   if (request.Has(Command::kNotInExec)) return Refuse("Command not allowed inside a transaction");
   if (is_doomed_) return {};
   std::size_t bytes = sizeof request;
-  for (const std::string_view argument : args) bytes += 2 * sizeof argument + argument.size();
+  for (const std::string_view argument : args)
+    bytes += 2 * sizeof(std::string_view) + argument.size();
   WINNOW_TRY(queued_memory_.Resize(queued_memory_.bytes() + bytes, "the transaction"));
   queued_.requests.push_back({request.command, queued_.arguments.size(), args.size()});
   for (const std::string_view argument : args)

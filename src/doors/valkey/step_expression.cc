@@ -211,7 +211,8 @@ class StepParser {
   }
 
   Result<Expression> Counted(Result<Expression> part) {
-    if (part && (nodes_ += NodesOf(*part)) > kStepExpressionNodesMax) {
+    if (part) nodes_ += NodesOf(*part);
+    if (part && nodes_ > kStepExpressionNodesMax) {
       return Invalid(fmt::format("with what it refers to, it has more than {} parts",
                                  kStepExpressionNodesMax));
     }

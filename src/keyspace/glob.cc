@@ -1,8 +1,8 @@
-#include "doors/valkey/glob.h"
+#include "keyspace/glob.h"
 
 #include <algorithm>
 
-namespace winnow::valkey {
+namespace winnow::keyspace {
 namespace {
 
 // Takes what stands for one byte off `pattern`, and says whether `byte` fits it.
@@ -61,4 +61,4 @@ bool MatchesGlob(std::string_view pattern, std::string_view text) {
   return pattern.find_first_not_of('*') == std::string_view::npos;
 }
 
-}  // namespace winnow::valkey
+}  // namespace winnow::keyspace
