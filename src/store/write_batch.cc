@@ -200,21 +200,21 @@ Result<void> BatchApplier::ApplyAll(std::span<const Operation> operations,
     for (std::size_t i = 0; i < operations.size(); ++i) WINNOW_TRY(Apply(operations[i], found[i]));
     return {};
   }
-  struct Job {
+  struct TableJob {
     TableId id;
     SharedTable table;
     std::size_t first;
     Result<void> result = {};
   };
-  std::vector<Job> jobs;
+  std::vector<TableJob> jobs;
   for (std::size_t i = 0; i < operations.size(); ++i) {
     const TableId id = operations[i].table->id;
-    if (std::ranges::find(jobs, id, &Job::id) == jobs.end())
+    if (std::ranges::find(jobs, id, &TableJob::id) == jobs.end())
       jobs.push_back({id, catalog_->Find(id), i});
   }
   const bool is_large = operations.size() >= kPooledOperationsMin;
   const auto run = [&](std::size_t number) {
-    Job& job = jobs[number];
+    TableJob& job = jobs[number];
     CpuMeter meter = is_large ? CpuMeter() : CpuMeter::Sampling(sequence_);
     for (std::size_t i = job.first; i < operations.size() && job.result; ++i) {
       if (operations[i].table->id != job.id) continue;
@@ -227,7 +227,7 @@ Result<void> BatchApplier::ApplyAll(std::span<const Operation> operations,
   } else {
     for (std::size_t number = 0; number < jobs.size(); ++number) run(number);
   }
-  for (Job& job : jobs) {
+  for (TableJob& job : jobs) {
     WINNOW_TRY(job.result);
     if (job.table != catalog_->Find(job.id)) Edit().Set(std::move(job.table));
   }
