@@ -46,8 +46,10 @@ bool BacklogGrows(const std::vector<ServerState>& states, double rate, double ke
   const std::span early = std::span(states).first(third);
   const std::span late = std::span(states).last(third);
   const double trough = std::ranges::min(late, {}, &ServerState::backlog).backlog;
+  const bool has_troughs = states.back().merges.value_or(3) - states[0].merges.value_or(0) >= 3;
   return std::ranges::all_of(late, &ServerState::is_throttling) ||
-         trough > std::ranges::max(early, {}, &ServerState::backlog).backlog + rate ||
+         (has_troughs &&
+          trough > std::ranges::max(early, {}, &ServerState::backlog).backlog + rate) ||
          trough > keys / 2;
 }
 

@@ -43,9 +43,11 @@ std::string GlobOf(std::string_view tag, std::string_view wildcards) {
   std::string glob;
   for (std::size_t i = 0; i < escaped.size(); ++i) {
     // The letters must stay whole, to have their case folded.
-    if (escaped[i] == '\\' &&
-        std::string_view("*?[\\").find(escaped[++i]) != std::string_view::npos)
+    const bool is_plain = escaped[i] == '\\';
+    if (is_plain) ++i;
+    if (is_plain && std::string_view("*?[\\").find(escaped[i]) != std::string_view::npos) {
       glob += '\\';
+    }
     glob += escaped[i];
   }
   return glob;
