@@ -70,15 +70,35 @@ void Committer::Admit(KeyWrite& write, TaskQueue& via) {
     return Report(write, Fail(wait.error()));
   }
   if (wait->time == Duration::zero()) return Queue(write, via);
-  QueueAfter(wait->time, wait->then_ask_again, write);
+  Sleep({&write, &via, tools_.clock.Elapsed() + wait->time, wait->then_ask_again});
 }
 
-void Committer::QueueAfter(Duration delay, bool asks_again, KeyWrite& write) {
-  const Duration sleep = std::min(delay, kSleepMax);
-  timers_.PostAfter(sleep, tasks_.Guard([=, &write, this] {
-    if (write.is_cancelled || (delay == sleep && asks_again)) return Admit(write, timers_);
-    delay == sleep ? Queue(write, timers_) : QueueAfter(delay - sleep, asks_again, write);
+// Those that are due in one tick share a timer, and go on where they began. A timer and a commit
+// for each would take more threads and more time than the writes do, and from all other writers.
+void Committer::Sleep(const Sleeper& sleeper) {
+  const Duration now = tools_.clock.Elapsed();
+  const auto tick = std::chrono::ceil<Tick>(std::min(sleeper.until, now + kSleepMax));
+  std::unique_lock lock(queue_mutex_);
+  std::vector<Sleeper>& sleepers = sleepers_[tick];
+  sleepers.push_back(sleeper);
+  if (sleepers.size() > 1) return;
+  lock.unlock();
+  timers_.PostAfter(tick - now, tasks_.Guard([tick, &via = *sleeper.via, this] {
+    via.Post(tasks_.Guard([tick, this] { Wake(tick); }));
   }));
+}
+
+void Committer::Wake(Tick tick) {
+  std::unique_lock lock(queue_mutex_);
+  const std::vector<Sleeper> sleepers = std::move(sleepers_.extract(tick).mapped());
+  lock.unlock();
+  for (const Sleeper& sleeper : sleepers) {
+    if (sleeper.write->is_cancelled || (sleeper.until <= tick && sleeper.asks_again)) {
+      Admit(*sleeper.write, *sleeper.via);
+    } else {
+      sleeper.until <= tick ? Queue(*sleeper.write, *sleeper.via) : Sleep(sleeper);
+    }
+  }
 }
 
 void Committer::Queue(KeyWrite& write, TaskQueue& via) {

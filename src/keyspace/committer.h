@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -47,7 +48,8 @@ class Committer {
   // Writes that the throttle holds are then never done.
   void Stop() { tasks_.Close(); }
 
-  // The commit is posted on `via`, so that it takes along those that are submitted meanwhile.
+  // The commit is posted on `via`, so that it takes along those that are submitted meanwhile. That
+  // must last until the write is done.
   void Submit(KeyWrite& write, TaskQueue& via);
 
   // Gives the batch that must be published before those keys are read.
@@ -63,9 +65,19 @@ class Committer {
     bool existed;
   };
 
+  // A write that the throttle has put off.
+  struct Sleeper {
+    KeyWrite* write;
+    TaskQueue* via;
+    Duration until;
+    bool asks_again;
+  };
+  using Tick = std::chrono::milliseconds;
+
   Result<void> Prepare(KeyWrite& write);
   void Admit(KeyWrite& write, TaskQueue& via);
-  void QueueAfter(Duration delay, bool asks_again, KeyWrite& write);
+  void Sleep(const Sleeper& sleeper);
+  void Wake(Tick tick);
   void Queue(KeyWrite& write, TaskQueue& via);
   void Dequeue(KeyWrite& write) const;
   void Drain();
@@ -83,6 +95,7 @@ class Committer {
 
   std::mutex queue_mutex_;
   std::vector<KeyWrite*> queue_;
+  std::map<Tick, std::vector<Sleeper>> sleepers_;
 
   std::mutex turn_mutex_;             // Taken before the others.
   std::vector<Sequence> written_at_;  // Keys share these by their hashes.
