@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <tl/expected.hpp>
 
@@ -20,9 +21,12 @@ enum class ErrorCode : std::uint8_t {
   kNoRoom,  // The memory budget or the disk's reserve is used up.
 };
 
+struct Diagnosis;
+
 struct Error {
   ErrorCode code;
   std::string message;  // One line.
+  std::shared_ptr<const Diagnosis> diagnosis = {};  // For winnow's own doors. Mostly null.
 };
 
 // A `T` or an `Error`, with the interface of std::expected. Dropping one draws a warning.

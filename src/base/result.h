@@ -23,7 +23,8 @@ Failure Fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args)
 // `cause`, with its place or consequence in front: "place: cause".
 template <class... Args>
 Failure FailWithin(const Error& cause, fmt::format_string<Args...> place, Args&&... args) {
-  return Fail(cause.code, "{}: {}", fmt::format(place, std::forward<Args>(args)...), cause.message);
+  const std::string where = fmt::format(place, std::forward<Args>(args)...);
+  return Fail(Error{cause.code, fmt::format("{}: {}", where, cause.message), cause.diagnosis});
 }
 
 }  // namespace winnow

@@ -20,7 +20,8 @@ struct Node {
 
   const Expression* expression;
   std::vector<Node> children;
-  std::unique_ptr<Kernel> kernel;  // If it is strict.
+  std::unique_ptr<Kernel> kernel;  // If it evaluates all its arguments.
+  bool is_lenient = false;
   // A constant, as a batch would hold it.
   std::uint8_t null;
   std::int64_t integer;
@@ -46,7 +47,8 @@ Node::Node(const Expression& source)
         out.integers[row] = in[0].integer(row) == 0;
       }
     });
-  } else if (source.kind == Kind::kCall && source.function->form == Function::Form::kStrict) {
+  } else if (source.kind == Kind::kCall && source.function->form <= Function::Form::kLenient) {
+    is_lenient = source.function->form == Function::Form::kLenient;
     kernel = source.function->make_kernel(source);
     operands = std::min(operands, source.function->operands_max);
   }
@@ -159,8 +161,8 @@ class Evaluator::Program {
     slot.operands.clear();
     for (Node& child : node.children) {
       WINNOW_ASSIGN(const Operand operand, Evaluate(child, skipped, free));
-      if (!child.children.empty()) ++free;
-      AddNulls(operand, slot.out);
+      if (child.kernel || !child.children.empty()) ++free;
+      if (!node.is_lenient) AddNulls(operand, slot.out);
       slot.operands.push_back(operand);
     }
     return node.kernel->Run(slot.operands, slot.out);

@@ -38,6 +38,7 @@ struct Function {
   // Which arguments are evaluated for a row.
   enum class Form : std::uint8_t {
     kStrict,    // All. If one is NULL, so is the result.
+    kLenient,   // All, and the kernel decides what a NULL among them gives.
     kIsNull,    // The only one.
     kCase,      // Conditions until one holds, and then its value.
     kCoalesce,  // Until one is not NULL.
@@ -51,7 +52,7 @@ struct Function {
   // Gets the call with its arguments converted. It may refuse them, set a type that depends on
   // them, or give another expression in its place.
   Result<Expression> (*bind)(Expression call) = nullptr;
-  // Of a strict function. The call outlives the kernel.
+  // Of a strict or lenient function. The call outlives the kernel.
   std::unique_ptr<Kernel> (*make_kernel)(const Expression& call) = nullptr;
   Form form = Form::kStrict;
   // The arguments after this many are constants, which the kernel takes from the call.
