@@ -21,6 +21,8 @@ TEST_ENV := $(CACHE)/venv-test
 PYTEST := $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress --timeout 600
 PROGRAM_TESTS := tests/cli tests/doors tests/server
+# The frameworks need older versions of what the other tests use.
+export WINNOW_FRAMEWORKS_ENV := $(CACHE)/venv-frameworks
 LINT_ENV := $(CACHE)/venv-lint
 BENCH_ENV := $(CACHE)/venv-bench
 
@@ -42,6 +44,7 @@ demo:
 test-tools:
 	@scripts/install-packages build demo test
 	@scripts/python-env $(TEST_ENV) scripts/test-requirements.txt
+	@scripts/python-env $(WINNOW_FRAMEWORKS_ENV) scripts/frameworks-requirements.txt
 
 test: test-tools
 	@$(call build,test,build,winnow winnow_tests winnow_probe)

@@ -6,6 +6,7 @@ from program import Winnow
 
 pytest.register_assert_rewrite("resp", "serving", "web")
 
+from real_postgres import RealPostgres  # noqa: E402
 from resp import Resp  # noqa: E402
 from serving import Server  # noqa: E402
 from web import Web  # noqa: E402
@@ -25,13 +26,21 @@ def serve(winnow):
     with contextlib.ExitStack() as stack:
 
         def start(
-            *flags, config=None, data_dir="db", port="auto", http="auto", valkey="auto", **options
+            *flags,
+            config=None,
+            data_dir="db",
+            port="auto",
+            http="auto",
+            valkey="auto",
+            postgres="auto",
+            **options,
         ):
             arguments = [*flags]
             arguments += ["--data-dir", data_dir] if data_dir else []
             arguments += ["--mysql-port", port] if port else []
             arguments += ["--http-port", http] if http else []
             arguments += ["--valkey-port", valkey] if valkey else []
+            arguments += ["--postgres-port", postgres] if postgres else []
             if config is not None:
                 text = f"searchd {{\n{config}\n}}\n"
                 arguments += ["--config", winnow.write("winnow.conf", text.encode())]
@@ -63,3 +72,26 @@ def web(server):
 def kv(server):
     with Resp(server.valkey_port) as client:
         yield client
+
+
+@pytest.fixture
+def pg(server):
+    return server.pg()
+
+
+@pytest.fixture(scope="session")
+def real_postgres():
+    with RealPostgres() as running:
+        yield running
+
+
+@pytest.fixture
+def real_pg(real_postgres):
+    with contextlib.closing(real_postgres.connect()) as connection:
+        yield connection
+
+
+@pytest.fixture(params=["pg", "real_pg"], ids=["winnow", "reference"])
+def any_pg(request):
+    """Runs a test on winnow, and on PostgreSQL, which shows that it expects the right things."""
+    return request.getfixturevalue(request.param)

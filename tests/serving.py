@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import psycopg
 import pymysql
 
 PATIENCE = 120  # Seconds after which a test is taken to hang.
@@ -62,6 +63,7 @@ class Server:
     def __init__(self, winnow, arguments, **options):
         self.folder = winnow.folder
         self.connections = []
+        self.pg_connections = []
         self.errors = Path(winnow.folder, f"stderr-{time.monotonic_ns()}")
         with open(self.errors, "wb") as errors:
             self.process = winnow.start(
@@ -69,9 +71,10 @@ class Server:
             )
         self.ready = self.process.stdout.readline().decode()
         assert self.ready.startswith("winnow is ready: MySQL on "), self.log()
-        ports = dict(re.findall(r"(MySQL|HTTP|Valkey) on [^;]*?:(\d+)\b", self.ready))
+        ports = dict(re.findall(r"(MySQL|HTTP|Valkey|PostgreSQL) on [^;]*?:(\d+)\b", self.ready))
         self.port, self.http_port = (int(ports.get(door, 0)) for door in ("MySQL", "HTTP"))
         self.valkey_port = int(ports.get("Valkey", 0))
+        self.postgres_port = int(ports.get("PostgreSQL", 0))
         self.ended = False
 
     def log(self):
@@ -81,6 +84,13 @@ class Server:
         options = {"autocommit": True, "read_timeout": PATIENCE, "user": "anyone"} | options
         self.connections.append(Connection(host="127.0.0.1", port=self.port, **options))
         return self.connections[-1]
+
+    def pg(self, **options):
+        options = {"autocommit": True, "user": "winnow", "dbname": "winnow"} | options
+        self.pg_connections.append(
+            psycopg.connect(host="127.0.0.1", port=self.postgres_port, **options)
+        )
+        return self.pg_connections[-1]
 
     def client(self, program, *arguments, **options):
         """Runs one of MariaDB's programs."""
@@ -103,6 +113,8 @@ class Server:
         finally:
             self.process.kill()
             self.process.stdout.close()
+            for connection in self.pg_connections:
+                connection.close()
         assert self.process.returncode == status, self.log()
         assert not re.search("Sanitizer|runtime error", self.log()), self.log()
 

@@ -62,15 +62,16 @@ class Server:
         settings.write_text(f"searchd {{\n{config}\n}}\n")
         command: list[Path | str] = ["setpriv", "--pdeathsig=KILL", build / "winnow", "serve"]
         command += ["--config", settings, "--data-dir", folder, "--mysql-port=auto"]
-        command += ["--http-port=0", "--valkey-port=auto"]
+        command += ["--http-port=0", "--valkey-port=auto", "--postgres-port=auto"]
         with open(self._log, "ab") as log:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
         assert self.process.stdout
         with self.process.stdout as output:
-            ready = re.search(r"MySQL on \S+:(\d+).*Valkey on \S+:(\d+)", output.readline())
-        if not ready:
+            ports = dict(re.findall(r"(\w+) on \S+:(\d+)", output.readline()))
+        if not ports:
             raise SystemExit(f"the server did not start: {self._log.read_text()}")
-        self.port, self.valkey_port = int(ready[1]), int(ready[2])
+        self.port, self.valkey_port = int(ports["MySQL"]), int(ports["Valkey"])
+        self.postgres_port = int(ports["PostgreSQL"])
         self._connections = ExitStack()
         self.db = self.connect()
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/statement_splitter.h"
 #include "cli/vector_file.h"
 #include "load/experiment.h"
 #include "server/settings.h"
@@ -38,6 +39,7 @@ struct SearchCommand {
 struct SqlCommand {
   std::string data_dir;
   std::optional<std::string> statements;  // Unset: those of standard input.
+  Dialect dialect = Dialect::kManticore;
 
   [[nodiscard]] Result<void> Run() const;
 };

@@ -84,7 +84,7 @@ Result<void> ShowQuery(SqlLink& link, std::string_view purpose, std::string_view
 
 Result<void> TourShop(const std::string& folder, const Queries& photos,
                       const std::string& labels_path) {
-  WINNOW_ASSIGN(const std::unique_ptr<SqlLink> link, SqlLink::Open(folder));
+  WINNOW_ASSIGN(const std::unique_ptr<SqlLink> link, SqlLink::Open(folder, Dialect::kManticore));
   if (ResultPrinter unseen(ResultStyle::kBoxed); !link->Run("DESCRIBE products", unseen)) {
     WINNOW_TRY(Stock(*link, photos, labels_path));
   }

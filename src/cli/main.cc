@@ -175,13 +175,16 @@ CLI::App* AddSql(CLI::App& parent, SqlCommand& command) {
   CLI::App& app = *parent.add_subcommand("sql", "Run SQL: as given, from a pipe, or in a shell");
   AddDataDir(app, command.data_dir);
   AddPath(app, "STATEMENT", command.statements, "", "One or more. Default: read standard input");
-  app.footer("Piped output is TSV. If a server holds the folder, the SQL goes through it.");
+  AddChoice<Dialect>(app, "--dialect", command.dialect,
+                     {{"manticore", Dialect::kManticore}, {"postgres", Dialect::kPostgres}},
+                     "Default: manticore");
+  app.footer("Piped output is TSV. If a server holds the folder, Manticore's SQL goes through it.");
   return &app;
 }
 
 CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
-  CLI::App& app =
-      *parent.add_subcommand("serve", "Serve a database to Valkey, MySQL and HTTP clients");
+  CLI::App& app = *parent.add_subcommand(
+      "serve", "Serve a database to Valkey, MySQL, PostgreSQL and HTTP clients");
   AddPath(app, "--data-dir", flags.data_dir, "DIR", "The database's folder");
   AddPath(app, "-c,--config", flags.config, "FILE", "Settings, as searchd { key = value }");
   AddPath(app, "--bind", flags.bind, "HOST",
@@ -192,11 +195,8 @@ CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
             fmt::format("Likewise. Default: {}", kHttpPort));
   AddParsed(app, "--valkey-port", flags.valkey_port, ParsePort, "N|auto",
             fmt::format("Likewise. Default: {}", kValkeyPort));
-  const auto refuse = [](const std::string& port) {
-    if (port == "0") return;
-    throw CLI::ValidationError("--postgres-port", "that protocol is not served; it can only be 0");
-  };
-  app.add_option_function<std::string>("--postgres-port", refuse)->group("");
+  AddParsed(app, "--postgres-port", flags.postgres_port, ParsePort, "N|auto",
+            fmt::format("Likewise. Default: {}", kPostgresPort));
   AddChoice<Durability>(app, "--durability", flags.durability,
                         {{"sync", Durability::kSync}, {"second", Durability::kSecond}},
                         "Sync the log before each reply, or once a second. Default: sync");

@@ -21,6 +21,9 @@ Result<void> Serve(const Settings& settings, const SignalQueue& signals, ServerL
   if (!server->valkey_addresses().empty()) {
     ready += fmt::format("; Valkey on {}", fmt::join(server->valkey_addresses(), ", "));
   }
+  if (!server->postgres_addresses().empty()) {
+    ready += fmt::format("; PostgreSQL on {}", fmt::join(server->postgres_addresses(), ", "));
+  }
   // Whoever started the server may not be listening, and it serves all the same.
   std::ignore = PrintLine("winnow is ready: {}", ready);
   int signal = 0;

@@ -37,7 +37,7 @@ Result<bool> ReadMore(StatementSplitter& splitter, std::string& block) {
 // Runs `text`, or else standard input, and stops at the first error.
 Result<void> RunScript(SqlLink& link, const std::optional<std::string>& text) {
   const std::size_t bytes_max = DefaultSqlOptions().request_bytes_max;
-  StatementSplitter splitter;
+  StatementSplitter splitter(link.dialect());
   if (text) splitter.Add(*text);
   std::string block(kBlockBytes, '\0');
   bool in_transaction = false;
@@ -52,7 +52,8 @@ Result<void> RunScript(SqlLink& link, const std::optional<std::string>& text) {
       const Result<Completion> done = RunAndPrint(link, *statement);
       if (!done) {
         const bool is_first_argument = text && statement->line == 1 && statement->column == 1;
-        return Fail(is_first_argument ? done.error() : statement->Locate(done.error()));
+        return Fail(is_first_argument ? done.error()
+                                      : statement->Locate(done.error(), link.dialect()));
       }
       in_transaction = done->in_transaction;
     }
@@ -69,7 +70,7 @@ Result<void> SqlCommand::Run() const {
   std::ignore = std::setlocale(LC_CTYPE, "C.UTF-8");
   std::optional<SignalQueue> interrupts;  // Before any thread starts.
   if (!statements && ::isatty(STDIN_FILENO) != 0) interrupts = SignalQueue{SIGINT};
-  WINNOW_ASSIGN(const std::unique_ptr<SqlLink> link, SqlLink::Open(data_dir));
+  WINNOW_ASSIGN(const std::unique_ptr<SqlLink> link, SqlLink::Open(data_dir, dialect));
   const Result<void> done =
       interrupts ? RunShell(*link, *interrupts) : RunScript(*link, statements);
   const Result<void> closed = link->Close();

@@ -3,6 +3,7 @@
 #include <future>
 #include <tuple>
 
+#include "cli/postgres_link.h"
 #include "expr/format.h"
 #include "server/server.h"
 
@@ -69,8 +70,10 @@ class OwnLink final : public SqlLink {
 
   Result<void> Close() override {
     session_.reset();
+    const Result<void> settled = engine_->Settle();
     engine_.reset();
-    return store_->Close();
+    const Result<void> closed = store_->Close();
+    return closed ? settled : closed;
   }
 
  private:
@@ -114,7 +117,8 @@ class ServerLink final : public SqlLink {
 
 }  // namespace
 
-Result<std::unique_ptr<SqlLink>> SqlLink::Open(const std::string& data_dir) {
+Result<std::unique_ptr<SqlLink>> SqlLink::Open(const std::string& data_dir, Dialect dialect) {
+  if (dialect == Dialect::kPostgres) return OpenPostgresLink(data_dir);
   auto own = std::make_unique<OwnLink>();
   const Result<void> started = own->Start(data_dir);
   if (started) return own;

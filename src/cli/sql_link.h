@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/statement_splitter.h"
 #include "doors/mysql/client.h"
 
 namespace winnow {
@@ -14,9 +15,10 @@ using mysql::TextRows;
 // A SQL session on a data folder: in this process, or in the server that holds the folder.
 class SqlLink {
  public:
-  static Result<std::unique_ptr<SqlLink>> Open(const std::string& data_dir);
+  static Result<std::unique_ptr<SqlLink>> Open(const std::string& data_dir, Dialect dialect);
   virtual ~SqlLink() = default;
 
+  [[nodiscard]] virtual Dialect dialect() const { return Dialect::kManticore; }
   // Runs one statement to its end.
   virtual Result<Completion> Run(std::string_view statement, TextRows& rows) = 0;
   // Makes the statement that is running fail soon, if there is one. For any thread.

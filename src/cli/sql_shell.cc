@@ -14,8 +14,10 @@
 namespace winnow {
 namespace {
 
-constexpr std::string_view kHelp =
-    "End a statement with ; or with \\G for a line a value. Ctrl-C cancels, and Ctrl-D leaves.";
+Result<void> PrintHelp(Dialect dialect) {
+  return PrintLine("End a statement with ;{}. Ctrl-C cancels, and Ctrl-D leaves.",
+                   dialect == Dialect::kManticore ? " or with \\G for a line a value" : "");
+}
 
 // Takes the rows of SHOW WARNINGS.
 struct WarningPrinter final : TextRows {
@@ -60,7 +62,7 @@ class Shell {
   Shell(SqlLink& link, const SignalQueue& interrupts) : link_(link), interrupts_(interrupts) {}
 
   Result<void> Run() {
-    WINNOW_TRY(PrintLine("{}", kHelp));
+    WINNOW_TRY(PrintHelp(link_.dialect()));
     for (std::string line;;) {
       const bool has_begun = splitter_.has_begun();
       const LineEditor::Event event = editor_.Read(has_begun ? "     -> " : "winnow> ", line);
@@ -71,7 +73,7 @@ class Shell {
       if (event == LineEditor::Event::kInterrupt) {
         Forget();
       } else if (word == "help" || word == "\\h" || word == "\\?") {
-        WINNOW_TRY(PrintLine("{}", kHelp));
+        WINNOW_TRY(PrintHelp(link_.dialect()));
       } else {
         WINNOW_TRY(Take(line));
       }
@@ -82,7 +84,7 @@ class Shell {
 
  private:
   void Forget() {
-    splitter_ = {};
+    splitter_ = StatementSplitter(link_.dialect());
     entry_.clear();
   }
 
@@ -115,7 +117,7 @@ class Shell {
   SqlLink& link_;
   const SignalQueue& interrupts_;
   LineEditor editor_{HistoryPath()};
-  StatementSplitter splitter_;
+  StatementSplitter splitter_{link_.dialect()};
   std::string entry_;  // The lines that will be one entry in the history.
   bool in_transaction_ = false;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,8 @@
 #include "base/result.h"
 
 namespace winnow {
+
+enum class Dialect : std::uint8_t { kManticore, kPostgres };
 
 // One statement of a script, from its first word and without its terminator.
 struct ScriptStatement {
@@ -17,12 +20,14 @@ struct ScriptStatement {
   bool vertical;  // It ended in \G.
 
   // `error`, which running it gave, with its place in the script.
-  [[nodiscard]] Error Locate(const Error& error) const;
+  [[nodiscard]] Error Locate(const Error& error, Dialect dialect = Dialect::kManticore) const;
 };
 
-// Cuts text that comes in pieces into statements, each of which ends in ; or \G.
+// Cuts text that comes in pieces into statements, each of which ends in ; or Manticore's \G.
 class StatementSplitter {
  public:
+  explicit StatementSplitter(Dialect dialect = Dialect::kManticore) : dialect_(dialect) {}
+
   void Add(std::string_view more);
   // No more will come, so the last statement needs no terminator.
   void End() { ended_ = true; }
@@ -35,9 +40,13 @@ class StatementSplitter {
   [[nodiscard]] std::size_t line() const { return line_; }
 
  private:
+  std::optional<ScriptStatement> NextOfPostgres();
+  // Of the first word from `start_` on, or else `end`.
+  [[nodiscard]] std::size_t FirstWord(std::size_t end) const;
   std::optional<ScriptStatement> Cut(std::size_t end, std::size_t terminator_bytes, bool vertical);
   void MoveStart(std::size_t to);
 
+  Dialect dialect_;
   std::string text_;
   std::size_t start_ = 0;  // Of what has not been given out, which is at this line and column.
   std::size_t line_ = 1;

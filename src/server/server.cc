@@ -68,9 +68,10 @@ Server::~Server() = default;
 Result<void> Server::OpenStore() {
   const Stopwatch watch;
   WINNOW_ASSIGN(store_, Store::Open(runtime_, settings_.data_dir, settings_.store));
+  const auto is_listed = [](const Table& table) { return table->schema.keeper != Keeper::kSql; };
   log_.Info("winnow {} opened {} in {:.2f} s: {}, durability {}, a memory budget of {} MiB, {}",
             WINNOW_VERSION, settings_.data_dir, watch.seconds(),
-            Counted(store_->Tables().size(), "table"),
+            Counted(std::ranges::count_if(store_->Tables(), is_listed), "table"),
             settings_.store.durability == Durability::kSync ? "sync" : "second",
             settings_.memory_bytes >> 20, Counted(settings_.threads, "thread"));
   if (::access((settings_.data_dir + "/manticore.json").c_str(), F_OK) == 0) {
@@ -106,10 +107,13 @@ Result<void> Server::OpenDoors() {
   valkey_ = std::make_unique<valkey::ValkeyDoor>(
       *keyspace_, valkey::DoorOptions{settings_.sql.request_bytes_max,
                                       settings_.network.connections_max, settings_.threads});
+  postgres_ = std::make_unique<postgres::PostgresDoor>(*engine_, settings_.sql.request_bytes_max,
+                                                       runtime_.memory);
   network_ = std::make_unique<Network>(settings_.network);
   WINNOW_ASSIGN(mysql_addresses_, Listen(settings_.mysql, *mysql_, "MySQL"));
   WINNOW_ASSIGN(http_addresses_, Listen(settings_.http, *http_, "HTTP"));
   WINNOW_ASSIGN(valkey_addresses_, Listen(settings_.valkey, *valkey_, "Valkey"));
+  WINNOW_ASSIGN(postgres_addresses_, Listen(settings_.postgres, *postgres_, "PostgreSQL"));
   const ListenAddress local{{}, 0, LocalSocketPath(settings_.data_dir), true};
   if (const Result<Listening> listening = network_->Listen(local, *mysql_); !listening) {
     if (mysql_addresses_.empty()) return Fail(listening.error());
@@ -134,13 +138,15 @@ Result<void> Server::Stop() {
   mysql_.reset();
   http_.reset();
   valkey_.reset();
+  postgres_.reset();
   keyspace_.reset();
+  const Result<void> settled = engine_->Settle();
   engine_.reset();
-  Result<void> closed = store_->Close();
+  const Result<void> closed = store_->Close();
   // While the folder is still locked, so that it cannot be the next server's.
   if (!settings_.pid_file.empty()) ::unlink(settings_.pid_file.c_str());
   store_.reset();
-  return closed;
+  return closed ? settled : closed;
 }
 
 }  // namespace winnow

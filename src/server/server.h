@@ -6,6 +6,7 @@
 
 #include "doors/http/door.h"
 #include "doors/mysql/door.h"
+#include "doors/postgres/door.h"
 #include "doors/valkey/door.h"
 #include "net/network.h"
 #include "server/log.h"
@@ -35,6 +36,9 @@ class Server {
   [[nodiscard]] const std::vector<std::string>& valkey_addresses() const {
     return valkey_addresses_;
   }
+  [[nodiscard]] const std::vector<std::string>& postgres_addresses() const {
+    return postgres_addresses_;
+  }
 
  private:
   Result<void> OpenStore();
@@ -53,10 +57,12 @@ class Server {
   std::unique_ptr<mysql::MysqlDoor> mysql_;
   std::unique_ptr<http::HttpDoor> http_;
   std::unique_ptr<valkey::ValkeyDoor> valkey_;
+  std::unique_ptr<postgres::PostgresDoor> postgres_;
   std::unique_ptr<Network> network_;
   std::vector<std::string> mysql_addresses_;
   std::vector<std::string> http_addresses_;
   std::vector<std::string> valkey_addresses_;
+  std::vector<std::string> postgres_addresses_;
 };
 
 }  // namespace winnow

@@ -24,6 +24,13 @@ bool TakeSuffix(std::string& text, std::string_view suffix) {
   return true;
 }
 
+std::vector<ListenAddress>* AddressesOf(std::string_view protocol, Settings& settings) {
+  if (protocol == "mysql" || protocol == "mysql41") return &settings.mysql;
+  if (protocol == "http") return &settings.http;
+  if (protocol == "valkey") return &settings.valkey;
+  return protocol == "postgres" ? &settings.postgres : nullptr;
+}
+
 // [host:]port[:protocol] or /path[:protocol], where the protocol may end in _vip and _readonly.
 Remark AddListener(std::string_view value, Settings& settings) {
   std::string_view place = value;
@@ -38,29 +45,28 @@ Remark AddListener(std::string_view value, Settings& settings) {
   const bool read_only = TakeSuffix(protocol, "_readonly");
   const bool unlimited = TakeSuffix(protocol, "_vip");
   if (std::ranges::count(kOtherProtocols, protocol) > 0 && !place.empty()) {
-    return fmt::format("{} is not served: only listeners that end in :mysql, :http or :valkey are",
-                       value);
+    return fmt::format(
+        "{} is not served: only listeners that end in :mysql, :http, :valkey or :postgres are",
+        value);
   }
-  if (protocol != "mysql" && protocol != "mysql41" && protocol != "http" && protocol != "valkey") {
+  std::vector<ListenAddress>* const addresses = AddressesOf(protocol, settings);
+  if (addresses == nullptr) {
     return Fail(ErrorCode::kInvalidInput, "{} is not like 127.0.0.1:9306:mysql or /path:mysql",
                 QuotedExcerpt(value));
   }
   if (read_only) return Fail(ErrorCode::kUnsupported, "a read-only listener is not supported");
-  std::vector<ListenAddress>& addresses = protocol == "http"     ? settings.http
-                                          : protocol == "valkey" ? settings.valkey
-                                                                 : settings.mysql;
   if (place.starts_with('/')) {
-    addresses.push_back({{}, 0, std::string(place), unlimited});
+    addresses->push_back({{}, 0, std::string(place), unlimited});
     return {};
   }
   const std::size_t port_at = place.rfind(':') + 1;
   WINNOW_ASSIGN(const std::uint64_t port, ParseCount(Trimmed(place.substr(port_at)), 1, 65535));
   std::string_view host = port_at == 0 ? "" : Trimmed(place.substr(0, port_at - 1));
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  addresses.push_back({std::string(host.empty() ? kLoopback : host),
-                       static_cast<std::uint16_t>(port),
-                       {},
-                       unlimited});
+  addresses->push_back({std::string(host.empty() ? kLoopback : host),
+                        static_cast<std::uint16_t>(port),
+                        {},
+                        unlimited});
   if (!host.empty()) return {};
   return fmt::format("with no host, port {0} is on loopback only; 0.0.0.0:{0} is on every address",
                      port);
@@ -152,6 +158,7 @@ Result<void> ApplySection(const ConfigSection& section, std::string_view name, S
       settings.mysql.clear();
       settings.http.clear();
       settings.valkey.clear();
+      settings.postgres.clear();
     } else if (!is_new && entry.key != "listen") {
       return Fail(ErrorCode::kInvalidInput, "{}: line {} has set it already", place, first->second);
     }
@@ -232,6 +239,7 @@ Result<Settings> ResolveSettings(const ServerFlags& flags) {
   ApplyAddressFlags(flags, flags.mysql_port, settings.mysql);
   ApplyAddressFlags(flags, flags.http_port, settings.http);
   ApplyAddressFlags(flags, flags.valkey_port, settings.valkey);
+  ApplyAddressFlags(flags, flags.postgres_port, settings.postgres);
   if (settings.data_dir.empty()) {
     return Fail(ErrorCode::kInvalidInput,
                 "name the database's folder, with --data-dir or with data_dir in a --config file");

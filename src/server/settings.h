@@ -16,6 +16,7 @@ namespace winnow {
 inline constexpr std::uint16_t kMysqlPort = 9306;
 inline constexpr std::uint16_t kHttpPort = 9308;
 inline constexpr std::uint16_t kValkeyPort = 9379;
+inline constexpr std::uint16_t kPostgresPort = 9432;
 inline constexpr std::string_view kLoopback = "127.0.0.1";
 
 SqlOptions DefaultSqlOptions();
@@ -26,6 +27,7 @@ struct Settings {
   std::vector<ListenAddress> mysql = {{std::string(kLoopback), kMysqlPort, {}}};
   std::vector<ListenAddress> http = {{std::string(kLoopback), kHttpPort, {}}};
   std::vector<ListenAddress> valkey = {{std::string(kLoopback), kValkeyPort, {}}};
+  std::vector<ListenAddress> postgres = {{std::string(kLoopback), kPostgresPort, {}}};
   std::string log;  // Empty: standard error.
   std::string pid_file;
   std::size_t threads = 0;       // 0: one for each core.
@@ -50,6 +52,7 @@ struct ServerFlags {
   std::optional<Port> mysql_port;
   std::optional<Port> http_port;
   std::optional<Port> valkey_port;
+  std::optional<Port> postgres_port;
   std::optional<Durability> durability;
   std::optional<std::size_t> memory_bytes;
   std::optional<std::size_t> threads;

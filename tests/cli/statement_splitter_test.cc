@@ -27,5 +27,24 @@ TEST(StatementSplitter, CutsTheSameWhereverThePiecesEnd) {
   }
 }
 
+TEST(StatementSplitter, KnowsPostgresQuotesAndComments) {
+  const std::string_view script =
+      "SELECT '\\', E'\\';', $a$;$$$a$ --;\n;; /* /* ; */ ; */\r\n SELECT 1 # 2; -- end";
+  for (std::size_t piece = 1; piece <= script.size(); ++piece) {
+    StatementSplitter splitter(Dialect::kPostgres);
+    std::vector<std::string> found;
+    for (std::size_t at = 0; at < script.size(); at += piece) {
+      splitter.Add(script.substr(at, piece));
+      if (at + piece >= script.size()) splitter.End();
+      while (const auto one = splitter.Next()) {
+        found.push_back(fmt::format("{}:{} {}", one->line, one->column, one->text));
+      }
+    }
+    ASSERT_THAT(found, testing::ElementsAre("1:1 SELECT '\\', E'\\';', $a$;$$$a$ --;\n",
+                                            "3:2 SELECT 1 # 2"))
+        << piece;
+  }
+}
+
 }  // namespace
 }  // namespace winnow

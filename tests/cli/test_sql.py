@@ -206,3 +206,27 @@ def test_the_shell_ends_when_its_server_has_gone(winnow, server):
         server.stop()
         shell.type("SELECT 1;\n", until="lost the connection to the server")
         assert shell.process.wait(PATIENCE) == 1
+
+
+def test_postgres_dialect(winnow):
+    sql = "sql", "--data-dir", "db", "--dialect", "postgres"
+    script = """
+        CREATE TABLE t (id serial PRIMARY KEY, s text, v vector(2)); /* ; /* ; */ ; */
+        INSERT INTO t (s, v) VALUES ($$a;\\$$, '[1,2]'), (NULL, '[3,4]');;
+        SELECT * FROM t ORDER BY v <-> '[3,3]' -- ;
+    """
+    assert winnow.ok(*sql, input=script.encode()) == "id\ts\tv\n2\t\\N\t[3,4]\n1\ta;\\\\\t[1,2]\n"
+    for statements, why in [
+        ("BEGIN; DELETE FROM t;\nSELECT 1,\n nope", 'line 3: column "nope" does not exist'),
+        ("BEGIN; DELETE FROM t", "no COMMIT"),
+        ("COPY t FROM STDIN", "psql"),
+    ]:
+        done = winnow.run(*sql, statements)
+        assert done.returncode == 1 and why in done.stderr.decode()
+    done = winnow.run(*sql, "DROP TABLE IF EXISTS u; SELECT count(*) FROM t")
+    assert done.stdout == b"count\n2\n" and b'notice: table "u" does not exist' in done.stderr
+
+
+def test_postgres_dialect_leaves_a_served_folder_to_psql(winnow, server):
+    done = winnow.run("sql", "--data-dir", "db", "--dialect", "postgres", "SELECT 1")
+    assert done.returncode == 1 and b"connect psql" in done.stderr

@@ -8,6 +8,7 @@ import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pymysql
 import pytest
 
@@ -135,7 +136,8 @@ def test_manticores_own_file_starts_with_a_warning_for_what_is_not_served(serve,
 
 def test_settings_take_effect_and_flags_win(serve, tmp_path):
     config = f"listen = {tmp_path}/s:mysql\nmax_packet_size = 2m\nbinlog_flush = 2\nmemory_limit=1g"
-    server = serve("--memory", "64M", config=config, port=None, http=None, valkey=None)
+    no_flags = dict.fromkeys(["port", "http", "valkey", "postgres"])
+    server = serve("--memory", "64M", config=config, **no_flags)
     assert server.ready == f"winnow is ready: MySQL on {tmp_path}/s\n"
     db = Connection(unix_socket=f"{tmp_path}/s")
     settings = db.rows("SELECT @@max_allowed_packet, @@durability, @@memory_limit")
@@ -146,6 +148,7 @@ def test_it_listens_on_loopback_unless_told(serve):
     server = serve()
     doors = f"MySQL on 127.0.0.1:{server.port}; HTTP on 127.0.0.1:{server.http_port}"
     doors += f"; Valkey on 127.0.0.1:{server.valkey_port}"
+    doors += f"; PostgreSQL on 127.0.0.1:{server.postgres_port}"
     assert server.ready == f"winnow is ready: {doors}\n"
     assert "warning" not in server.log()
 
@@ -175,12 +178,17 @@ def test_bad_settings_start_nothing(winnow, why, arguments):
     assert not (winnow.folder / "db").exists()
 
 
-def test_doors_can_be_off_and_postgres_must_be(serve, winnow):
-    server = serve("--postgres-port", 0, http="0", valkey="0")
-    assert "HTTP" not in server.ready and "Valkey" not in server.ready
+def test_doors_can_be_off(serve):
+    server = serve(http="0", valkey="0", postgres="0")
+    assert server.ready == f"winnow is ready: MySQL on 127.0.0.1:{server.port}\n"
     assert server.connect().value("SELECT 1") == 1
-    done = winnow.run("serve", "--data-dir", "other", "--postgres-port", "5432")
-    assert done.returncode != 0 and b"--postgres-port: that protocol is not served" in done.stderr
+
+
+def test_the_file_can_name_a_socket_for_postgres(serve, tmp_path):
+    server = serve(config=f"listen = {tmp_path}/.s.PGSQL.9432:postgres", postgres=None)
+    assert server.ready.endswith(f"; PostgreSQL on {tmp_path}/.s.PGSQL.9432\n")
+    with psycopg.connect(host=str(tmp_path), port=9432, user="anyone") as pg:
+        assert pg.execute("SELECT 1").fetchall() == [(1,)]
 
 
 def test_a_string_that_is_not_utf8_is_refused(db):
@@ -198,6 +206,7 @@ def test_a_held_folder_or_port_is_refused_and_its_server_goes_on(server, db, win
     vectors = winnow.write("v.npy", whole_numbers(1, 2))
     assert "db is in use" in refusal("serve", "--data-dir=db", "--mysql-port=auto", "--http-port=0")
     ports = {"mysql": server.port, "http": server.http_port, "valkey": server.valkey_port}
+    ports["postgres"] = server.postgres_port
     for door, port in ports.items():
         flags = [f"--{name}-port={port if name == door else 0}" for name in ports]
         taken = refusal("serve", "--data-dir=other", *flags)
