@@ -1,0 +1,118 @@
+// The catalogs of schemas, extensions, settings, and the one database and role.
+#include "sql/postgres/catalog/listing.h"
+#include "sql/postgres/catalog/objects.h"
+
+namespace winnow::pg::catalog {
+namespace {
+
+Listed ListNamespaces(const VirtualTable& self, Context& context) {
+  std::vector<Row> rows;
+  for (const SchemaDefinition& schema : SchemasWithBuiltIn(context)) {
+    rows.push_back(RowOf(self, {{"oid", schema.oid}, {"nspname", schema.name}}));
+  }
+  return rows;
+}
+
+Listed ListExtensions(const VirtualTable& self, Context& context) {
+  WINNOW_ASSIGN(const Directory directory, Directory::Of(context));
+  std::vector<Row> rows;
+  for (const ExtensionDefinition& extension : AllExtensions(context)) {
+    if (extension.schema.empty()) continue;
+    rows.push_back(RowOf(self, {{"oid", extension.oid},
+                                {"extname", extension.name},
+                                {"extnamespace", directory.OidOfSchema(extension.schema)},
+                                {"extversion", extension.version}}));
+  }
+  return rows;
+}
+
+Listed ListAvailableExtensions(const VirtualTable& self, Context& context) {
+  std::vector<Row> rows;
+  for (const ExtensionDefinition& extension : AllExtensions(context)) {
+    const std::string installed(extension.schema.empty() ? "" : extension.version);
+    rows.push_back(RowOf(self, {{"name", extension.name},
+                                {"default_version", extension.version},
+                                {"installed_version", TextOrNull(installed)},
+                                {"comment", extension.description}}));
+  }
+  return rows;
+}
+
+Listed ListDescriptions(const VirtualTable& self, Context& context) {
+  WINNOW_ASSIGN(const Directory directory, Directory::Of(context));
+  std::vector<Row> rows;
+  for (const Description& description : AllDescriptions(context, directory)) {
+    rows.push_back(RowOf(self, {{"objoid", description.object},
+                                {"classoid", description.catalog},
+                                {"objsubid", description.column},
+                                {"description", description.text}}));
+  }
+  return rows;
+}
+
+Listed ListSettings(const VirtualTable& self, Context& context) {
+  std::vector<Row> rows;
+  for (const SettingRow& setting : context.Settings()) {
+    rows.push_back(RowOf(self, {{"name", setting.name},
+                                {"setting", setting.value},
+                                {"boot_val", setting.default_value},
+                                {"reset_val", setting.default_value}}));
+  }
+  return rows;
+}
+
+Listed ListDatabase(const VirtualTable& self, Context& context) {
+  return std::vector<Row>{RowOf(self, {{"datname", context.database()}})};
+}
+
+// For a table whose first column is the user's name.
+Listed ListUser(const VirtualTable& self, Context& context) {
+  return std::vector<Row>{RowOf(self, {{self.columns[0].name, context.user()}})};
+}
+
+Listed ListUsualRow(const VirtualTable& self, Context& /*context*/) {
+  return std::vector<Row>{RowOf(self, {})};
+}
+
+}  // namespace
+
+std::vector<VirtualTable> ServerTables() {
+  return {
+      DeclareTable(kSystemSchema, "pg_namespace", kPgNamespaceOid,
+                   "oid:oid nspname nspowner:oid=10 nspacl:_text", ListNamespaces),
+      DeclareTable(kSystemSchema, "pg_extension", kPgExtensionOid,
+                   "oid:oid extname extowner:oid=10 extnamespace:oid extrelocatable:bool=t "
+                   "extversion:text extconfig:_oid extcondition:_text",
+                   ListExtensions),
+      DeclareTable(kSystemSchema, "pg_available_extensions", 12081,
+                   "name default_version:text installed_version:text comment:text",
+                   ListAvailableExtensions),
+      DeclareTable(kSystemSchema, "pg_description", 2609,
+                   "objoid:oid classoid:oid objsubid:int4 description:text", ListDescriptions),
+      DeclareTable(kSystemSchema, "pg_settings", 12104,
+                   "name:text setting:text unit:text boot_val:text reset_val:text", ListSettings),
+      // psql 15 and 16 know datlocale as daticulocale.
+      DeclareTable(kSystemSchema, "pg_database", 1262,
+                   "oid:oid=5 datname datdba:oid=10 encoding:int4=6 datlocprovider:char=c "
+                   "datistemplate:bool=f datallowconn:bool=t datconnlimit:int4=-1 "
+                   "dattablespace:oid=1663 datcollate:text=C datctype:text=C datlocale:text "
+                   "daticurules:text datcollversion:text datacl:_text daticulocale:text",
+                   ListDatabase),
+      DeclareTable(kSystemSchema, "pg_tablespace", 1213,
+                   "oid:oid=1663 spcname:name=pg_default spcowner:oid=10 spcacl:_text "
+                   "spcoptions:_text",
+                   ListUsualRow),
+      DeclareTable(kSystemSchema, "pg_roles", 12000,
+                   "rolname rolsuper:bool=t rolinherit:bool=t rolcreaterole:bool=f "
+                   "rolcreatedb:bool=f rolcanlogin:bool=t rolreplication:bool=f "
+                   "rolconnlimit:int4=-1 rolpassword:text=******** rolvaliduntil:timestamptz "
+                   "rolbypassrls:bool=f rolconfig:_text oid:oid=10",
+                   ListUser),
+      DeclareTable(kSystemSchema, "pg_user", 12014,
+                   "usename usesysid:oid=10 usecreatedb:bool=f usesuper:bool=t userepl:bool=f "
+                   "usebypassrls:bool=f passwd:text=******** valuntil:timestamptz useconfig:_text",
+                   ListUser),
+  };
+}
+
+}  // namespace winnow::pg::catalog
