@@ -5,8 +5,6 @@
 namespace winnow {
 namespace {
 
-using VisitRow = std::function<Result<void>(const RowBatch& rows, std::size_t i)>;
-
 Result<void> ForEachRow(Transaction& transaction, const Table& table, Query query,
                         const QueryContext& context, const VisitRow& visit) {
   WINNOW_ASSIGN(TableView view, transaction.ReadNewest(table));
@@ -71,16 +69,25 @@ Result<void> MoveRows(Transaction& transaction, const Table& table, std::span<co
 
 }  // namespace
 
+Result<void> ForEachLockedRow(Transaction& transaction, const Table& table, Query selection,
+                              std::vector<Expression> outputs, const QueryContext& context,
+                              const VisitRow& visit) {
+  WINNOW_TRY(LockRows(transaction, table, selection, context));
+  for (Expression& output : outputs) selection.outputs.push_back(std::move(output));
+  return ForEachRow(transaction, table, std::move(selection), context, visit);
+}
+
 Result<std::uint64_t> UpdateWhere(Transaction& transaction, const Table& table, Query selection,
                                   const std::vector<ComputedAssignment>& assignments,
                                   const Conversion& convert, const QueryContext& context) {
   const std::vector<Column>& columns = table->schema.columns;
-  WINNOW_TRY(LockRows(transaction, table, selection, context));
   const bool moves = std::any_of(assignments.begin(), assignments.end(),
                                  [&](const auto& set) { return set.column == table->schema.key; });
-  for (const ComputedAssignment& set : assignments) selection.outputs.push_back(set.value);
+  std::vector<Expression> outputs;
+  outputs.reserve(assignments.size());
+  for (const ComputedAssignment& set : assignments) outputs.push_back(set.value);
   for (std::size_t place = 0; moves && place < columns.size(); ++place) {
-    selection.outputs.push_back(Expression::Input(place, columns[place].type));
+    outputs.push_back(Expression::Input(place, columns[place].type));
   }
 
   std::uint64_t count = 0;
@@ -108,21 +115,21 @@ Result<std::uint64_t> UpdateWhere(Transaction& transaction, const Table& table, 
     for (Assignment& set : values) row[set.column] = std::move(set.value);
     return memory.Resize(bytes, "the update");
   };
-  WINNOW_TRY(ForEachRow(transaction, table, std::move(selection), context, update));
+  WINNOW_TRY(ForEachLockedRow(transaction, table, std::move(selection), std::move(outputs), context,
+                              update));
   WINNOW_TRY(MoveRows(transaction, table, moved_keys, moved_rows));
   return count;
 }
 
 Result<std::uint64_t> DeleteWhere(Transaction& transaction, const Table& table, Query selection,
                                   const QueryContext& context) {
-  WINNOW_TRY(LockRows(transaction, table, selection, context));
   std::uint64_t count = 0;
   const auto remove = [&](const RowBatch& rows, std::size_t i) -> Result<void> {
     WINNOW_TRY(transaction.Delete(table, rows.columns[0]->Get(i)));
     ++count;
     return {};
   };
-  WINNOW_TRY(ForEachRow(transaction, table, std::move(selection), context, remove));
+  WINNOW_TRY(ForEachLockedRow(transaction, table, std::move(selection), {}, context, remove));
   return count;
 }
 

@@ -52,7 +52,8 @@ double KeeperAccess::LargestBacklog() const {
   const Snapshot newest = Newest();
   double largest = 0;
   for (const auto& [id, table] : newest.catalog->tables()) {
-    if (table->definition->schema.keeper == Keeper::kUsers) continue;
+    const Keeper keeper = table->definition->schema.keeper;
+    if (keeper == Keeper::kUsers || keeper == Keeper::kSql) continue;
     largest = std::max(largest, core_.throttle.Backlog(*table, newest.at));
   }
   return largest;

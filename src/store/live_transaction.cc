@@ -1,5 +1,5 @@
 // A transaction's course: statements, waits and the commit. Its writes are in
-// transaction_writes.cc.
+// transaction_writes.cc, and its spills in transaction_spills.cc.
 #include "store/live_transaction.h"
 
 #include "base/guarded.h"
@@ -12,7 +12,7 @@ void LiveTransaction::Run(std::function<Result<void>()> statement, Done done) {
 }
 
 void LiveTransaction::Attempt(std::function<Result<void>()> statement, Done done) {
-  const std::size_t mark = Mark();
+  const std::size_t mark = overlay_.operations().size();
   Result<void> result = Guarded(statement);
   if (!result) RollBackTo(mark);
   const auto wanted = std::exchange(wanted_, std::nullopt);
@@ -37,7 +37,14 @@ void LiveTransaction::Attempt(std::function<Result<void>()> statement, Done done
 
 void LiveTransaction::Interrupt() {
   interrupted_ = true;
+  stop_spilling_.Stop();
   core_.locks.Interrupt(locks_);
+}
+
+void LiveTransaction::RollBackTo(std::size_t mark) {
+  overlay_.Truncate(mark);
+  last_mark_ = std::min(last_mark_, mark);
+  unspilled_ = std::min(unspilled_, overlay_.bytes());
 }
 
 Result<void> LiveTransaction::Lock(LockName name, LockMode mode) {
@@ -52,7 +59,31 @@ Result<void> LiveTransaction::Lock(LockName name, LockMode mode) {
   return Fail(ErrorCode::kConflict, "another transaction holds a lock that this statement needs");
 }
 
+Result<void> LiveTransaction::LockToken(std::string_view token, bool shared) {
+  return Lock({LockName::kTokens, Value::String(std::string(token))},
+              shared ? LockMode::kShared : LockMode::kExclusive);
+}
+
+bool LiveTransaction::TryLockToken(std::string_view token) {
+  auto wanted = std::exchange(wanted_, std::nullopt);
+  const bool locked = LockToken(token, false).has_value();
+  wanted_ = std::move(wanted);
+  return locked;
+}
+
+// A batch that attaches segments to a table may put no row in it, so the last rows are spilled too.
 void LiveTransaction::Commit(Done done) {
+  std::vector<Table> spilled = SpilledTables();
+  if (spilled.empty()) return WriteRecord(std::move(done));
+  stop_spilling_.Reset();
+  SpillTables(std::move(spilled), 0, [this, done = std::move(done)](Result<void> result) {
+    if (result) return WriteRecord(done);
+    End();
+    done(std::move(result));
+  });
+}
+
+void LiveTransaction::WriteRecord(Done done) {
   if (overlay_.operations().empty()) {
     End();
     return core_.sequencer.WhenPublished(seen_, std::move(done));
@@ -94,6 +125,11 @@ void LiveTransaction::AwaitTurn(std::shared_ptr<LogRecord> record, Done done) {
 // The locks go as soon as the batch has its number, so that writers of one key share a sync.
 void LiveTransaction::TakeNumber(LogRecord& record, Done done) {
   const Result<Snapshot> committed = core_.sequencer.Commit(overlay_.operations(), record);
+  if (committed || !core_.sequencer.CheckWritable()) {
+    for (const Operation& operation : overlay_.operations()) {
+      if (operation.claims != nullptr) operation.claims->Keep();
+    }
+  }
   std::vector<SharedTable> written;
   for (const Operation& operation : committed ? overlay_.operations() : std::span<Operation>()) {
     if (operation.kind > Operation::Kind::kDelete) core_.maintenance.Wake();
@@ -114,8 +150,9 @@ void LiveTransaction::TakeNumber(LogRecord& record, Done done) {
 void LiveTransaction::End() {
   core_.locks.ReleaseAll(locks_);
   lock_memory_.Set(0);
-  overlay_.Truncate(0);
+  RollBackTo(0);
   opened_.clear();
+  alone_.clear();
   snapshot_.reset();
 }
 
@@ -139,20 +176,32 @@ void LiveTransaction::PrepareToRead(Done done) {
   });
 }
 
-Result<TableView> LiveTransaction::Read(std::string_view table) {
-  const Snapshot base = SnapshotForReading();
-  Table definition;
-  if (const std::optional<Table> own = overlay_.FindTable(table)) {
-    definition = *own;
-  } else if (const auto opened = opened_.find(table); opened != opened_.end()) {
-    definition = opened->second;
-  } else if (const SharedTable committed = base.catalog->Find(table)) {
-    definition = committed->definition;
-  }
-  if (definition == nullptr) return base.catalog->NoSuchTable(table);
+Table LiveTransaction::FindIn(const Snapshot& base, std::string_view name) const {
+  if (const std::optional<Table> own = overlay_.FindTable(name)) return *own;
+  if (const auto opened = opened_.find(name); opened != opened_.end()) return opened->second;
+  const SharedTable committed = base.catalog->Find(name);
+  return committed != nullptr ? committed->definition : nullptr;
+}
+
+Result<TableView> LiveTransaction::ReadIn(const Snapshot& base, std::string_view name) {
+  const Table definition = FindIn(base, name);
+  if (definition == nullptr) return base.catalog->NoSuchTable(name);
   WINNOW_ASSIGN(TableView view, overlay_.View(definition, base, core_.sequencer.Newest()));
   if (definition->schema.expiry) view.expired_by = core_.runtime.clock.UnixMilliseconds();
   return view;
+}
+
+Result<TableView> LiveTransaction::Read(std::string_view table) {
+  return ReadIn(SnapshotForReading(), table);
+}
+
+Result<std::vector<TableView>> LiveTransaction::ReadTogether(std::span<const std::string> tables) {
+  const Snapshot base = SnapshotForReading();
+  std::vector<TableView> views;
+  for (const std::string& table : tables) {
+    WINNOW_ASSIGN(views.emplace_back(), ReadIn(base, table));
+  }
+  return views;
 }
 
 Result<TableView> LiveTransaction::ReadNewest(const Table& table) {

@@ -2,12 +2,19 @@
 
 #include <algorithm>
 
+#include "base/diagnosis.h"
+
 namespace winnow {
 namespace {
 
 template <class T, class U>
 bool Has(const std::vector<T*>& list, const U* element) {
   return std::find(list.begin(), list.end(), element) != list.end();
+}
+
+Failure WaitFailed(const char* state, std::string message) {
+  return Fail(Error{ErrorCode::kConflict, std::move(message),
+                    std::make_shared<const Diagnosis>(Diagnosis{state})});
 }
 
 }  // namespace
@@ -53,9 +60,10 @@ void LockTable::Acquire(Owner& owner, const LockName& name, LockMode mode, Done 
   owner.deadline_ = runtime_.clock.Elapsed() + wait_max_;
   waiters_.push_back(&owner);
   if (WaitsForItself(owner)) {
-    return GiveUp(owner, Fail(ErrorCode::kConflict,
-                              "deadlock: this transaction and another each wait for a lock that "
-                              "the other holds; try it again"));
+    return GiveUp(owner,
+                  WaitFailed("40P01",
+                             "deadlock: this transaction and another each wait for a lock that "
+                             "the other holds; try it again"));
   }
   if (!watching_) WatchDeadlines();
 }
@@ -124,10 +132,12 @@ void LockTable::ReleaseAll(Owner& owner) {
 void LockTable::WatchDeadlines() {
   const Duration now = runtime_.clock.Elapsed();
   while (!waiters_.empty() && waiters_.front()->deadline_ <= now) {
-    GiveUp(*waiters_.front(),
-           Fail(ErrorCode::kConflict,
-                "lock wait timeout: another transaction held a row or table for over {} ms",
-                std::chrono::duration_cast<std::chrono::milliseconds>(wait_max_).count()));
+    GiveUp(
+        *waiters_.front(),
+        WaitFailed(
+            "55P03",
+            fmt::format("lock wait timeout: another transaction held a row or table for over {} ms",
+                        std::chrono::duration_cast<std::chrono::milliseconds>(wait_max_).count())));
   }
   watching_ = !waiters_.empty();
   if (!watching_) return;

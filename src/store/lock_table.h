@@ -11,8 +11,11 @@
 
 namespace winnow {
 
-// A key of a table; or, under table 0, the name of a table.
+// A key of a table; or, under one of these two, a string.
 struct LockName {
+  static constexpr TableId kTableNames = 0;
+  static constexpr TableId kTokens = ~TableId{0};
+
   TableId table;
   Value key;
 

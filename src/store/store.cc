@@ -52,6 +52,23 @@ Result<TableView> Store::Read(std::string_view table) const {
   return ViewOf(live, snapshot.at, runtime().clock.UnixMilliseconds());
 }
 
+Result<std::vector<TableView>> Store::ReadTogether(std::span<const std::string> tables) const {
+  const Snapshot snapshot = core_->sequencer.Published();
+  std::vector<TableView> views;
+  views.reserve(tables.size());
+  for (const std::string& table : tables) {
+    const SharedTable live = snapshot.catalog->Find(table);
+    if (live == nullptr) return snapshot.catalog->NoSuchTable(table);
+    views.push_back(ViewOf(live, snapshot.at, runtime().clock.UnixMilliseconds()));
+  }
+  return views;
+}
+
+Table Store::FindTable(std::string_view name) const {
+  const SharedTable live = core_->sequencer.Published().catalog->Find(name);
+  return live != nullptr ? live->definition : nullptr;
+}
+
 std::vector<Table> Store::Tables() const {
   return core_->sequencer.Published().catalog->Definitions();
 }
@@ -105,7 +122,7 @@ Result<TableStatus> Store::Status(std::string_view table) const {
     for (const StoredFile& file : files.All()) status.disk_bytes += file.bytes;
     if (part.changes_file) status.disk_bytes += part.changes_file->bytes;
     status.index_bytes += files.index_bytes();
-    if (LacksGraph(live->definition->schema, *part.segment, options().graph_nodes_min)) {
+    if (HasIndexToUpdate(live->definition->schema, *part.segment, options().graph_nodes_min)) {
       status.unlinked_rows += view.live_rows();
     }
   }

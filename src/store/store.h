@@ -31,7 +31,10 @@ class Store {
 
   // What has been committed. A table that is unknown is ErrorCode::kNotFound.
   Result<TableView> Read(std::string_view table) const;
-  [[nodiscard]] std::vector<Table> Tables() const;  // By name.
+  // All at one moment.
+  Result<std::vector<TableView>> ReadTogether(std::span<const std::string> tables) const;
+  [[nodiscard]] Table FindTable(std::string_view name) const;  // Null if there is none.
+  [[nodiscard]] std::vector<Table> Tables() const;             // By name.
 
   std::shared_ptr<Transaction> Begin(Isolation isolation = Isolation::kReadCommitted);
 

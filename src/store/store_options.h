@@ -28,6 +28,8 @@ struct StoreOptions {
   Duration lock_wait_max = std::chrono::seconds(50);
   // A tail is flushed at this size, unless its table names another or the memory budget is small.
   std::size_t tail_bytes_max = std::size_t{128} << 20;
+  // A transaction should spill each time that it has taken this much, or an eighth of the budget.
+  std::size_t spill_bytes = std::size_t{256} << 20;
   // Rows are refused while the disk has less than this free, beyond what the tails will need.
   std::uint64_t disk_reserve_bytes = std::uint64_t{64} << 20;
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35,10 +37,21 @@ class Transaction {
   // Runs `statement`, which may call anything below but Commit(). If that fails, its writes are
   // undone and the transaction goes on. If it meets another's lock, the call fails; `statement`
   // must return that error, and is run again from its start, on another thread, once the lock is
-  // ours. A deadlock or too long a wait is ErrorCode::kConflict.
+  // ours. A deadlock (state 40P01) or too long a wait (55P03) is ErrorCode::kConflict.
   virtual void Run(std::function<Result<void>()> statement, Done done) = 0;
+  // Whether a call of the running statement has failed for another's lock. A statement that
+  // succeeds all the same keeps its writes, and waits for nothing.
+  [[nodiscard]] virtual bool met_lock() const = 0;
   // Ends a wait for a lock or for room, if there is one, as ErrorCode::kCancelled. For any thread.
   virtual void Interrupt() = 0;
+
+  // Whether it has written so much since the last Spill() that another is due.
+  [[nodiscard]] virtual bool should_spill() const = 0;
+  // Moves the rows that it has put since the last Mark() out of memory, into segments that its
+  // commit will attach. Other writers of those tables then wait for its end, and a table that one
+  // is writing already is left alone. What it reads stays the same, after a failure too. Not
+  // within Run().
+  virtual void Spill(Done done) = 0;
 
   // Ends the transaction either way. Success means that the writes are durable and seen by all.
   virtual void Commit(Done done) = 0;
@@ -48,7 +61,9 @@ class Transaction {
   virtual void PrepareToRead(Done done) = 0;
   // Reads, which take no lock and may also be called outside Run().
   virtual Result<TableView> Read(std::string_view table) = 0;
-  virtual std::vector<Table> Tables() = 0;  // By name.
+  virtual Result<std::vector<TableView>> ReadTogether(std::span<const std::string> tables) = 0;
+  virtual Table FindTable(std::string_view name) = 0;  // Null if there is none.
+  virtual std::vector<Table> Tables() = 0;             // By name.
 
   // Savepoints, which may too. Locks are kept.
   [[nodiscard]] virtual std::size_t Mark() const = 0;
@@ -58,7 +73,18 @@ class Transaction {
   virtual Result<Table> OpenForWriting(std::string_view name) = 0;
   // Its newest rows, whatever the isolation. Only those whose keys are locked will stay so.
   virtual Result<TableView> ReadNewest(const Table& table) = 0;
+  // These two are likewise of the newest rows. Columns that are not `wanted` read as NULL, unless
+  // that is empty.
+  virtual Result<bool> HasKey(const Table& table, const Value& key) = 0;
+  virtual Result<std::optional<Row>> ReadRow(const Table& table, const Value& key,
+                                             const std::vector<bool>& wanted) = 0;
   virtual Result<void> LockKey(const Table& table, const Value& key) = 0;
+  // One that is free, and locked, from the table's KeySource.
+  virtual Result<Value> GenerateKey(const Table& table) = 0;
+
+  // Locks whose meaning is the caller's. The second is exclusive, and never waits.
+  virtual Result<void> LockToken(std::string_view token, bool shared) = 0;
+  virtual bool TryLockToken(std::string_view token) = 0;
 
   // Values must pass CheckValue(). A key that is taken is ErrorCode::kExists under kFail.
   virtual Result<InsertedRow> Insert(const Table& table, Row row, IfKeyExists if_exists) = 0;

@@ -59,11 +59,12 @@ Failure NameTaken(std::string_view name) {
 
 Result<Table> LiveTransaction::Open(std::string_view name, LockMode mode) {
   WINNOW_TRY(core_.sequencer.CheckWritable());
-  WINNOW_TRY(Lock({0, Value::String(std::string(name))}, mode));
+  WINNOW_TRY(Lock({LockName::kTableNames, Value::String(std::string(name))}, mode));
   if (const std::optional<Table> own = overlay_.FindTable(name)) return *own;
   const SharedTable table = Newest().catalog->Find(name);
   if (table == nullptr) return nullptr;
-  if (table->definition->schema.keeper != Keeper::kUsers) {
+  const Keeper keeper = table->definition->schema.keeper;
+  if (keeper != Keeper::kUsers && keeper != Keeper::kSql) {
     return Fail(ErrorCode::kInvalidInput,
                 "table '{}' is an index made by FT.CREATE, and only its keys change it", name);
   }
@@ -77,7 +78,9 @@ Result<Table> LiveTransaction::OpenForWriting(std::string_view name) {
 }
 
 Result<Table> LiveTransaction::LockTableName(std::string_view name) {
-  return Open(name, LockMode::kExclusive);
+  WINNOW_ASSIGN(Table table, Open(name, LockMode::kExclusive));
+  if (table != nullptr) alone_.insert(table->id);
+  return table;
 }
 
 Result<Table> LiveTransaction::OpenAlone(std::string_view name) {
@@ -86,18 +89,29 @@ Result<Table> LiveTransaction::OpenAlone(std::string_view name) {
 }
 
 Result<void> LiveTransaction::LockKey(const Table& table, const Value& key) {
+  if (alone_.contains(table->id)) return {};
   return Lock({table->id, key}, LockMode::kExclusive);
 }
 
 // This also brings the key's pages in, so that applying the batch need not wait for the disk.
-Result<bool> LiveTransaction::LockAndFind(const Table& table, const Value& key) {
-  if (const std::optional<bool> own = overlay_.HasKey(table->id, key)) return *own;
-  WINNOW_TRY(LockKey(table, key));
+Result<bool> LiveTransaction::HasKey(const Table& table, const Value& key) {
+  WINNOW_ASSIGN(const std::optional<bool> own, overlay_.HasKey(table, key));
+  if (own) return *own;
   const Snapshot newest = Newest();
   const SharedTable committed = newest.catalog->Find(table->id);
   if (committed == nullptr) return false;
   WINNOW_ASSIGN(const std::optional<RowAddress> found, committed->Find(key, Hash(key), newest.at));
   return found.has_value();
+}
+
+Result<std::optional<Row>> LiveTransaction::ReadRow(const Table& table, const Value& key,
+                                                    const std::vector<bool>& wanted) {
+  return overlay_.ReadRow(table, key, wanted, Newest());
+}
+
+Result<bool> LiveTransaction::LockAndFind(const Table& table, const Value& key) {
+  WINNOW_TRY(LockKey(table, key));
+  return HasKey(table, key);
 }
 
 Result<Value> LiveTransaction::GenerateKey(const Table& table) {
@@ -143,6 +157,7 @@ Result<InsertedRow> LiveTransaction::Insert(const Table& table, Row row, IfKeyEx
   }
   Operation put = OnRow(Kind::kPut, table, {});
   put.row = std::move(row);
+  put.replaces = inserted.existed;
   WINNOW_TRY(overlay_.Add(std::move(put)));
   return inserted;
 }
@@ -162,18 +177,21 @@ Result<bool> LiveTransaction::Update(const Table& table, const Value& key,
     is_patch &= !column.index && !column.is_text && !column.analyzer &&
                 value.bytes().size() <= kPatchBytesMax;
   }
-  WINNOW_ASSIGN(const bool found, LockAndFind(table, key));
-  if (!found) return false;
+  WINNOW_TRY(LockKey(table, key));
   if (is_patch) {
+    WINNOW_ASSIGN(const bool found, HasKey(table, key));
+    if (!found) return false;
     Operation patch = OnRow(Kind::kPatch, table, key);
     patch.assignments = std::move(assignments);
     WINNOW_TRY(overlay_.Add(std::move(patch)));
     return true;
   }
-  const Snapshot newest = Newest();
-  WINNOW_ASSIGN(Row row, overlay_.ReadRow(table, key, newest));
-  for (Assignment& assignment : assignments) row[assignment.column] = std::move(assignment.value);
-  WINNOW_TRY(Insert(table, std::move(row), IfKeyExists::kReplace));
+  std::vector<bool> stays(table->schema.columns.size(), true);
+  for (const Assignment& set : assignments) stays[set.column] = false;
+  WINNOW_ASSIGN(std::optional<Row> row, ReadRow(table, key, stays));
+  if (!row) return false;
+  for (Assignment& set : assignments) (*row)[set.column] = std::move(set.value);
+  WINNOW_TRY(Insert(table, std::move(*row), IfKeyExists::kReplace));
   return true;
 }
 
@@ -196,7 +214,7 @@ Result<void> LiveTransaction::ChangeCatalog(Kind kind, const Table& table,
 }
 
 Result<Table> LiveTransaction::CreateTable(std::string_view name, Schema schema) {
-  WINNOW_TRY(CheckName("table", name));
+  WINNOW_TRY(CheckStoredName("table", name));
   NumberColumns(schema);
   WINNOW_TRY(CheckSchema(schema));
   WINNOW_ASSIGN(const Table existing, LockTableName(name));
@@ -204,6 +222,7 @@ Result<Table> LiveTransaction::CreateTable(std::string_view name, Schema schema)
   auto table = std::make_shared<const TableDefinition>(
       TableDefinition{++core_.last_table_id, std::string(name), std::move(schema)});
   WINNOW_TRY(ChangeCatalog(Kind::kCreate, table, name));
+  alone_.insert(table->id);
   return table;
 }
 
@@ -227,7 +246,7 @@ Result<void> LiveTransaction::AlterTable(
   NumberColumns(altered->schema);
   WINNOW_TRY(CheckChange(table->schema, altered->schema));
   if (altered->name != name) {
-    WINNOW_TRY(CheckName("table", altered->name));
+    WINNOW_TRY(CheckStoredName("table", altered->name));
     WINNOW_ASSIGN(const Table existing, LockTableName(altered->name));
     if (existing != nullptr) return NameTaken(altered->name);
   }

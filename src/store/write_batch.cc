@@ -111,6 +111,22 @@ Result<void> CheckNameIsFree(const TableDefinition& wanted, const Catalog& catal
   return Fail(ErrorCode::kExists, "table '{}' already exists", wanted.name);
 }
 
+// In the newest of `attaches` that has the key of the operation's row.
+Result<std::optional<SegmentRow>> FindInAttaches(std::span<const Operation* const> attaches,
+                                                 const Operation& operation) {
+  if (attaches.empty()) return std::nullopt;
+  const Value& key = operation.row_key();
+  ReadStream reads(operation.table->schema.reading());
+  for (auto attach = attaches.rbegin(); attach != attaches.rend(); ++attach) {
+    if ((*attach)->table->id != operation.table->id) continue;
+    for (const Segment& segment : (*attach)->segments) {
+      WINNOW_ASSIGN(const auto row, segment.columns->FindKey(key, Hash(key), reads));
+      if (row) return SegmentRow{segment.number(), *row};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void WriteBatch(std::span<const Operation> operations, LogRecord& record) {
@@ -169,12 +185,19 @@ Result<std::vector<SegmentRow>> FindRows(std::span<const Operation> operations,
                                          const Snapshot& before) {
   std::vector<SegmentRow> found(operations.size());
   SharedTable table;
+  std::vector<const Operation*> attaches;
   for (std::size_t i = 0; i < operations.size(); ++i) {
     const Operation& operation = operations[i];
     if (operation.kind == Kind::kCreate || operation.kind == Kind::kAlter) {
       WINNOW_TRY(CheckNameIsFree(*operation.table, *before.catalog));
     }
+    if (operation.kind == Kind::kAttach) attaches.push_back(&operation);
     if (operation.kind > Kind::kDelete) continue;
+    WINNOW_ASSIGN(const std::optional<SegmentRow> attached, FindInAttaches(attaches, operation));
+    if (attached) {
+      found[i] = *attached;
+      continue;
+    }
     if (table == nullptr || table->definition->id != operation.table->id) {
       table = before.catalog->Find(operation.table->id);
     }

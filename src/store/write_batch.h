@@ -26,13 +26,16 @@
 
 namespace winnow {
 
+class FileClaims;
+
 struct Operation {
   enum class Kind : std::uint8_t {
     kPut,
     kPatch,
     kDelete,
-    // Of segments with keys that are new. All earlier writes to the table must be in the manifest,
-    // and its batch may hold no others.
+    // Of segments with keys that no row has. All earlier batches of the table must be in the
+    // manifest, and this one may put no row in it. So a manifest that has the segments also has
+    // every write that would be wrong to apply again on top of them.
     kAttach,
     kCreate,
     kAlter,
@@ -46,6 +49,8 @@ struct Operation {
   Row row;
   std::vector<Assignment> assignments;
   std::vector<Segment> segments;
+  std::shared_ptr<FileClaims> claims;  // On those, if a transaction has spilled them.
+  bool replaces = false;               // Of a transaction's put: whether a row had its key.
   // Of a put, unless it is empty: see body_files.h. The commit fills in row[body_column].
   std::string body;
   std::size_t body_column = 0;
@@ -62,8 +67,9 @@ struct Operation {
 // Adds operations to a record, and seals it.
 void WriteBatch(std::span<const Operation> operations, LogRecord& record);
 
-// For each operation on a row, where the segments of `before` have its key. This is all that
-// applying them would read, so a failed read can refuse the batch while it has changed nothing.
+// For each operation on a row, which segment has its key: one of `before`, or one that an earlier
+// operation attaches. This is all that applying them would read, so a failed read can refuse the
+// batch while it has changed nothing.
 Result<std::vector<SegmentRow>> FindRows(std::span<const Operation> operations,
                                          const Snapshot& before);
 

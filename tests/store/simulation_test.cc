@@ -9,8 +9,9 @@ TEST(Simulation, KeepsEveryPromiseThroughFaults) {
   SimulationCounts counts;
   for (std::uint64_t seed = 0; seed < 40; ++seed) Simulate(seed, counts);
   // It would prove nothing if it did nothing.
-  for (const std::uint64_t count : {counts.power_cuts, counts.kills, counts.failed_calls,
-                                    counts.full_disks, counts.flushes, counts.merges}) {
+  for (const std::uint64_t count :
+       {counts.power_cuts, counts.kills, counts.failed_calls, counts.full_disks, counts.flushes,
+        counts.merges, counts.spills}) {
     EXPECT_GE(count, 15);
   }
   EXPECT_GE(counts.commits, 1000);

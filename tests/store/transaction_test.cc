@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/diagnosis.h"
 #include "expr/build.h"
 #include "query/mutation.h"
 #include "support/test_store.h"
@@ -174,6 +175,38 @@ TEST_F(Transactions, ADeadlockFailsTheStatementThatClosesIt) {
   b_ = nullptr;
   db_.world().RunFor(seconds(1));
   EXPECT_TRUE(first->value());
+}
+
+TEST_F(Transactions, TokensAreSharedOrExclusiveAndDeadlockWithKeys) {
+  const auto locking = [](bool shared) {
+    return [shared](Transaction& transaction) { return transaction.LockToken("t", shared); };
+  };
+  Must(db_.Run(*a_, locking(true)));
+  Must(db_.Run(*b_, locking(true)));
+  EXPECT_FALSE(b_->TryLockToken("t"));
+  EXPECT_TRUE(b_->TryLockToken("u"));
+  EXPECT_EQ(db_.Run(*a_, locking(false)).error().diagnosis->state, "55P03");
+
+  Must(db_.Run(*a_, Putting({R(1, 0)})));
+  const Outcome exclusive = Start(*a_, locking(false));
+  EXPECT_EQ(db_.Run(*b_, Putting({R(1, 1)})).error().diagnosis->state, "40P01");
+  b_ = nullptr;
+  db_.world().RunFor(seconds(1));
+  EXPECT_TRUE(exclusive->value());
+}
+
+TEST_F(Transactions, ARowIsReadAsItIsNowWithOwnPatches) {
+  const auto reader = db_->Begin(Isolation::kRepeatableRead);
+  const Table table = reader->FindTable("t");
+  EXPECT_EQ(reader->FindTable("u"), nullptr);
+  Must(db_.Put({R(1, 11)}));
+  Must(db_.Run(*reader, Setting(Value::Int(2), 1, Value::Int(21))));
+  EXPECT_EQ(Must(reader->ReadRow(table, Value::Int(1), {})), R(1, 11));
+  EXPECT_EQ(Must(reader->ReadRow(table, Value::Int(2), {false, true})), (Row{{}, Value::Int(21)}));
+  EXPECT_EQ(Must(reader->ReadRow(table, Value::Int(3), {})), std::nullopt);
+  const std::vector<std::string> twice = {"t", "t"};
+  EXPECT_THAT(Must(AllRows(Must(reader->ReadTogether(twice))[1])), ElementsAre(R(1, 10), R(2, 21)));
+  EXPECT_THAT(Must(AllRows(Must(db_->ReadTogether(twice))[1])), ElementsAre(R(1, 11), R(2, 20)));
 }
 
 TEST_F(Transactions, AWaitEndsOnTimeOrOnRequest) {

@@ -50,6 +50,7 @@ class Simulation {
     options_.access = seed % 2 == 0 ? Access::kMapped : Access::kCached;
     options_.lock_wait_max = milliseconds(200 + random_.Below(3000));
     if (seed % 3 == 0) keys_.emplace();
+    if (seed % 4 >= 2) options_.spill_bytes = 4000 + random_.Below(4000);
   }
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
@@ -134,6 +135,7 @@ class Simulation {
   void Act(Client& client) {
     if (client.waiting) return;
     if (client.transaction == nullptr) return Begin(client);
+    if (client.transaction->should_spill()) return Spill(client);
     const std::uint64_t draw = random_.Below(40);
     if (draw < 17) return Write(client);
     if (draw < 34) return Commit(client);
@@ -173,6 +175,15 @@ class Simulation {
           client.waiting = false;
           if (!result) client.effects.resize(before);
         });
+  }
+
+  // The transaction goes on whether that succeeds or not.
+  void Spill(Client& client) {
+    client.waiting = true;
+    client.transaction->Spill([&client, this](const Result<void>& result) {
+      client.waiting = false;
+      counts_.spills += result ? 1 : 0;
+    });
   }
 
   void Commit(Client& client) {

@@ -20,6 +20,7 @@ struct SimulationCounts {
   std::uint64_t key_commits = 0;
   std::uint64_t flushes = 0;
   std::uint64_t merges = 0;
+  std::uint64_t spills = 0;
   std::uint64_t comparisons = 0;
   std::uint64_t digest = 0;  // Of the files at the end of each run.
 
