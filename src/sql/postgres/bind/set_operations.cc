@@ -104,6 +104,7 @@ Result<Selection> BindRecursiveUnion(Scope& scope, const Select& select, CommonT
   table.phase = CommonTableState::Phase::kWhole;
 
   std::vector<SqlType> first_types;
+  first_types.reserve(left.outputs.size());
   for (const Output& output : left.outputs) {
     first_types.push_back(IsUnknown(output.term) ? kTextType : output.term.type);
   }
