@@ -150,8 +150,8 @@ void LiveTransaction::Spill(Done done) {
   std::map<TableId, Table> large;
   for (const Operation& put : overlay_.operations().subspan(last_mark_)) {
     if (put.kind != Operation::Kind::kPut) continue;
-    if ((bytes[put.table->id] += MemoryOf(put)) >= bytes_min)
-      large.try_emplace(put.table->id, put.table);
+    bytes[put.table->id] += MemoryOf(put);
+    if (bytes[put.table->id] >= bytes_min) large.try_emplace(put.table->id, put.table);
   }
   std::vector<Table> tables = CurrentDefinitions(std::move(large));
   const bool is_refused =
