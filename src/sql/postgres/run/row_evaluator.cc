@@ -1,0 +1,84 @@
+#include "sql/postgres/run/row_evaluator.h"
+
+#include <algorithm>
+
+#include "expr/evaluator.h"
+#include "sql/postgres/run/lowering.h"
+
+namespace winnow::pg {
+
+class RowEvaluator::Program final : public run::Lowerer, public Inputs {
+ public:
+  explicit Program(run::SharedScope scope) : Lowerer(*scope), owner_(std::move(scope)) {}
+
+  Result<void> Compile(const Term& term) {
+    WINNOW_ASSIGN(expression_, Lower(term));
+    evaluator_ = std::make_unique<Evaluator>(expression_);
+    return {};
+  }
+
+  // `row_at` gives each of the rows.
+  template <class RowAt>
+  Result<const Batch*> Run(std::size_t rows, const RowAt& row_at) {
+    rows_ = rows;
+    for (Read& read : reads_) {
+      read.values.Reset(read.values.type, rows);
+      for (std::size_t row = 0; row < rows; ++row) read.values.Point(row, row_at(row)[read.slot]);
+    }
+    return evaluator_->Evaluate(*this);
+  }
+
+  [[nodiscard]] std::size_t rows() const override { return rows_; }
+  Result<const Batch*> Get(std::size_t input) override { return &reads_[input].values; }
+
+ private:
+  struct Read {
+    Slot slot;
+    Batch values = {};
+  };
+
+  std::optional<Expression> InputOf(Slot slot, SqlType type) override {
+    const std::size_t place = std::ranges::find(reads_, slot, &Read::slot) - reads_.begin();
+    if (place == reads_.size()) reads_.emplace_back(Read{slot}).values.type = HeldAs(type);
+    return Expression::Input(place, HeldAs(type));
+  }
+
+  run::SharedScope owner_;
+  std::vector<Read> reads_;
+  Expression expression_;
+  std::unique_ptr<Evaluator> evaluator_;
+  std::size_t rows_ = 0;
+};
+
+RowEvaluator::RowEvaluator(std::unique_ptr<Program> program) : program_(std::move(program)) {}
+RowEvaluator::RowEvaluator(RowEvaluator&&) noexcept = default;
+RowEvaluator& RowEvaluator::operator=(RowEvaluator&&) noexcept = default;
+RowEvaluator::~RowEvaluator() = default;
+
+Result<RowEvaluator> RowEvaluator::Open(const Term& term, Context& context,
+                                        std::span<const Value> parameters) {
+  return Open(term, std::make_shared<Execution>(nullptr, parameters, context));
+}
+
+Result<RowEvaluator> RowEvaluator::Open(const Term& term, std::shared_ptr<Execution> execution) {
+  auto program = std::make_unique<Program>(std::make_shared<run::Scope>(std::move(execution)));
+  WINNOW_TRY(program->Compile(term));
+  return RowEvaluator(std::move(program));
+}
+
+Result<Value> RowEvaluator::Evaluate(std::span<const Value> row) {
+  WINNOW_ASSIGN(const Batch* values, program_->Run(1, [row](std::size_t) { return row; }));
+  return values->Get(0);
+}
+
+Result<const Batch*> RowEvaluator::EvaluateAll(std::span<const Row> rows) {
+  return program_->Run(rows.size(), [rows](std::size_t row) { return std::span(rows[row]); });
+}
+
+Result<Value> EvaluateConstant(const Term& term, Context& context,
+                               std::span<const Value> parameters) {
+  run::Scope scope(std::make_shared<Execution>(nullptr, parameters, context));
+  return run::Lowerer(scope).Evaluate(term);
+}
+
+}  // namespace winnow::pg

@@ -1,0 +1,59 @@
+// What the planner asks of terms and relations.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sql/postgres/functions/routine.h"
+#include "sql/postgres/run/execution.h"
+
+namespace winnow::pg::run {
+
+using Conditions = std::vector<const Term*>;
+
+inline bool HasSlot(std::span<const Slot> slots, Slot slot) {
+  return std::ranges::find(slots, slot) != slots.end();
+}
+// Its place, at which it is added if it is not there.
+std::size_t AddSlot(std::vector<Slot>& slots, Slot slot);
+
+// Those that the step itself holds, and not their arguments.
+void ForEachTerm(const plan::Step& step, const std::function<void(const Term&)>& visit);
+void AddConjuncts(const Term& condition, Conditions& conjuncts);
+
+bool Yields(const Relation& relation, Slot slot);
+// Those that it reads and does not define, through subqueries too. They ascend.
+std::vector<Slot> FreeSlots(const Term& term);
+std::vector<Slot> FreeSlots(const Relation& relation);
+
+// Whether it must be computed just once for each row. A subquery that runs only once does not.
+bool Varies(const Term& term);
+
+inline Meaning MeaningOf(const Term& term) {
+  return term.kind == Term::Kind::kCall ? term.routine->meaning : Meaning::kNone;
+}
+bool CallsRank(const Term& term);
+
+// Offers each slot that is read to `take`. Of one that it refuses and that has a definition, it is
+// offered those which the definition reads.
+using SlotTaker = std::function<bool(Slot)>;
+void OfferReads(const Scope& scope, std::span<const Slot> slots, const SlotTaker& take);
+// Whether `part` yields each slot of `whole` that is needed to compute `slots`.
+bool LiesWithin(const Scope& scope, std::span<const Slot> slots, const Relation& whole,
+                const Relation& part);
+
+// The term that a slot stands for, or else the term itself.
+const Term& Resolved(const Scope& scope, const Term& term);
+Term TermOfSlot(const Scope& scope, Slot slot);
+// Of a constant, a parameter or a fixed slot. Otherwise null.
+const Value* PlainValue(const Scope& scope, const Term& term);
+
+// Whether they surely have the same value for each row. With `first`, `right` is bound over a row
+// of a table, whose slot i is first + i here.
+bool AreAlike(const Scope& scope, const Term& left, const Term& right,
+              std::optional<Slot> first = {});
+
+}  // namespace winnow::pg::run
