@@ -15,7 +15,7 @@ double ShareOf(const KnnScope& scope, std::uint32_t part) {
 
 Result<void> OfferEstimates(const KnnScope& scope, std::span<const Candidate> candidates,
                             NearestRows& nearest) {
-  const bool is_signed = scope.metric() == Metric::kInnerProduct;
+  const bool is_signed = scope.metric == Metric::kInnerProduct;
   for (const Candidate& candidate : candidates) {
     const float distance = is_signed ? candidate.estimate : std::max(candidate.estimate, 0.0F);
     WINNOW_TRY(nearest.OfferNode(scope, candidate.part, candidate.node, distance));

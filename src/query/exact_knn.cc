@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "vector/metric_bounds.h"
 #include "vector/record_runs.h"
 
 namespace winnow {
@@ -50,6 +51,12 @@ Result<void> ExactKnn::ComputeBounds(const KnnScope& scope, std::uint32_t part, 
   Lease::WarmSome(codes.bounds(), scope.reads(part));
   RecordRuns records(codes.records(), record_bytes, kRunNodes, scope.reads(part));
   RecordRuns errors(codes.bounds(), sizeof(CodeBounds), kRunNodes, scope.reads(part));
+  RecordRuns norms(codes.squared_norms(), sizeof(float), kRunNodes, scope.reads(part));
+  std::optional<MetricBounds> restater;
+  if (const Metric coded = codes.codebook()->metric(); coded != scope.metric) {
+    Lease::WarmSome(codes.squared_norms(), scope.reads(part));
+    restater.emplace(coded, scope.metric, scope.query);
+  }
   bounds_.Reserve(nodes + kScoreGroup);
   lowest_.Reset(seeds);
   float threshold = std::numeric_limits<float>::infinity();
@@ -62,6 +69,11 @@ Result<void> ExactKnn::ComputeBounds(const KnnScope& scope, std::uint32_t part, 
     code_query_.scorer().ScoreRun(records.start() + first * record_bytes, run, bounds);
     code_query_.ToLowerBounds({reinterpret_cast<const CodeBounds*>(errors.start()) + first, run},
                               bounds);
+    if (restater) {
+      WINNOW_ASSIGN(const std::size_t measured, norms.FetchFrom(first, nodes));
+      run = std::min(run, static_cast<std::uint32_t>(measured));
+      restater->Restate({reinterpret_cast<const float*>(norms.start()) + first, run}, bounds);
+    }
     for (std::uint32_t i = 0; i < run; ++i) {
       if (bounds[i] > threshold || !Matches(first + i)) continue;
       lowest_.Offer({bounds[i], first + i});

@@ -35,20 +35,23 @@ Result<void> CheckQueryVector(const Column& column, std::span<const float> query
 
 Result<std::span<const NearRow>> Knn::Search(Matcher& matcher, const Column& column,
                                              std::span<const float> query,
-                                             const SearchOptions& options) {
+                                             const SearchOptions& options,
+                                             std::optional<Metric> metric) {
   WINNOW_TRY(CheckSearchOptions(options));
   WINNOW_TRY(CheckQueryVector(column, query));
-  WINNOW_TRY(scope_.Bind(matcher, column, query));
+  WINNOW_TRY(scope_.Bind(matcher, column, query, metric));
   nearest_.Reset(options.k);
-  WINNOW_TRY(options.exact ? exact_.Run(scope_, options.k, nearest_)
-                           : approximate_.Run(scope_, options, nearest_));
+  const bool is_exact = options.exact || scope_.has_foreign_codes;
+  WINNOW_TRY(is_exact ? exact_.Run(scope_, options.k, nearest_)
+                      : approximate_.Run(scope_, options, nearest_));
   scope_.CountBytes();
   return nearest_.Finish(matcher);
 }
 
 Result<std::span<const NearRow>> Knn::Scan(Matcher& matcher, const Column& column,
-                                           std::span<const float> query, std::size_t k) {
-  WINNOW_TRY(scope_.Bind(matcher, column, query));
+                                           std::span<const float> query, std::size_t k,
+                                           std::optional<Metric> metric) {
+  WINNOW_TRY(scope_.Bind(matcher, column, query, metric));
   nearest_.Reset(k);
   WINNOW_TRY(ScanVectors(scope_, nearest_));
   return nearest_.Finish(matcher);

@@ -20,13 +20,15 @@ Result<void> CheckQueryVector(const Column& column, std::span<const float> query
 class Knn {
  public:
   // The k nearest of the rows that `matcher` allows, or all if there are fewer: nearest first, and
-  // ties by key. The span is valid until the next search.
+  // ties by key. The span is valid until the next search. `metric` is as in KnnClause.
   Result<std::span<const NearRow>> Search(Matcher& matcher, const Column& column,
                                           std::span<const float> query,
-                                          const SearchOptions& options);
+                                          const SearchOptions& options,
+                                          std::optional<Metric> metric = {});
   // By ScanVectors().
   Result<std::span<const NearRow>> Scan(Matcher& matcher, const Column& column,
-                                        std::span<const float> query, std::size_t k);
+                                        std::span<const float> query, std::size_t k,
+                                        std::optional<Metric> metric = {});
 
  private:
   KnnScope scope_;

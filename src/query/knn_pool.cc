@@ -20,4 +20,14 @@ void KnnPool::Return(std::unique_ptr<Knn> knn) {
   idle_.push_back(std::move(knn));
 }
 
+void KnnPool::AddWork(const SearchWork& work) {
+  const std::scoped_lock lock(mutex_);
+  work_ += work;
+}
+
+SearchWork KnnPool::work() const {
+  const std::scoped_lock lock(mutex_);
+  return work_;
+}
+
 }  // namespace winnow

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "winnow/answers.h"
+
 namespace winnow {
 
 class Knn;
@@ -18,9 +20,14 @@ class KnnPool {
   std::unique_ptr<Knn> Take();
   void Return(std::unique_ptr<Knn> knn);
 
+  // A running total, of the searches of all queries.
+  void AddWork(const SearchWork& work);
+  [[nodiscard]] SearchWork work() const;
+
  private:
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Knn>> idle_;
+  SearchWork work_;
 };
 
 }  // namespace winnow

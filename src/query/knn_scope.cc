@@ -4,11 +4,14 @@
 
 namespace winnow {
 
-Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<const float> vector) {
+Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<const float> vector,
+                            std::optional<Metric> under) {
   matcher = &rows;
   column = &searched;
   query = vector;
-  exact = DistanceFrom(metric(), query);
+  metric = under.value_or(column->index->metric);
+  has_foreign_codes = metric != column->index->metric;
+  exact = DistanceFrom(metric, query);
   const std::vector<PartView>& views = table().parts;
   parts.assign(views.size(), {});
   order.clear();
@@ -20,7 +23,8 @@ Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<con
       if (stored == nullptr) continue;
       vectors.raw = stored->raw.get();
       vectors.codes = stored->codes.get();
-      vectors.graph = stored->graph.get();
+      has_foreign_codes |= stored->codebook->metric() != metric;
+      if (column->index->has_graph && !has_foreign_codes) vectors.graph = stored->graph.get();
       WINNOW_ASSIGN(vectors.map, stored->codes->map());
       Lease::WarmSome(vectors.codes->records(), reads(part));
       if (vectors.graph != nullptr) Lease::WarmSome(vectors.graph->slots(), reads(part));
@@ -28,7 +32,8 @@ Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<con
       const std::optional<std::size_t> place = views[part].part().tail->schema().Find(column->id);
       if (!place) continue;
       vectors.tail_place = *place;
-      vectors.tail_codes = views[part].part().FindTailCodes(column->id);
+      const TailCodes* codes = views[part].part().FindTailCodes(column->id);
+      if (codes != nullptr && codes->codebook()->metric() == metric) vectors.tail_codes = codes;
     }
     order.push_back(part);
   }

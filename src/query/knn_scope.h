@@ -30,11 +30,11 @@ struct PartVectors {
 
 // What one search is of. Reuse it, to keep its memory.
 struct KnnScope {
-  // The arguments must outlive the search.
-  Result<void> Bind(Matcher& rows, const Column& searched, std::span<const float> vector);
+  // The arguments must outlive the search. `under` is as KnnClause::metric.
+  Result<void> Bind(Matcher& rows, const Column& searched, std::span<const float> vector,
+                    std::optional<Metric> under = {});
 
   [[nodiscard]] const TableView& table() const { return matcher->table(); }
-  [[nodiscard]] Metric metric() const { return column->index->metric; }
   [[nodiscard]] SearchWork& work(std::uint32_t part) const { return matcher->profile(part).search; }
   [[nodiscard]] ReadStream& reads(std::uint32_t part) const { return matcher->profile(part).reads; }
 
@@ -46,6 +46,8 @@ struct KnnScope {
   Matcher* matcher = nullptr;
   const Column* column = nullptr;
   std::span<const float> query;
+  Metric metric = Metric::kL2;
+  bool has_foreign_codes = false;  // Some are of another metric, so they give only bounds.
   DistanceFrom exact;
   std::vector<PartVectors> parts;
   std::vector<std::uint32_t> order;  // The parts that may have a match, the largest first.

@@ -90,7 +90,10 @@ class Search final : public RowSource {
                        "the KNN search"));
     std::unique_ptr<Knn> knn = searchers_.Take();
     const Column& column = matcher_.table().schema().columns[knn_.column];
-    WINNOW_ASSIGN(const auto nearest, knn->Search(matcher_, column, knn_.vector, options_));
+    const SearchWork before = WorkSoFar();
+    WINNOW_ASSIGN(const auto nearest,
+                  knn->Search(matcher_, column, knn_.vector, options_, knn_.metric));
+    ReportWork(before);
     found_.Clear();
     found_.addresses.reserve(nearest.size());
     std::vector<RowScores::Entry> distances;
@@ -104,6 +107,22 @@ class Search final : public RowSource {
     if (memory_.bytes() <= kPooledBytesMax) searchers_.Return(std::move(knn));
     memory_.Set(found_.size() * (sizeof(RowAddress) + sizeof(RowScores::Entry)));
     return {};
+  }
+
+  // The profile holds that of earlier attempts too, and of the other searches of a fusion.
+  void ReportWork(const SearchWork& before) {
+    const SearchWork after = WorkSoFar();
+    searchers_.AddWork({after.nodes_expanded - before.nodes_expanded,
+                        after.codes_scored - before.codes_scored,
+                        after.vectors_read - before.vectors_read});
+  }
+
+  [[nodiscard]] SearchWork WorkSoFar() const {
+    SearchWork total;
+    for (std::uint32_t part = 0; part < matcher_.table().parts.size(); ++part) {
+      total += matcher_.profile(part).search;
+    }
+    return total;
   }
 
   Matcher& matcher_;

@@ -111,7 +111,7 @@ Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Reques
   double spent = 0;
   std::size_t walked = 0;
   std::size_t capacity = 0;
-  for (bool may_be_stuck = scope.metric() != Metric::kInnerProduct;;) {
+  for (bool may_be_stuck = scope.metric != Metric::kInnerProduct;;) {
     const bool goes_on = width <= capacity;
     if (!goes_on) capacity = CapacityFor(effort, matching, width);
     const double cost = WalkCost(width, capacity) - (goes_on ? WalkCost(walked, capacity) : 0);

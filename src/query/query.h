@@ -23,6 +23,8 @@ struct KnnClause {
   double fusion_weight = 1;
   // If set, it keeps all that are no farther, and options.k is only how many to look for first.
   std::optional<double> radius = {};
+  // Unset: the index's. Under any other the search is exact, and still pruned by the codes.
+  std::optional<Metric> metric = {};
 };
 
 // Keeps the rows whose text matches. Its fields are those of TextFields().

@@ -44,7 +44,7 @@ Failure Catalog::NoSuchTable(std::string_view name) const {
   std::string known;
   std::size_t listed = 0;
   for (const auto& [other, id] : by_name_) {
-    if (other == name) continue;
+    if (other == name || Find(id)->definition->schema.keeper == Keeper::kSql) continue;
     known += listed == 0 ? "; it has " : ", ";
     if (++listed > kListedMax) {
       known += "and more";

@@ -84,6 +84,7 @@ void Checkpointer::Install(TableId table, const Segment& segment) {
   const std::scoped_lock turn(turn_mutex_);
   sequencer_.Edit(table, [&](LiveTable& edited) {
     FindPart(edited.parts, segment.columns.get())->segment = std::make_shared<Segment>(segment);
+    edited.RefreshTailCodes(memory_);
   });
 }
 

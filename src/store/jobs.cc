@@ -88,7 +88,7 @@ Result<void> Job::Build(std::size_t threads) {
                           .charge = charge};
   if (kind_ == Kind::kGraph) {
     WINNOW_ASSIGN(result_.segment,
-                  AddGraphs(workshop, definition_->schema, *inputs_->parts[0].segment));
+                  UpdateIndexes(workshop, *inputs_->table, *inputs_->parts[0].segment));
   } else {
     WINNOW_ASSIGN(result_, Rewrite(workshop, *inputs_));
   }

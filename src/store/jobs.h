@@ -24,7 +24,7 @@ class Job {
   enum class Kind : std::uint8_t {
     kFlush,  // Of a table's closed tails, if it has any, and then of its deletes and patches.
     kMerge,
-    kGraph,
+    kGraph,  // Of one segment, and its codes too if the metric has changed.
   };
 
   // Takes what it needs of the table as `newest` has it. A flush names no segments.
@@ -43,6 +43,8 @@ class Job {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] TableId table() const { return definition_->id; }
+  // As it was when the job began.
+  [[nodiscard]] const Schema& schema() const { return definition_->schema; }
   [[nodiscard]] const SegmentNumbers& segments() const { return segments_; }
   // Such as "merge of 3 segments (12,000 rows) of table 't'".
   [[nodiscard]] const std::string& description() const { return description_; }

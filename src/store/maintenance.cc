@@ -18,6 +18,9 @@ constexpr milliseconds kPatienceMax(30'000);
 constexpr std::size_t kFlushesMax = 2;
 constexpr std::size_t kBackgroundJobsMax = 2;
 
+// While an order waits for its flushes, merges are left to it until there are this many segments.
+constexpr std::size_t kOrderedSegmentsMax = 20;
+
 // An idle table is flushed for this many rows that searches must scan.
 constexpr std::uint32_t kIdleTailRowsMin = 1024;
 // The log is kept within this many files, and this many times the size of a tail.
@@ -32,6 +35,19 @@ bool HasClosedTail(const LiveTable& table) {
 // A large batch leaves it so.
 bool HasFullOpenTail(const LiveTable& table, const TailLimits& limits) {
   return table.tail_open && table.Fullness(*table.parts.back().tail, limits) >= 1;
+}
+
+// Whether a vector index has changed, so that what is built under `before` must be built again.
+bool IsOutdated(const Schema& before, const Schema& now) {
+  return std::ranges::any_of(before.columns, [&](const Column& column) {
+    const std::optional<std::size_t> place = column.index ? now.Find(column.id) : std::nullopt;
+    return place && now.columns[*place].index != column.index;
+  });
+}
+
+std::size_t CountSegments(const LiveTable& table) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(table.parts, [](const Part& part) { return part.segment != nullptr; }));
 }
 
 Failure Closing() { return Fail(ErrorCode::kCancelled, "the database is closing"); }
@@ -159,7 +175,11 @@ void Maintenance::Plan() {
   const Round round = Survey();
   const Result<void> writable = sequencer_.CheckWritable();
   for (const std::shared_ptr<Job>& job : jobs_) {
-    if (round.newest.catalog->Find(job->table()) == nullptr) job->Abandon();
+    const SharedTable table = round.newest.catalog->Find(job->table());
+    if (table == nullptr || (job->kind() != Job::Kind::kFlush &&
+                             IsOutdated(job->schema(), table->definition->schema))) {
+      job->Abandon();
+    }
   }
   std::vector<std::pair<std::uint64_t, TableId>> queue;
   queue.reserve(agendas_.size());
@@ -226,9 +246,12 @@ void Maintenance::PlanOrders(const Round& round, const LiveTable& table, Agenda&
   const TableId id = table.definition->id;
   for (const SharedOrder& order : agenda.orders) {
     if (!order->done || round.manifest->FlushedOf(table) < order->through) continue;
+    if (order->merging && IsOutdated(order->merging->schema, table.definition->schema)) {
+      order->merging = nullptr;
+    }
     if (order->segments && !order->merging) {
       if (!agenda.busy.empty()) continue;
-      order->merging = true;
+      order->merging = table.definition;
       const MergePolicy policy(table, round.newest.at, tools_.options, limits_);
       for (SegmentNumbers& group : policy.ChooseAll(*order->segments)) {
         Launch(Job::Kind::kMerge, Lane::kOrdered, id, std::move(group), order);
@@ -245,7 +268,7 @@ std::optional<std::uint64_t> Maintenance::FindUnlinked(const LiveTable& table,
                                                        const std::set<std::uint64_t>& busy) const {
   for (const Part& part : table.parts) {
     if (part.segment != nullptr && !busy.contains(part.segment->number()) &&
-        LacksGraph(table.definition->schema, *part.segment, tools_.options.graph_nodes_min)) {
+        HasIndexToUpdate(table.definition->schema, *part.segment, tools_.options.graph_nodes_min)) {
       return part.segment->number();
     }
   }
@@ -267,7 +290,8 @@ void Maintenance::PlanMerge(const Round& round, const LiveTable& table, Agenda& 
   };
   const double backlog = throttle_.Backlog(table, round.newest.at);
   const std::optional<Lane> lane = FreeLane(backlog);
-  if (!lane || (backlog == 0 && std::ranges::any_of(agenda.orders, waits_for_quiet))) return;
+  const bool can_wait = backlog == 0 || CountSegments(table) <= kOrderedSegmentsMax;
+  if (!lane || (can_wait && std::ranges::any_of(agenda.orders, waits_for_quiet))) return;
   std::set<std::uint64_t> taken = agenda.busy;
   for (const auto& [segment, rest] : agenda.resting) {
     if (round.now < rest.until) taken.insert(segment);
@@ -391,7 +415,7 @@ void Maintenance::Finish(const Job& job, Lane lane, const SharedOrder& order,
     if (result) {
       ++completed_[static_cast<std::size_t>(job.kind())];
       for (const std::uint64_t segment : job.segments()) agenda.resting.erase(segment);
-    } else {
+    } else if (!job.abandoned() || stopped_) {
       PutOff(job, agenda);
       for (const SharedOrder& other : agenda.orders) {
         if (other == order || (is_flush && !other->merging)) Answer(*other, Fail(*failure));

@@ -45,7 +45,7 @@ class Maintenance {
     Sequence through;  // What must be flushed.
     std::optional<std::size_t> segments;
     Done done;
-    bool merging = false;
+    Table merging = nullptr;  // The definition under which its merges were planned, once they are.
     std::size_t jobs_left = 0;
   };
   using SharedOrder = std::shared_ptr<Order>;

@@ -103,12 +103,16 @@ Result<std::optional<RowAddress>> LiveTable::Find(const Value& key, std::uint64_
 }
 
 std::vector<SharedCodebook> LiveTable::Codebooks(ColumnId column) const {
+  const std::optional<std::size_t> place = definition->schema.Find(column);
+  if (!place) return {};
+  const Metric metric = definition->schema.columns[*place].index->metric;
   const SegmentVectors* largest = nullptr;
   const SegmentVectors* newest = nullptr;
   for (const Part& part : parts) {
     const SegmentVectors* vectors = part.segment ? part.segment->FindVectors(column) : nullptr;
     // One that was too small to learn from says nothing.
     if (vectors == nullptr || vectors->codebook->origin().rows == 0) continue;
+    if (vectors->codebook->metric() != metric) continue;
     if (largest == nullptr || vectors->files.nodes > largest->files.nodes) largest = vectors;
     if (newest == nullptr || vectors->files.codes.number > newest->files.codes.number) {
       newest = vectors;

@@ -63,7 +63,7 @@ struct LiveTable {
   Result<SegmentRow> FindInSegments(const Value& key, std::uint64_t hash, Sequence at) const;
 
   // The codebooks of an indexed column that new rows should try: the largest segment's, and then
-  // the newest one's.
+  // the newest one's, among those of its metric.
   [[nodiscard]] std::vector<SharedCodebook> Codebooks(ColumnId column) const;
   // Gives the open tail codes under the newest codebooks, unless it has those.
   void RefreshTailCodes(const MemoryBudget& memory);

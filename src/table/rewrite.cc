@@ -128,7 +128,7 @@ class Rewriter {
       const RowAddress from = order_[row];
       if (const CodeSet& codes = old_codes[from.part]; codes.codebook.get() == &codebook) {
         const std::uint32_t node = codes.node_of_row[from.row];
-        return {codes.Record(node), &codes.bounds[node]};
+        return {codes.Record(node), &codes.bounds[node], codes.squared_norms[node]};
       }
       const TailCodes* codes = inputs_.parts[from.part].FindTailCodes(column.id);
       const bool known =
@@ -155,7 +155,7 @@ class Rewriter {
                                                   }) -
                                  view_.parts.begin());
     const SegmentVectors* base = VectorsOf(largest, column);
-    if (base == nullptr || base->graph == nullptr) return writer.Link({}, 0);
+    if (base == nullptr || !base->HasGraphOf(*column.index)) return writer.Link({}, 0);
 
     GraphSeed seed{nullptr, std::vector(base->files.nodes, CodeSet::kNoNode)};
     const std::vector<std::uint32_t>& new_rows = result_.new_rows[largest];
@@ -216,7 +216,7 @@ Result<Rewritten> Rewrite(const Workshop& workshop, const FrozenParts& inputs) {
 
 std::size_t RewriteBytesPerRow(const LiveTable& table) {
   constexpr std::size_t kMapsAndKeys = 20;
-  constexpr std::size_t kBoundsAndScratch = 96;
+  constexpr std::size_t kBoundsAndScratch = 104;
   constexpr std::size_t kPostingsOfATerm = 24;
   std::size_t bytes = kMapsAndKeys;
   if (!TextFields(table.definition->schema).empty()) bytes += kPostingsOfATerm;

@@ -29,6 +29,7 @@ void Write(const Column& column, ByteWriter& out) {
     out.Put(column.index->m);
     out.Put(column.index->ef_construction);
     out.PutFlag(column.index->has_graph);
+    out.Put(column.index->generation);
   }
   if (out.PutFlag(column.analyzer.has_value())) column.analyzer->Write(out);
   WriteNotes(column.notes, out);
@@ -41,7 +42,8 @@ VectorIndex ReadIndex(ByteReader& in) {
           .quantization = in.Get<Quantization>(),
           .m = in.Get<std::uint32_t>(),
           .ef_construction = in.Get<std::uint32_t>(),
-          .has_graph = in.GetFlag()};
+          .has_graph = in.GetFlag(),
+          .generation = in.Get<std::uint32_t>()};
 }
 
 Column ReadColumn(ByteReader& in) {
@@ -108,6 +110,12 @@ Result<void> CheckColumn(const Column& column) {
   return column.fill.is_null() ? Result<void>() : CheckContents(column, column.fill);
 }
 
+bool MayFollow(const std::optional<VectorIndex>& before, const std::optional<VectorIndex>& after) {
+  return before == after ||
+         (before && after && after->generation > before->generation &&
+          after->dimension == before->dimension && after->quantization == before->quantization);
+}
+
 Result<void> CheckWidened(const Column& before, const Column& after) {
   if (before.type != after.type || before.is_text != after.is_text) {
     return Invalid("its type cannot change");
@@ -116,7 +124,7 @@ Result<void> CheckWidened(const Column& before, const Column& after) {
       (before.nullable && !after.nullable)) {
     return Invalid("it can be widened, but not narrowed");
   }
-  if (before.index != after.index)
+  if (!MayFollow(before.index, after.index))
     return Invalid("a KNN index cannot be added, removed or changed; add a new column");
   if (before.analyzer != after.analyzer) {
     return Invalid("how its words are indexed cannot change; add a new column");
@@ -194,7 +202,7 @@ Schema Schema::Read(ByteReader& in) {
   schema.keeper = in.Get<Keeper>();
   schema.keeper_data = in.GetString();
   if (in.GetFlag()) schema.expiry = in.Get<std::uint64_t>();
-  if (schema.keeper > Keeper::kInner || schema.expiry >= schema.columns.size()) in.Reject();
+  if (schema.keeper > Keeper::kSql || schema.expiry >= schema.columns.size()) in.Reject();
   schema.last_column_id = in.Get<ColumnId>();
   schema.notes = ReadNotes(in);
   if (!CheckSchema(schema)) in.Reject();
@@ -220,9 +228,9 @@ std::vector<std::size_t> TextFields(const Schema& schema) {
   return places;
 }
 
-Result<void> CheckName(std::string_view what, std::string_view name) {
-  if (name.empty() || name.size() > kNameBytesMax) {
-    return Invalid("a {}'s name has 1 to {} bytes, and this one has {}", what, kNameBytesMax,
+Result<void> CheckName(std::string_view what, std::string_view name, std::size_t bytes_max) {
+  if (name.empty() || name.size() > bytes_max) {
+    return Invalid("a {}'s name has 1 to {} bytes, and this one has {}", what, bytes_max,
                    name.size());
   }
   if (Printable(name) != name) {
@@ -238,7 +246,7 @@ Result<void> CheckSchema(const Schema& schema) {
   }
   std::set<std::string_view> names;
   for (const Column& column : schema.columns) {
-    WINNOW_TRY(CheckName("column", column.name));
+    WINNOW_TRY(CheckStoredName("column", column.name));
     if (!names.insert(column.name).second) return Invalid("column '{}' appears twice", column.name);
     WINNOW_TRY(InColumn(column, CheckColumn(column)));
   }

@@ -18,6 +18,8 @@
 namespace winnow {
 
 inline constexpr std::size_t kNameBytesMax = 64;
+// Room for a door to qualify a name, and to escape what it holds.
+inline constexpr std::size_t kStoredNameBytesMax = 512;
 inline constexpr std::size_t kColumnsMax = 1024;
 inline constexpr std::size_t kKeyBytesMax = std::size_t{64} << 10;
 inline constexpr std::size_t kRowBytesMax = std::size_t{256} << 20;
@@ -62,11 +64,12 @@ enum class KeySource : std::uint8_t {
             // NULL.
 };
 
-// Who writes a table. Only the users' are open to transactions.
+// Who writes a table. Only the first and the last are open to transactions.
 enum class Keeper : std::uint8_t {
   kUsers,
   kIndex,  // Derived from other data, and read like any table.
   kInner,  // Known by its id alone.
+  kSql,    // What SQL keeps beside users' tables, such as a unique index. No door lists it.
 };
 
 // In a column of expiry times.
@@ -123,12 +126,16 @@ using Table = std::shared_ptr<const TableDefinition>;
 std::vector<std::size_t> TextFields(const Schema& schema);
 
 // `what` is "table" or "column".
-Result<void> CheckName(std::string_view what, std::string_view name);
+Result<void> CheckName(std::string_view what, std::string_view name,
+                       std::size_t bytes_max = kNameBytesMax);
+inline Result<void> CheckStoredName(std::string_view what, std::string_view name) {
+  return CheckName(what, name, kStoredNameBytesMax);
+}
 
 // Fails, naming the column, if a limit is passed or the parts contradict each other.
 Result<void> CheckSchema(const Schema& schema);
 // Fails unless every row of `before` is also a row of `after`. Columns may be added, dropped,
-// renamed, moved and widened.
+// renamed, moved and widened, and a VectorIndex may change as it describes.
 Result<void> CheckChange(const Schema& before, const Schema& after);
 
 // Fails, naming the column, unless it can hold `value` as it is. Floats must be finite.

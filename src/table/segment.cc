@@ -93,6 +93,7 @@ std::vector<const Section*> Segment::Sections() const {
     sections.push_back(&column.codes->records());
     if (column.graph != nullptr) sections.push_back(&column.graph->slots());
     sections.push_back(&column.codes->bounds());
+    sections.push_back(&column.codes->squared_norms());
   }
   if (words != nullptr) sections.push_back(&words->data());
   if (columns->key_filter() != nullptr) sections.push_back(columns->key_filter());

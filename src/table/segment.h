@@ -29,6 +29,10 @@ struct SegmentVectors {
   Result<void> OpenRaw(const Shelf& shelf, std::size_t rows, std::size_t dimension);
   Result<void> OpenGraph(const Shelf& shelf);
 
+  [[nodiscard]] bool HasGraphOf(const VectorIndex& index) const {
+    return graph != nullptr && files.generation == index.generation;
+  }
+
   VectorFiles files;
   SharedCodebook codebook;
   std::shared_ptr<const VectorColumn> raw;

@@ -60,6 +60,8 @@ void SegmentFiles::Write(ByteWriter& out) const {
     out.Put(column.column);
     out.Put(column.nodes);
     out.Put(column.wear);
+    out.Put(column.generation);
+    out.PutFlag(column.has_zeros);
     column.vectors.Write(out);
     column.codes.Write(out);
     if (out.PutFlag(column.graph.has_value())) column.graph->Write(out);
@@ -76,6 +78,8 @@ SegmentFiles SegmentFiles::Read(ByteReader& in) {
     segment.vectors.push_back({.column = in.Get<ColumnId>(),
                                .nodes = in.Get<std::uint32_t>(),
                                .wear = in.Get<float>(),
+                               .generation = in.Get<std::uint32_t>(),
+                               .has_zeros = in.GetFlag(),
                                .vectors = StoredFile::Read(FileRole::kVectors, in),
                                .codes = StoredFile::Read(FileRole::kCodes, in),
                                .graph = std::nullopt});

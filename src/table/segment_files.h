@@ -39,6 +39,8 @@ struct VectorFiles {
   std::uint32_t nodes = 0;
   // The share of nodes that merges have cut out of the graph since it was last built from nothing.
   float wear = 0;
+  std::uint32_t generation = 0;  // Of the VectorIndex under which the graph was built.
+  bool has_zeros = false;        // See MayHaveNoDirection().
   StoredFile vectors;
   StoredFile codes;
   std::optional<StoredFile> graph;  // Without one, searches scan the codes.
@@ -46,7 +48,8 @@ struct VectorFiles {
 
 // Stored as: u32 rows | file of rows | u8 has words | [their file] | u64 count | and for each
 // column of vectors
-//   u32 column | u32 nodes | f32 wear | file of vectors | file of codes | u8 has graph | [its file]
+//   u32 column | u32 nodes | f32 wear | u32 generation | u8 has zeros | file of vectors |
+//   file of codes | u8 has graph | [its file]
 struct SegmentFiles {
   std::uint32_t row_count = 0;
   StoredFile rows;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "column/column_writer.h"
+#include "vector/distance.h"
 
 namespace winnow {
 namespace {
@@ -25,10 +26,40 @@ Result<NewFile> WriteGraph(const Workshop& workshop, const Graph& graph, Segment
   return file;
 }
 
-bool WantsGraph(const Schema& schema, const SegmentVectors& vectors, std::size_t nodes_min) {
+// Null if the column has been dropped, or its codes and graph are as it wants them.
+const Column* FindOutdated(const Schema& schema, const SegmentVectors& vectors,
+                           std::size_t nodes_min) {
   const std::optional<std::size_t> place = schema.Find(vectors.files.column);
-  return vectors.graph == nullptr && vectors.files.nodes >= nodes_min && place &&
-         schema.columns[*place].index->has_graph;
+  if (!place) return nullptr;
+  const VectorIndex& index = *schema.columns[*place].index;
+  const bool wants_graph = index.has_graph && vectors.files.nodes >= nodes_min;
+  const bool is_current = vectors.codebook->metric() == index.metric &&
+                          (vectors.graph != nullptr ? vectors.HasGraphOf(index) : !wants_graph);
+  return is_current ? nullptr : &schema.columns[*place];
+}
+
+Result<void> Relink(const Workshop& workshop, const VectorIndex& index, SegmentVectors& vectors) {
+  vectors.graph = nullptr;
+  vectors.files.graph.reset();
+  vectors.files.wear = 0;
+  vectors.files.generation = index.generation;
+  if (!index.has_graph || vectors.files.nodes < workshop.graph_nodes_min) return {};
+  WINNOW_ASSIGN(const CodeSet codes, vectors.codes->Load());
+  WINNOW_ASSIGN(const Graph graph, LinkNodes(workshop, index, codes, {}));
+  WINNOW_ASSIGN(NewFile file, WriteGraph(workshop, graph, vectors));
+  WINNOW_TRY(file.writer.Sync());
+  vectors.graph->slots().Adopt(graph.bytes());
+  return {};
+}
+
+Result<void> Recode(const Workshop& workshop, const Column& column,
+                    std::vector<SharedCodebook> known, SegmentVectors& vectors) {
+  VectorWriter writer(workshop, column);
+  writer.Reuse(vectors);
+  WINNOW_TRY(writer.Encode(std::move(known), false, {}));
+  WINNOW_TRY(writer.Link({}, 0));
+  WINNOW_ASSIGN(vectors, writer.Finish(true));
+  return {};
 }
 
 // The key comes first.
@@ -77,21 +108,35 @@ Result<void> VectorWriter::Append(std::span<const float> values) {
                                   kVectorColumnFormat));
     files_.push_back(std::move(file));
   }
-  for (std::size_t i = 0; i < values.size(); i += column_.index->dimension) present_.Add(rows_++);
+  const std::size_t dimension = column_.index->dimension;
+  for (std::size_t i = 0; i < values.size(); i += dimension) {
+    present_.Add(rows_++);
+    written_.files.has_zeros |= MayHaveNoDirection(values.subspan(i, dimension));
+  }
   return files_[0].writer.Append(AsBytes(values));
 }
 
-Result<const CodeSet*> VectorWriter::Encode(std::vector<SharedCodebook> known, bool quick,
-                                            const FindCode& find_code) {
-  const VectorIndex& index = *column_.index;
-  const Shelf& shelf = workshop_.shelf;
+void VectorWriter::Reuse(const SegmentVectors& old) {
+  written_.files.vectors = old.files.vectors;
+  written_.files.has_zeros = old.files.has_zeros;
+  written_.raw = old.raw;
+}
+
+Result<void> VectorWriter::FinishRaw() {
   std::vector<std::uint64_t> present(present_.words().begin(), present_.words().end());
   present.resize(CountBits(present) == rows_ ? 0 : DivideUp(rows_, 64));
   files_[0].writer.EndSection();
   WINNOW_TRY(files_[0].writer.AddSection(AsBytes(present)));
   WINNOW_TRY(files_[0].Finish());
   written_.files.vectors = files_[0].stored;
-  WINNOW_TRY(written_.OpenRaw(shelf, rows_, index.dimension));
+  return written_.OpenRaw(workshop_.shelf, rows_, column_.index->dimension);
+}
+
+Result<const CodeSet*> VectorWriter::Encode(std::vector<SharedCodebook> known, bool quick,
+                                            const FindCode& find_code) {
+  const VectorIndex& index = *column_.index;
+  const Shelf& shelf = workshop_.shelf;
+  if (written_.raw == nullptr) WINNOW_TRY(FinishRaw());
 
   const CodebookRequest request{index.metric, index.quantization, std::move(known), quick};
   WINNOW_ASSIGN(codes_, BuildCodeSet(VectorScan(*written_.raw, workshop_.reading), request,
@@ -105,6 +150,7 @@ Result<const CodeSet*> VectorWriter::Encode(std::vector<SharedCodebook> known, b
 
   written_.files.column = column_.id;
   written_.files.nodes = static_cast<std::uint32_t>(codes_.nodes());
+  written_.files.generation = index.generation;
   written_.files.codes = file.stored;
   written_.codebook = codes_.codebook;
   files_.push_back(std::move(file));
@@ -162,23 +208,22 @@ Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::u
   return Segment::Open(workshop.shelf, {.row_count = rows, .rows = file.stored, .vectors = {}});
 }
 
-Result<Segment> AddGraphs(const Workshop& workshop, const Schema& schema, Segment segment) {
+Result<Segment> UpdateIndexes(const Workshop& workshop, const LiveTable& table, Segment segment) {
   for (SegmentVectors& vectors : segment.vectors) {
-    if (!WantsGraph(schema, vectors, workshop.graph_nodes_min)) continue;
-    const VectorIndex& index = *schema.columns[*schema.Find(vectors.files.column)].index;
-    WINNOW_ASSIGN(const CodeSet codes, vectors.codes->Load());
-    WINNOW_ASSIGN(const Graph graph, LinkNodes(workshop, index, codes, {}));
-    WINNOW_ASSIGN(NewFile file, WriteGraph(workshop, graph, vectors));
-    WINNOW_TRY(file.writer.Sync());
-    vectors.graph->slots().Adopt(graph.bytes());
-    workshop.charge(vectors.files.column);
+    const Column* column =
+        FindOutdated(table.definition->schema, vectors, workshop.graph_nodes_min);
+    if (column == nullptr) continue;
+    WINNOW_TRY(vectors.codebook->metric() == column->index->metric
+                   ? Relink(workshop, *column->index, vectors)
+                   : Recode(workshop, *column, table.Codebooks(column->id), vectors));
+    workshop.charge(column->id);
   }
   return segment;
 }
 
-bool LacksGraph(const Schema& schema, const Segment& segment, std::size_t graph_nodes_min) {
+bool HasIndexToUpdate(const Schema& schema, const Segment& segment, std::size_t graph_nodes_min) {
   return std::any_of(segment.vectors.begin(), segment.vectors.end(), [&](const auto& vectors) {
-    return WantsGraph(schema, vectors, graph_nodes_min);
+    return FindOutdated(schema, vectors, graph_nodes_min) != nullptr;
   });
 }
 

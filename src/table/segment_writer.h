@@ -7,6 +7,7 @@
 
 #include "base/thread_pool.h"
 #include "io/checked_writer.h"
+#include "table/live_table.h"
 #include "table/segment.h"
 #include "vector/code_set_builder.h"
 #include "vector/graph_builder.h"
@@ -46,6 +47,8 @@ class VectorWriter {
 
   // Whole vectors, which have passed CheckValues(), for the next rows.
   Result<void> Append(std::span<const float> values);
+  // In place of Append() and Skip(): takes the raw vectors of `old`, and their file, as they are.
+  void Reuse(const SegmentVectors& old);
   // The next row has none.
   void Skip() { ++rows_; }
   [[nodiscard]] std::uint32_t rows() const { return rows_; }
@@ -62,6 +65,8 @@ class VectorWriter {
   Result<SegmentVectors> Finish(bool is_live);
 
  private:
+  Result<void> FinishRaw();
+
   const Workshop& workshop_;
   const Column& column_;
   std::uint32_t rows_ = 0;
@@ -80,8 +85,9 @@ using SupplyColumn = std::function<Result<void>(const Column& column, std::uint3
 Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::uint32_t rows,
                           const SupplyColumn& supply);
 
-// `segment`, with the graphs that it lacks, which are durable.
-Result<Segment> AddGraphs(const Workshop& workshop, const Schema& schema, Segment segment);
-bool LacksGraph(const Schema& schema, const Segment& segment, std::size_t graph_nodes_min);
+// `segment`, with the codes and graphs that the table's indexes ask for, which are durable. Its
+// rows and raw vectors stay in their files.
+Result<Segment> UpdateIndexes(const Workshop& workshop, const LiveTable& table, Segment segment);
+bool HasIndexToUpdate(const Schema& schema, const Segment& segment, std::size_t graph_nodes_min);
 
 }  // namespace winnow

@@ -1,5 +1,7 @@
 #include "table/tail_codes.h"
 
+#include "vector/distance.h"
+
 namespace winnow {
 
 TailCodes::TailCodes(std::shared_ptr<const Tail> tail, std::size_t place, SharedCodebook codebook,
@@ -19,6 +21,11 @@ void TailCodes::Encode(std::uint32_t rows) const {
 void TailCodes::CatchUp() const {
   if (!is_behind()) return;
   if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) EncodeLocked(tail_->rows());
+}
+
+KnownCode TailCodes::Code(std::uint32_t row) const {
+  return {Record(row), &ChunkOf(row).bounds[row % Tail::kChunkRows],
+          SquaredNorm({tail_->VectorAt(place_, row), codebook_->dimension()})};
 }
 
 void TailCodes::EncodeLocked(std::uint32_t rows) const {

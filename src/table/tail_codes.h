@@ -37,9 +37,8 @@ class TailCodes {
   [[nodiscard]] const std::byte* Record(std::uint32_t row) const {
     return &ChunkOf(row).records[row % Tail::kChunkRows * codebook_->record_bytes()];
   }
-  [[nodiscard]] KnownCode Code(std::uint32_t row) const {
-    return {Record(row), &ChunkOf(row).bounds[row % Tail::kChunkRows]};
-  }
+  // The row must have a vector.
+  [[nodiscard]] KnownCode Code(std::uint32_t row) const;
   // A bit for each row of the group of `row` whose record is to be trusted.
   [[nodiscard]] std::uint32_t Trusted(std::uint32_t row) const {
     return ChunkOf(row).trusted[row % Tail::kChunkRows / kGroupRows];

@@ -21,6 +21,10 @@ struct VectorIndex {
   std::uint32_t m = 16;
   std::uint32_t ef_construction = 80;
   bool has_graph = true;  // Without one, every search scans the codes.
+  // A change of the schema that raises it may change all but the dimension and the quantization.
+  // Background work then builds the graphs anew, and the codes too if the metric is another. While
+  // any codes are of another metric, searches are exact.
+  std::uint32_t generation = 0;
 
   friend bool operator==(const VectorIndex&, const VectorIndex&) = default;
 };

@@ -44,7 +44,7 @@ class Analyzer {
     std::uint32_t position = 0;
     tokenizer_.Start(text);
     for (TextWord word{}; tokenizer_.Next(word);) {
-      ++position;
+      position = word.position != 0 ? word.position : position + 1;
       if (has_stop_words_ && IsStopWord(word)) continue;
       visit(TermOf(word.written), position);
       if (has_exact_terms_) visit(ExactTermOf(word.written), position);

@@ -86,6 +86,7 @@ void AnalyzerOptions::Write(ByteWriter& out) const {
   out.Put(stemmed_length_min);
   out.PutFlag(keeps_accents);
   out.PutFlag(keeps_exact_words);
+  out.PutFlag(reads_lexemes);
 }
 
 AnalyzerOptions AnalyzerOptions::Read(ByteReader& in) {
@@ -99,7 +100,13 @@ AnalyzerOptions AnalyzerOptions::Read(ByteReader& in) {
   options.stemmed_length_min = in.Get<std::uint32_t>();
   options.keeps_accents = in.GetFlag();
   options.keeps_exact_words = in.GetFlag();
+  options.reads_lexemes = in.GetFlag();
   return options;
+}
+
+void AppendLexeme(std::string_view lexeme, std::uint16_t position, std::string& text) {
+  text += {'\0', static_cast<char>(position & 0xff), static_cast<char>(position >> 8)};
+  text += lexeme;
 }
 
 Result<std::vector<std::string>> StopWordsOf(std::string_view language) {

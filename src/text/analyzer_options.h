@@ -21,6 +21,9 @@ struct AnalyzerOptions {
   std::uint32_t stemmed_length_min = 1;  // Likewise. Shorter words are their own stems.
   bool keeps_accents = false;
   bool keeps_exact_words = false;  // A word is indexed as written too, beside its stem.
+  // A text is what AppendLexeme() writes, and the text of a query's word is one lexeme. Neither is
+  // split or folded.
+  bool reads_lexemes = false;
 
   // Fails, naming the cause, if there is no such stemmer or a limit is passed.
   [[nodiscard]] Result<void> Check() const;
@@ -31,6 +34,10 @@ struct AnalyzerOptions {
 
   friend bool operator==(const AnalyzerOptions&, const AnalyzerOptions&) = default;
 };
+
+// Positions are from 1, and must not go down, nor repeat for one lexeme. A lexeme is not empty, and
+// has no zero byte. Stored as: u8 0 | u16 position | lexeme.
+void AppendLexeme(std::string_view lexeme, std::uint16_t position, std::string& text);
 
 // The built-in list for a language code such as "en".
 Result<std::vector<std::string>> StopWordsOf(std::string_view language);

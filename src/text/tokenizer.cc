@@ -14,7 +14,8 @@ bool IsAsciiByte(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 
 }  // namespace
 
-Tokenizer::Tokenizer(const AnalyzerOptions& options) : keeps_accents_(options.keeps_accents) {
+Tokenizer::Tokenizer(const AnalyzerOptions& options)
+    : keeps_accents_(options.keeps_accents), reads_lexemes_(options.reads_lexemes) {
   for (char letter = 'a'; letter <= 'z'; ++letter) {
     letters_[letter] = letters_[letter - 'a' + 'A'] = letter;
   }
@@ -34,6 +35,8 @@ void Tokenizer::Start(std::string_view text, bool is_pattern) {
 }
 
 bool Tokenizer::Next(TextWord& word) {
+  if (reads_lexemes_) [[unlikely]]
+    return NextLexeme(word);
   if (taken_ == queued_.size()) [[likely]] {
     const char* text = text_.data();
     const std::size_t size = text_.size();
@@ -106,20 +109,40 @@ TextWord Tokenizer::TakeQueued() {
   const Queued& queued = queued_[taken_++];
   const std::size_t end =
       taken_ == queued_.size() ? queued_text_.size() : queued_[taken_].folded_begin;
-  std::string_view written =
+  const std::string_view written =
       std::string_view(queued_text_).substr(queued.folded_begin, end - queued.folded_begin);
-  if (written.size() > kWordBytesMax) {
-    constexpr std::size_t kHashDigits = 16;  // Control characters, which no other word holds.
-    std::size_t bytes = kWordBytesMax - kHashDigits;
-    while (ContinuesCharacter(written[bytes])) --bytes;
-    std::copy_n(written.begin(), bytes, word_.begin());
-    const std::uint64_t hash = Hash(AsBytes(written));
-    for (std::size_t i = 0; i < kHashDigits; ++i) {
-      word_[bytes++] = static_cast<char>(0x10 | ((hash >> 4 * i) & 0xf));
+  return {Shorten(written), queued.begin, queued.end, queued.is_ideograph};
+}
+
+bool Tokenizer::NextLexeme(TextWord& word) {
+  constexpr std::size_t kPrefixBytes = 3;
+  while (at_ < text_.size()) {
+    std::uint32_t position = 0;
+    if (text_[at_] == '\0') {
+      if (at_ + kPrefixBytes >= text_.size()) break;
+      position = LoadUnaligned<std::uint16_t>(AsBytes(text_).data() + at_ + 1);
+      at_ += kPrefixBytes;
     }
-    written = {word_.data(), bytes};
+    const std::size_t begin = at_;
+    at_ = std::min(text_.find('\0', begin), text_.size());
+    if (at_ == begin) continue;
+    word = {Shorten(text_.substr(begin, at_ - begin)), begin, at_, false, position};
+    return true;
   }
-  return {written, queued.begin, queued.end, queued.is_ideograph};
+  return false;
+}
+
+std::string_view Tokenizer::Shorten(std::string_view written) {
+  constexpr std::size_t kHashDigits = 16;  // Control characters, which no other word holds.
+  if (written.size() <= kWordBytesMax) return written;
+  std::size_t bytes = kWordBytesMax - kHashDigits;
+  while (bytes > 0 && ContinuesCharacter(written[bytes])) --bytes;
+  std::copy_n(written.begin(), bytes, word_.begin());
+  const std::uint64_t hash = Hash(AsBytes(written));
+  for (std::size_t i = 0; i < kHashDigits; ++i) {
+    word_[bytes++] = static_cast<char>(0x10 | ((hash >> 4 * i) & 0xf));
+  }
+  return {word_.data(), bytes};
 }
 
 Tokenizer::Character Tokenizer::Describe(char32_t code) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,7 @@ struct TextWord {
   std::size_t begin;         // The bytes of the text that it came from.
   std::size_t end;
   bool is_ideograph;
+  std::uint32_t position = 0;  // Of a lexeme that has its own.
 };
 
 // Splits text into folded words. Bytes that are not UTF-8 part words. One thread at a time may use
@@ -59,10 +61,13 @@ class Tokenizer {
   void QueueCluster();
   void QueueCharacter(char32_t folded, CharacterKind kind, std::size_t begin);
   TextWord TakeQueued();
+  bool NextLexeme(TextWord& word);
+  std::string_view Shorten(std::string_view written);
   Character Describe(char32_t code);
 
   std::array<char, 256> letters_{};  // What an ASCII letter folds to, and 0 for other bytes.
   bool keeps_accents_;
+  bool reads_lexemes_;
   std::string_view text_;
   std::size_t at_ = 0;
   std::array<char, kWordBytesMax> word_{};

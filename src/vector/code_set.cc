@@ -69,7 +69,7 @@ Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file) {
   const ByteWriter codebook = codes.codebook->Serialize();
   for (const Bytes section :
        {codebook.bytes(), AsBytes(codes.records), AsBytes(codes.bounds), AsBytes(codes.rows),
-        AsBytes(codes.row_starts), AsBytes(codes.cells)}) {
+        AsBytes(codes.row_starts), AsBytes(codes.cells), AsBytes(codes.squared_norms)}) {
     WINNOW_TRY(file.AddSection(section));
   }
   return {};

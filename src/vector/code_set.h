@@ -58,14 +58,17 @@ struct NodeMap {
 
 // The codes of such a column, all in memory, as a build needs them. Searches use StoredCodes.
 //
-// The file has these sections: codebook | records | bounds | rows | row_starts | cells.
+// The file has these sections: codebook | records | bounds | rows | row_starts | cells |
+// squared_norms.
 struct CodeSet : NodeMap {
   static constexpr std::size_t kRecordsSection = 1;
   static constexpr std::size_t kBoundsSection = 2;
+  static constexpr std::size_t kNormsSection = 6;
 
   std::shared_ptr<const Codebook> codebook;
-  Buffer<std::byte> records;  // By node.
-  Buffer<CodeBounds> bounds;  // By node. Empty if the codebook holds floats.
+  Buffer<std::byte> records;    // By node.
+  Buffer<CodeBounds> bounds;    // By node. Empty if the codebook holds floats.
+  Buffer<float> squared_norms;  // Likewise, of the raw vectors: see MetricBounds.
 
   [[nodiscard]] std::size_t nodes() const { return records.size() / codebook->record_bytes(); }
   [[nodiscard]] const std::byte* Record(std::uint32_t node) const {
@@ -74,7 +77,7 @@ struct CodeSet : NodeMap {
 };
 
 inline constexpr FileFormat kCodeSetFormat{{'c', 'o', 'd', 'e'}, 1};
-inline constexpr std::size_t kCodeSetSections = 6;
+inline constexpr std::size_t kCodeSetSections = 7;
 
 Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file);
 

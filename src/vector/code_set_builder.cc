@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "vector/cell_tree.h"
+#include "vector/distance.h"
 #include "vector/distinct_rows.h"
 
 namespace winnow {
@@ -25,6 +26,7 @@ std::vector<std::uint32_t> CopyKnownCodes(std::span<const std::uint32_t> rows,
     }
     std::memcpy(&codes.records[node * bytes], known.record, bytes);
     codes.bounds[node] = *known.bounds;
+    codes.squared_norms[node] = known.squared_norm;
   }
   return unknown;
 }
@@ -36,6 +38,7 @@ Result<void> EncodeRows(const VectorScan& column, std::span<const std::uint32_t>
   const std::size_t bytes = codebook.record_bytes();
   codes.records = Buffer<std::byte>(rows.size() * bytes);
   codes.bounds = Buffer<CodeBounds>(codebook.holds_floats() ? 0 : rows.size());
+  codes.squared_norms = Buffer<float>(codes.bounds.size());
   const std::vector<std::uint32_t> nodes = CopyKnownCodes(rows, find_code, codes);
   std::vector<std::uint32_t> wanted(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) wanted[i] = rows[nodes[i]];
@@ -57,7 +60,9 @@ Result<void> EncodeRows(const VectorScan& column, std::span<const std::uint32_t>
     for (std::size_t i = 0; i < vectors.size(); ++i) {
       const std::uint32_t node = nodes[chunk.begin + i];
       std::memcpy(&codes.records[node * bytes], &worker.records[i * bytes], bytes);
-      if (!codebook.holds_floats()) codes.bounds[node] = worker.bounds[i];
+      if (codebook.holds_floats()) continue;
+      codes.bounds[node] = worker.bounds[i];
+      codes.squared_norms[node] = SquaredNorm({vectors[i], codebook.dimension()});
     }
   }));
   progress("encoding", wanted.size(), wanted.size());
@@ -115,6 +120,7 @@ Result<CodeSet> BuildCodeSet(const VectorScan& column, const CodebookRequest& re
   const CellTree tree = BuildCellTree(NodeMetric(codes), pool);
   Permute(codes.records, tree.order);
   Permute(std::as_writable_bytes(std::span(codes.bounds)), tree.order);
+  Permute(std::as_writable_bytes(std::span(codes.squared_norms)), tree.order);
   ListRows(distinct, tree.order, column.count(), codes);
   codes.IndexRows(column.rows());
   codes.cells = Buffer<Cell>(tree.cells.size());

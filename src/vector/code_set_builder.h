@@ -8,10 +8,11 @@
 
 namespace winnow {
 
-// A row's code, where it has been computed before. Both are null if not.
+// A row's code, where it has been computed before. The pointers are null if not.
 struct KnownCode {
   const std::byte* record = nullptr;
   const CodeBounds* bounds = nullptr;
+  float squared_norm = 0;
 };
 // Under a codebook that does not hold floats.
 using FindCode = std::function<KnownCode(const Codebook& codebook, std::uint32_t row)>;

@@ -38,6 +38,10 @@ Result<void> CheckValues(std::span<const float> vector) {
               position, *bad, kMagnitudeMax);
 }
 
+bool MayHaveNoDirection(std::span<const float> vector) {
+  return std::ranges::all_of(vector, [](float value) { return HasNoDirection(value * value / 2); });
+}
+
 float Dot(std::span<const float> a, std::span<const float> b) {
   const float* row = b.data();
   float dot = 0;

@@ -25,6 +25,8 @@ inline float SquaredNorm(std::span<const float> vector) { return Dot(vector, vec
 
 // Whether cosine treats a vector as zero: its direction has been lost to underflow.
 constexpr bool HasNoDirection(float squared_norm) { return squared_norm < 1e-30F; }
+// True of all such vectors and of few others. It seldom reads more than the first value.
+bool MayHaveNoDirection(std::span<const float> vector);
 
 // A limit on the rounding error of a kernel's sum of `terms` products, as a share of the sum of
 // their magnitudes.

@@ -23,7 +23,8 @@ Result<std::shared_ptr<const StoredCodes>> StoredCodes::Open(
     std::optional<NodeMap> map) {
   const std::size_t bounds = codebook->holds_floats() ? 0 : nodes;
   if (file->section_size(CodeSet::kRecordsSection) != nodes * codebook->record_bytes() ||
-      file->section_size(CodeSet::kBoundsSection) != bounds * sizeof(CodeBounds)) {
+      file->section_size(CodeSet::kBoundsSection) != bounds * sizeof(CodeBounds) ||
+      file->section_size(CodeSet::kNormsSection) != bounds * sizeof(float)) {
     return file->Damaged("it has the wrong number of nodes");
   }
   auto codes = std::make_shared<StoredCodes>();
@@ -33,6 +34,8 @@ Result<std::shared_ptr<const StoredCodes>> StoredCodes::Open(
   WINNOW_ASSIGN(codes->records_,
                 Section::Open(file, CodeSet::kRecordsSection, Tier::kIndex, cache));
   WINNOW_ASSIGN(codes->bounds_, Section::Open(file, CodeSet::kBoundsSection, Tier::kIndex, cache));
+  WINNOW_ASSIGN(codes->squared_norms_,
+                Section::Open(file, CodeSet::kNormsSection, Tier::kIndex, cache));
   if (map) {
     codes->map_.emplace(std::move(*map));
   } else {
@@ -48,6 +51,7 @@ Result<CodeSet> StoredCodes::Load() const {
   codes.codebook = codebook_;
   WINNOW_ASSIGN(codes.records, file.Load<std::byte>(CodeSet::kRecordsSection));
   WINNOW_ASSIGN(codes.bounds, file.Load<CodeBounds>(CodeSet::kBoundsSection));
+  WINNOW_ASSIGN(codes.squared_norms, file.Load<float>(CodeSet::kNormsSection));
   WINNOW_ASSIGN(static_cast<NodeMap&>(codes), ReadNodeMap(file, nodes_, *column_));
   return codes;
 }

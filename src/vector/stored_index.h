@@ -20,6 +20,7 @@ class StoredCodes {
   [[nodiscard]] std::size_t nodes() const { return nodes_; }
   [[nodiscard]] const Section& records() const { return *records_; }
   [[nodiscard]] const Section& bounds() const { return *bounds_; }
+  [[nodiscard]] const Section& squared_norms() const { return *squared_norms_; }
   [[nodiscard]] Result<const NodeMap*> map() const { return map_->Get(); }
 
   // A copy for a build, which takes no room in the cache and none of its locks.
@@ -31,6 +32,7 @@ class StoredCodes {
   std::shared_ptr<const VectorColumn> column_;
   std::unique_ptr<const Section> records_;
   std::unique_ptr<const Section> bounds_;
+  std::unique_ptr<const Section> squared_norms_;
   std::optional<Lazy<NodeMap>> map_;
 };
 

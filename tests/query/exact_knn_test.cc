@@ -5,6 +5,25 @@
 namespace winnow {
 namespace {
 
+// Under a metric that need not be the index's, and by Knn::Scan() if it `scans`.
+std::vector<std::pair<std::uint32_t, float>> NearestUnder(Metric metric, const TestTable& table,
+                                                          std::span<const float> query, bool scans,
+                                                          SearchWork* work = nullptr) {
+  const StopSignal never;
+  QueryProfile profile;
+  StartProfile(table.view(), profile);
+  Matcher matcher(table.view(), {}, nullptr, profile, never);
+  const Column& column = table.search().column();
+  Knn knn;
+  std::vector<std::pair<std::uint32_t, float>> found;
+  for (const NearRow& row : Must(scans ? knn.Scan(matcher, column, query, 10, metric)
+                                       : knn.Search(matcher, column, query, Nearest(10), metric))) {
+    found.emplace_back(row.address.row, row.distance);
+  }
+  if (work != nullptr) *work += profile[0].search;
+  return found;
+}
+
 using Setting = std::tuple<Metric, Quantization>;
 
 class ExactSearch : public testing::TestWithParam<Setting> {
@@ -20,6 +39,12 @@ class ExactSearch : public testing::TestWithParam<Setting> {
       for (const std::uint32_t k : {1, 10, 200}) {
         ASSERT_EQ(table.Search(queries[q], Exactly(k)), table.Truth(queries[q], k))
             << "query " << q << ", " << table.codes();
+      }
+      for (const Metric other : kMetrics) {
+        if (other == get<0>(GetParam())) continue;
+        ASSERT_EQ(NearestUnder(other, table, queries[q], false),
+                  NearestUnder(other, table, queries[q], true))
+            << "query " << q << " under " << NameOf(other) << ", " << table.codes();
       }
     }
   }
@@ -91,6 +116,22 @@ TEST(ExactSearchWork, ReadsFewRawVectors) {
     TestTable table(rows, Indexed(metric));
     EXPECT_EQ(table.Recall(queries, Exactly(10)), 1);
     EXPECT_LT(table.work().vectors_read / queries.rows(), rows.rows() / 20) << NameOf(metric);
+  }
+}
+
+TEST(ExactSearchWork, ReadsFewRawVectorsUnderAnotherMetric) {
+  Vectors rows = LowRank(5020, 200, 12, 1);
+  const Vectors queries = rows.HoldOut(20);
+  for (const Metric metric : kMetrics) {
+    const TestTable table(rows, Indexed(metric));
+    for (const Metric other : kMetrics) {
+      SearchWork work;
+      for (std::size_t q = 0; q < queries.rows(); ++q) {
+        NearestUnder(other, table, queries[q], false, &work);
+      }
+      EXPECT_LT(work.vectors_read / queries.rows(), rows.rows() / 20)
+          << NameOf(other) << " on " << NameOf(metric);
+    }
   }
 }
 
