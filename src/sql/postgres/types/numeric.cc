@@ -126,7 +126,9 @@ void AppendNumericBinary(std::string_view numeric, std::string& out) {
   Put(static_cast<std::uint16_t>(digits.size() / 4), out);
   Put(static_cast<std::int16_t>(weight), out);
   Put(sign, out);
-  Put(static_cast<std::uint16_t>(NumericScale(numeric)), out);
+  constexpr int kScaleOfInfinity = 32;  // It means nothing, but PostgreSQL sends it.
+  const int scale = IsNumericInfinite(numeric) ? kScaleOfInfinity : NumericScale(numeric);
+  Put(static_cast<std::uint16_t>(scale), out);
   for (std::size_t at = 0; at < digits.size(); at += 4) {
     Put(static_cast<std::uint16_t>(SaturatedNumber(std::string_view(digits).substr(at, 4))), out);
   }

@@ -30,16 +30,18 @@ std::uint16_t HalfOfFloat(float value) {
   return static_cast<std::uint16_t>((bits >> 16 & 0x8000) | (bits >> 13 & 0x7fff));
 }
 
-// Reverses each four bytes, in steps that vectorise even without a byte shuffle.
-void SwapWords(const char* __restrict from, std::size_t count, char* __restrict to) {
-  for (std::size_t at = 0; at < count * 4; at += 4) {
-    std::uint16_t high = 0, low = 0;
-    std::memcpy(&high, from + at, 2);
-    std::memcpy(&low, from + at + 2, 2);
-    high = std::rotl(high, 8);
-    low = std::rotl(low, 8);
-    std::memcpy(to + at, &low, 2);
-    std::memcpy(to + at + 2, &high, 2);
+// Reverses each four bytes, in steps that need no byte shuffle, which the oldest x86-64 lacks.
+void SwapWords(std::string_view from, char* to) {
+  using Pairs [[gnu::vector_size(16)]] = std::uint16_t;
+  for (Pairs pairs; from.size() >= sizeof pairs; from.remove_prefix(sizeof pairs)) {
+    std::memcpy(&pairs, from.data(), sizeof pairs);
+    pairs = pairs << 8 | pairs >> 8;
+    pairs = __builtin_shufflevector(pairs, pairs, 1, 0, 3, 2, 5, 4, 7, 6);
+    std::memcpy(to, &pairs, sizeof pairs);
+    to += sizeof pairs;
+  }
+  for (; from.size() >= 4; from.remove_prefix(4)) {
+    to = std::ranges::reverse_copy(from.substr(0, 4), to).out;
   }
 }
 
@@ -121,8 +123,7 @@ Result<Value> DenseOfBinary(TypeId id, BinaryReader& in) {
   WINNOW_TRY(CheckUnused(unused));
   std::string held(dimensions * sizeof(float), '\0');
   if (id == TypeId::kVector) {
-    const std::string_view sent = in.Take(held.size());
-    SwapWords(sent.data(), DimensionsOf(sent), held.data());
+    SwapWords(in.Take(held.size()), held.data());
   } else {
     for (std::size_t at = 0; at < held.size(); at += sizeof(float)) {
       const float value = FloatOfHalf(in.Get<std::uint16_t>());
@@ -156,7 +157,7 @@ void AppendDenseBinary(TypeId id, std::string_view vector, std::string& out) {
   std::size_t at = out.size();
   if (id == TypeId::kVector) {
     out.resize(at + vector.size());
-    return SwapWords(vector.data(), DimensionsOf(vector), out.data() + at);
+    return SwapWords(vector, out.data() + at);
   }
   out.resize(at + vector.size() / 2);
   std::vector<float> scratch;

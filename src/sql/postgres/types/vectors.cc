@@ -11,10 +11,12 @@
 namespace winnow::pg {
 
 Result<void> codec::CheckFinite(TypeId id, std::span<const float> values) {
-  // This loop has no early way out, so that it vectorises.
-  std::uint32_t overflows = 0;
-  for (const float value : values) {
-    overflows |= (std::bit_cast<std::uint32_t>(value) & 0x7f800000) + 0x00800000;
+  std::uint32_t overflows = 0;  // An exponent of all ones carries into the top bit.
+  const float* const first = values.data();
+  const std::size_t count = values.size();
+#pragma omp simd reduction(| : overflows)
+  for (std::size_t at = 0; at < count; ++at) {
+    overflows |= (std::bit_cast<std::uint32_t>(first[at]) & 0x7f800000) + 0x00800000;
   }
   if (overflows >> 31 == 0) return {};
   const float bad = *std::ranges::find_if(values, [](float each) { return !std::isfinite(each); });
