@@ -160,7 +160,7 @@ def test_another_message_ends_a_copy(pg):
 
 def test_a_row_has_a_limit(serve):
     pg = serve(config="max_packet_size = 1M").pg()
-    pg.execute("CREATE TABLE t (s text)")
+    pg.execute("CREATE TABLE t (id text)")
     with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="line 2"):
         load(pg, "CSV", b'a\n"', *[b"x\n" * 50_000] * 30)
     assert rows(pg) == []

@@ -116,6 +116,45 @@ def test_sqlalchemys_orm(engine):
     assert not sa.inspect(engine).has_table("item")
 
 
+def test_sqlalchemy_reflects_tables(engine):
+    found = sa.MetaData()
+    found.reflect(engine, only=["shelf"])
+    shelf, inspector = found.tables["shelf"], sa.inspect(engine)
+    assert [str(column.type) for column in shelf.c] == ["INTEGER", "VARCHAR(20)", "TIMESTAMP"]
+    assert shelf.c.id.primary_key and shelf.c.id.identity and not shelf.c.name.nullable
+    assert inspector.get_unique_constraints("shelf")[0]["column_names"] == ["name"]
+    assert inspector.get_columns("item")[-1]["type"].dim == 3
+    (key,) = inspector.get_foreign_keys("item")
+    assert (key["referred_table"], key["options"]) == ("shelf", {"ondelete": "CASCADE"})
+    indexes = [index["name"] for index in inspector.get_indexes("item")]
+    assert indexes == ["item_half", "item_near", "ix_item_shelf_id"]
+
+
+def test_hybrid_search_by_reciprocal_ranks(any_pg):
+    register_vector(any_pg)
+    any_pg.execute("CREATE TABLE notes (id bigserial PRIMARY KEY, body text, v vector(2))")
+    any_pg.execute("CREATE INDEX ON notes USING GIN (to_tsvector('english', body))")
+    notes = ("wheat fields", [1, 0]), ("a running horse", [1, 1]), ("horses run, run", [0, 1])
+    for body, v in notes:
+        any_pg.execute("INSERT INTO notes (body, v) VALUES (%s, %s)", [body, np.array(v)])
+    rank = "ts_rank_cd(to_tsvector('english', body), query) DESC"
+    fused = f"""
+        WITH near AS (
+            SELECT id, RANK() OVER (ORDER BY v <=> %(v)s) AS rank FROM notes
+            ORDER BY v <=> %(v)s LIMIT 2
+        ), matching AS (
+            SELECT id, RANK() OVER (ORDER BY {rank})
+            FROM notes, plainto_tsquery('english', %(words)s) query
+            WHERE to_tsvector('english', body) @@ query ORDER BY {rank} LIMIT 2
+        )
+        SELECT COALESCE(near.id, matching.id) AS id, COALESCE(1.0 / (%(k)s + near.rank), 0.0)
+            + COALESCE(1.0 / (%(k)s + matching.rank), 0.0) AS score
+        FROM near FULL OUTER JOIN matching ON near.id = matching.id ORDER BY score DESC, id"""
+    found = any_pg.execute(fused, {"v": np.array([1, 0]), "words": "running", "k": 60}).fetchall()
+    assert [id for id, _ in found] == [2, 1, 3]
+    assert float(found[0][1]) == pytest.approx(2 / 62)
+
+
 def recall(found, distances):
     return len({id for (id,) in found} & set(np.argsort(distances)[:10])) / 10
 

@@ -286,7 +286,8 @@ def test_a_vanished_client_rolls_back(pg, last):
 
 
 def test_the_server_stops_while_statements_run_and_wait(server, pg):
-    pg.execute("CREATE TABLE t (id int PRIMARY KEY); BEGIN; INSERT INTO t VALUES (1)")
+    pg.execute("CREATE TABLE t (id int PRIMARY KEY)")
+    pg.execute("BEGIN; INSERT INTO t VALUES (1)")
     with RawPostgres(pg) as running, RawPostgres(pg) as waiting:
         running.ask(run(ENDLESS), until="2")
         waiting.ask(run("INSERT INTO t VALUES (1)"), until="2")

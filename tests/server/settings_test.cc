@@ -70,6 +70,7 @@ TEST(Settings, TakeEachKey) {
   EXPECT_THAT(settings.warnings, ElementsAre());
   EXPECT_THAT(Addresses(settings), ElementsAre("127.0.0.1 9306"));
   EXPECT_THAT(Addresses(settings, &Settings::http), ElementsAre("127.0.0.1 9308"));
+  EXPECT_THAT(Addresses(settings, &Settings::postgres), ElementsAre("127.0.0.1 9432"));
   EXPECT_EQ(Must(Searchd("binlog_flush = 1")).store.durability, Durability::kSync);
 }
 
@@ -80,6 +81,7 @@ TEST(Settings, ListenOnlyWhereTheFileSaysMysqlOrHttp) {
                    "listen = 127.0.0.1:9315-9325:replication\nlisten = /run/api.sock"));
   EXPECT_THAT(Addresses(settings), ElementsAre("127.0.0.1 9307", "::1 1 vip", "/run/w.sock"));
   EXPECT_THAT(Addresses(settings, &Settings::http), ElementsAre("localhost 9308"));
+  EXPECT_THAT(Addresses(settings, &Settings::postgres), ElementsAre());
   EXPECT_THAT(settings.warnings,
               ElementsAre(HasSubstr("f, line 2: listen: 9312 is not served"),
                           HasSubstr("line 3: listen: with no host, port 9307 is on loopback only"),
