@@ -26,10 +26,11 @@ target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Thread
                       PRIVATE simdjson::simdjson PkgConfig::RE2 PkgConfig::ICU PkgConfig::URING
                               ${STEMMER_LIBRARY})
 
-file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc)
+file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc sql/postgres/*.cc sql/postgres/*/*.cc)
 winnow_join(sql_sources)
 add_library(winnow_sql STATIC ${sql_sources})
-target_link_libraries(winnow_sql PUBLIC winnow_engine)
+target_link_libraries(winnow_sql PUBLIC winnow_engine
+                      PRIVATE Boost::headers PkgConfig::ICU PkgConfig::RE2)
 
 file(GLOB keyspace_sources CONFIGURE_DEPENDS keyspace/*.cc)
 winnow_join(keyspace_sources)

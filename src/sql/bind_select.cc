@@ -44,6 +44,7 @@ class SelectBinder {
         search_(binder, rows, table, query_) {
     if (table == nullptr) return;
     scope_.schema = &table->schema();
+    scope_.stored = table->definition;
     scope_.table = rows.alias.empty() ? rows.table : rows.alias;
   }
 

@@ -5,6 +5,7 @@
 #include "expr/format.h"
 #include "expr/parse.h"
 #include "sql/columns.h"
+#include "sql/declared_columns.h"
 #include "sql/limits.h"
 #include "sql/words.h"
 
@@ -220,7 +221,10 @@ Result<Expression> Binder::BindColumn(std::size_t place) {
     return Fail(ErrorCode::kInvalidInput, "column '{}' must be within an aggregate, as others are",
                 column.name);
   }
-  return Expression::Input(place, column.type);
+  if (!scope_.stored || !pg::IsDeclared(*scope_.schema))
+    return Expression::Input(place, column.type);
+  WINNOW_ASSIGN(const pg::SharedDefinition declared, context_.engine.definitions.Of(scope_.stored));
+  return ReadDeclared(*declared, place);
 }
 
 Result<Expression> Binder::BindName(const Node& node) {

@@ -12,6 +12,7 @@ namespace winnow::sql {
 // What names can mean. All that it points at must outlive the binder.
 struct Scope {
   const Schema* schema = nullptr;  // Null: there are no columns.
+  Table stored;                    // That of `schema`, unless it is a listing's.
   bool has_key = true;             // False for the columns of a listing.
   std::string_view table;          // What may stand before a column's name.
   std::span<const SelectItem> aliases;

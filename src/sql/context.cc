@@ -8,10 +8,16 @@ namespace {
 
 constexpr std::size_t kWarningsMax = 64;
 
+const Table& DefinitionIn(const Table& table) { return table; }
+const Table& DefinitionIn(const TableView& table) { return table.definition; }
+
 // Nearly always the name is spelled as it is stored, and then the tables need not be listed.
 template <class Open>
 auto OpenInAnyCase(const Context& context, std::string_view name, const Open& open) {
   auto opened = open(name);
+  if (opened && pg::IsHidden(DefinitionIn(*opened))) {
+    opened = Fail(ErrorCode::kNotFound, "there is no table {}", QuotedExcerpt(name));
+  }
   if (opened || opened.error().code != ErrorCode::kNotFound) return opened;
   const Result<std::string> stored = context.TableName(name);
   return stored ? open(*stored) : Fail(stored.error());
@@ -27,7 +33,9 @@ void Context::Warn(std::string message) const {
 }
 
 std::vector<Table> Context::Tables() const {
-  return transaction != nullptr ? transaction->Tables() : store().Tables();
+  std::vector<Table> tables = transaction != nullptr ? transaction->Tables() : store().Tables();
+  std::erase_if(tables, pg::IsHidden);
+  return tables;
 }
 
 Table Context::FindTable(std::string_view name) const {

@@ -4,6 +4,7 @@
 #include "sql/binder.h"
 #include "sql/columns.h"
 #include "sql/declarations.h"
+#include "sql/declared_columns.h"
 #include "sql/text_options.h"
 #include "sql/words.h"
 
@@ -20,14 +21,23 @@ void Arrange(Schema& schema) {
 }
 
 Result<void> CheckFree(const Schema& schema, std::string_view name) {
+  WINNOW_TRY(CheckName("column", name));
   if (!FindColumn(schema, name)) return {};
   return Fail(ErrorCode::kInvalidInput, "there is already a column '{}'", Excerpt(name));
 }
 
 Result<void> CheckFree(const Context& context, std::string_view name) {
+  WINNOW_TRY(CheckName("table", name));
   const Table table = context.FindTable(name);
   if (!table) return {};
   return Fail(ErrorCode::kExists, "table '{}' already exists", table->name);
+}
+
+// The table's own name, unless it has constraints and sequences that this dialect does not know.
+Result<std::string> NameToChange(const Context& context, std::string_view given) {
+  WINNOW_ASSIGN(std::string name, context.TableName(given));
+  if (const Table table = context.FindTable(name)) WINNOW_TRY(RefuseDeclared(*table));
+  return name;
 }
 
 Result<void> AddColumn(const ColumnDeclaration& declaration, Schema& schema) {
@@ -40,6 +50,7 @@ Result<void> AddColumn(const ColumnDeclaration& declaration, Schema& schema) {
 Result<Schema> SchemaOf(const Context& context, const CreateTable& create) {
   if (!create.like.empty()) {
     WINNOW_ASSIGN(const TableView model, context.Read(create.like));
+    WINNOW_TRY(RefuseDeclared(*model.definition));
     Schema schema = model.schema();
     if (schema.keeper != Keeper::kUsers) {
       return Fail(ErrorCode::kUnsupported, "'{}' was made by FT.CREATE, so no table can be LIKE it",
@@ -111,7 +122,7 @@ Result<void> Alter(const Alteration& change, TableDefinition& table) {
 }
 
 Result<void> Define(const Context& context, const AlterTable& alter) {
-  WINNOW_ASSIGN(const std::string name, context.TableName(alter.table));
+  WINNOW_ASSIGN(const std::string name, NameToChange(context, alter.table));
   for (const Alteration& change : alter.alterations) {
     if (change.kind == Alteration::Kind::kRenameTable && !SameWord(change.new_name, name)) {
       WINNOW_TRY(CheckFree(context, change.new_name));
@@ -126,7 +137,7 @@ Result<void> Define(const Context& context, const AlterTable& alter) {
 
 Result<void> Define(const Context& context, const DropTable& drop) {
   for (const std::string& given : drop.tables) {
-    const Result<std::string> name = context.TableName(given);
+    const Result<std::string> name = NameToChange(context, given);
     Result<void> dropped = name ? context.transaction->DropTable(*name) : Fail(name.error());
     if (!dropped && !(drop.if_exists && dropped.error().code == ErrorCode::kNotFound))
       return dropped;
@@ -135,7 +146,7 @@ Result<void> Define(const Context& context, const DropTable& drop) {
 }
 
 Result<void> Define(const Context& context, const TruncateTable& truncate) {
-  WINNOW_ASSIGN(const std::string name, context.TableName(truncate.table));
+  WINNOW_ASSIGN(const std::string name, NameToChange(context, truncate.table));
   return context.transaction->TruncateTable(name);
 }
 

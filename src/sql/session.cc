@@ -38,7 +38,7 @@ class SqlSession final : public Session {
   void Execute(std::shared_ptr<const Statement> statement, std::vector<Value> parameters,
                std::function<void(Result<Outcome>)> done) override {
     engine_.statements.fetch_add(1, std::memory_order_relaxed);
-    handle_->BeginStatement(statement, clock_.Elapsed());
+    handle_->BeginStatement(statement, statement->text, clock_.Elapsed());
     request_ = {std::move(statement), std::move(parameters), std::move(done), Now(),
                 random_.Next()};
     const Body& body = request_.statement->body;
@@ -374,6 +374,8 @@ SqlEngine::SqlEngine(Store& store, SqlOptions options)
     : state_(std::make_unique<State>(store, std::move(options), store.runtime().clock.Elapsed())) {}
 
 SqlEngine::~SqlEngine() = default;
+
+Result<void> SqlEngine::Settle() { return state_->sequences.Settle(); }
 
 std::unique_ptr<Session> SqlEngine::NewSession(std::string client,
                                                std::function<void()> disconnect) {

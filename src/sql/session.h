@@ -83,7 +83,11 @@ class SqlEngine {
   // on any thread but never once this one has been destroyed, and must not block.
   std::unique_ptr<Session> NewSession(std::string client, std::function<void()> disconnect = {});
 
+  // For after the last session and before Store::Close(), so that sequences go on with no gap.
+  Result<void> Settle();
+
   struct State;
+  [[nodiscard]] State& state() { return *state_; }  // For the sessions of either dialect.
 
  private:
   std::unique_ptr<State> state_;

@@ -33,16 +33,18 @@ void SessionHandle::Disconnect() {
   if (disconnect_) disconnect_();
 }
 
-void SessionHandle::BeginStatement(std::shared_ptr<const Statement> statement, Duration now) {
+void SessionHandle::BeginStatement(std::shared_ptr<const void> owner, std::string_view text,
+                                   Duration now) {
   const std::lock_guard lock(mutex_);
   stop_.Reset();
-  activity_ = {std::move(statement), now};
+  activity_ = {text, std::move(owner), now};
 }
 
 void SessionHandle::EndStatement() {
-  std::shared_ptr<const Statement> ended;  // Freed outside the lock.
+  std::shared_ptr<const void> ended;  // Freed outside the lock.
   const std::lock_guard lock(mutex_);
-  ended.swap(activity_.statement);
+  ended.swap(activity_.owner);
+  activity_.statement.reset();
   waiter_ = {};
 }
 

@@ -6,11 +6,13 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/stop_signal.h"
 #include "query/knn_pool.h"
+#include "sql/postgres/state/session_state.h"
 #include "sql/session.h"
 #include "store/transaction.h"
 
@@ -21,15 +23,16 @@ namespace sql {
 class SessionHandle {
  public:
   struct Activity {
-    std::shared_ptr<const Statement> statement;  // Null if it is idle.
-    Duration since{};                            // When its latest statement began.
+    std::optional<std::string_view> statement;  // Unset if it is idle.
+    std::shared_ptr<const void> owner;          // Of that text.
+    Duration since{};                           // When its latest statement began.
   };
 
   SessionHandle(std::uint32_t id, std::string client, std::function<void()> disconnect,
                 Duration now)
       : id_(id),
         client_(std::move(client)),
-        activity_{{}, now},
+        activity_{{}, {}, now},
         disconnect_(std::move(disconnect)) {}
 
   [[nodiscard]] std::uint32_t id() const { return id_; }
@@ -40,8 +43,10 @@ class SessionHandle {
 
   // The rest is for the session alone.
   StopSignal& stop() { return stop_; }
-  void BeginStatement(std::shared_ptr<const Statement> statement, Duration now);
+  void BeginStatement(std::shared_ptr<const void> owner, std::string_view text, Duration now);
   void EndStatement();
+  // For work between statements, which nothing can stop.
+  void ForgetStop() { stop_.Reset(); }
   // Cancel() interrupts it.
   void Watch(const std::shared_ptr<Transaction>& transaction);
   // Calls `done` for whichever comes first: a call of the result, or Cancel().
@@ -87,11 +92,15 @@ struct SqlEngine::State {
   State(Store& served, SqlOptions chosen, Duration now)
       : store(served), options(std::move(chosen)), started(now) {}
 
+  pg::SharedState for_postgres() { return {store, searchers, definitions, sequences}; }
+
   Store& store;
   const SqlOptions options;
   const Duration started;
   sql::SessionRegistry sessions;
   KnnPool searchers;
+  pg::Definitions definitions;
+  pg::Sequences sequences{store};
   std::atomic<std::uint64_t> statements = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "sql/binder.h"
 #include "sql/columns.h"
 #include "sql/declarations.h"
+#include "sql/declared_columns.h"
 #include "sql/words.h"
 
 namespace winnow::sql {
@@ -37,12 +38,25 @@ std::int64_t Seconds(Duration duration) {
 Result<Rows> ShowDefinition(const Context& context, const Show& show) {
   WINNOW_ASSIGN(const TableView table, context.Read(show.table));
   if (show.subject == kCreateTable) {
+    WINNOW_TRY(RefuseDeclared(*table.definition));
     return Rows{{Text(table.definition->name), Text(CreateStatementOf(*table.definition))}};
   }
   const Schema& schema = table.schema();
   Rows rows;
+  pg::SharedDefinition declared;
+  if (pg::IsDeclared(schema)) {
+    WINNOW_ASSIGN(declared, context.engine.definitions.Of(table.definition));
+  }
   for (const Column& column : schema.columns) {
     Row& row = rows.emplace_back(Row{Text(column.name), Text(DescribeType(column))});
+    if (declared) {
+      const std::optional<std::size_t> visible = declared->FindColumn(column.name);
+      if (!visible) {
+        rows.pop_back();
+        continue;
+      }
+      row[1] = Text(pg::NameOf(declared->columns[*visible].type));
+    }
     if (show.subject == kDescription) {
       row.push_back(Text(DescribeProperties(column, schema)));
       continue;
@@ -67,6 +81,8 @@ Rows ShowStatus(const Context& context) {
       Pair("connections", engine.sessions.total()),
       Pair("threads_connected", engine.sessions.List().size()),
       Pair("queries", engine.statements.load()),
+      Pair("codes_scored", engine.searchers.work().codes_scored),
+      Pair("vectors_read", engine.searchers.work().vectors_read),
       Pair("commits", store.commits),
       Pair("throttled_commits", store.throttled_commits),
       Pair("log_syncs", store.log_syncs),
@@ -145,11 +161,10 @@ Rows ShowVariables(const Context& context, const Show& show) {
 Rows ShowProcesses(const Context& context, const Show& show) {
   Rows rows;
   for (const std::shared_ptr<SessionHandle>& session : context.engine.sessions.List()) {
-    const auto [statement, since] = session->activity();
+    const auto [statement, owner, since] = session->activity();
     Value text;
     if (statement) {
-      text = Text(
-          Shortened(statement->text, show.full ? statement->text.size() : kBriefStatementBytes));
+      text = Text(Shortened(*statement, show.full ? statement->size() : kBriefStatementBytes));
     }
     rows.push_back({Value::Int(session->id()), Text(session->client()),
                     Text(statement ? "Query" : "Sleep"),

@@ -8,6 +8,7 @@
 #include "query/mutation.h"
 #include "sql/bind_select.h"
 #include "sql/columns.h"
+#include "sql/declared_writes.h"
 
 namespace winnow::sql {
 namespace {
@@ -148,17 +149,6 @@ Result<std::vector<ComputedAssignment>> BindAssignments(Binder& binder, const Up
   return assignments;
 }
 
-Result<Query> BindRows(Binder& binder, const Selection& rows, const Table& table) {
-  const Context& context = binder.context();
-  WINNOW_ASSIGN(const TableView view, context.transaction->ReadNewest(table));
-  WINNOW_ASSIGN(BoundSelect bound, BindSelection(binder, rows, view));
-  binder.scope().schema = &table->schema;  // The same one, but it outlives the view.
-  if (bound.time_ms_max != 0) {
-    context.handle.stop().LimitTime(context.clock(), std::chrono::milliseconds(bound.time_ms_max));
-  }
-  return std::move(bound.query);
-}
-
 // The key in REPLACE INTO t SET ... WHERE id = key.
 Result<Value> KeyToReplace(Binder& binder, const Node& where, const Schema& schema) {
   if (where.kind != Node::Kind::kOperator || where.name() != "=" ||
@@ -189,8 +179,20 @@ Result<Row> NewRow(const Schema& schema, Value key, std::vector<ComputedAssignme
 
 }  // namespace
 
+Result<Query> BindRows(Binder& binder, const Selection& rows, const Table& table) {
+  const Context& context = binder.context();
+  WINNOW_ASSIGN(const TableView view, context.transaction->ReadNewest(table));
+  WINNOW_ASSIGN(BoundSelect bound, BindSelection(binder, rows, view));
+  binder.scope().schema = &table->schema;  // The same one, but it outlives the view.
+  if (bound.time_ms_max != 0) {
+    context.handle.stop().LimitTime(context.clock(), std::chrono::milliseconds(bound.time_ms_max));
+  }
+  return std::move(bound.query);
+}
+
 Result<Written> Write(const Context& context, const Insert& insert) {
   WINNOW_ASSIGN(const Table table, context.OpenForWriting(insert.table));
+  if (pg::IsDeclared(table->schema)) return WriteDeclared(context, table, insert);
   WINNOW_ASSIGN(const std::vector<std::size_t> places, PlacesOf(insert, table->schema));
   Inserter inserter(context, table, insert.if_exists);
   const std::size_t rows = insert.values.size() / insert.width;
@@ -209,6 +211,7 @@ Result<Written> Write(const Context& context, const Insert& insert) {
 Result<Written> Write(const Context& context, const Update& update) {
   Transaction& transaction = *context.transaction;
   WINNOW_ASSIGN(const Table table, context.OpenForWriting(update.rows.table));
+  if (pg::IsDeclared(table->schema)) return WriteDeclared(context, table, update);
   const Schema& schema = table->schema;
   Binder binder(context);
   Value key;
@@ -232,6 +235,7 @@ Result<Written> Write(const Context& context, const Update& update) {
 
 Result<Written> Write(const Context& context, const Delete& statement) {
   WINNOW_ASSIGN(const Table table, context.OpenForWriting(statement.rows.table));
+  if (pg::IsDeclared(table->schema)) return WriteDeclared(context, table, statement);
   Binder binder(context);
   WINNOW_ASSIGN(Query query, BindRows(binder, statement.rows, table));
   Written written;

@@ -19,4 +19,9 @@ Result<Written> Write(const Context& context, const Insert& insert);
 Result<Written> Write(const Context& context, const Update& update);
 Result<Written> Write(const Context& context, const Delete& statement);
 
+class Binder;
+
+// The query for the rows of an UPDATE or a DELETE. It leaves the table in the binder's scope.
+Result<Query> BindRows(Binder& binder, const Selection& rows, const Table& table);
+
 }  // namespace winnow::sql
