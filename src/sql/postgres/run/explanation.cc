@@ -29,8 +29,14 @@ void AppendLiteral(const Term& constant, const Environment& environment, std::st
     while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
     text.replace(end, std::string::npos, "...");
   }
-  const bool is_number = !constant.type.is_array && InfoOf(constant.type.id).category == 'N';
-  out += is_number ? text : "'" + text + "'";
+  const TypeId id = constant.type.id;
+  if (!constant.type.is_array && id >= TypeId::kInt2 && id <= TypeId::kNumeric) {
+    out += text;
+    return;
+  }
+  out += '\'';
+  for (const char letter : text) out.append(letter == '\'' ? 2 : 1, letter);
+  out += '\'';
 }
 
 }  // namespace
@@ -52,6 +58,11 @@ void Explainer::Learn(const Relation& relation) {
     name_columns(listed->first, listed->table->name, listed->table->columns);
   } else if (const auto* project = std::get_if<plan::Project>(&relation.step)) {
     for (const auto& column : project->columns) terms_[column.slot] = &column.term;
+  } else if (const auto* values = std::get_if<plan::Values>(&relation.step)) {
+    for (std::size_t i = 0; i < values->slots.size(); ++i) {
+      names_[values->slots[i]].second = fmt::format("column{}", i + 1);
+      if (values->rows == 1) terms_[values->slots[i]] = &values->cells[i];
+    }
   } else if (const auto* expand = std::get_if<plan::Expand>(&relation.step)) {
     for (const auto& call : expand->calls) {
       for (const Slot slot : call.slots) names_[slot].second = call.call.routine->name;

@@ -14,6 +14,12 @@ class HashJoin final : public Operator {
         keys_(std::move(keys)),
         test_(std::move(test)) {}
 
+  // So that EXPLAIN can show a look-up, whose plan depends on the keys.
+  Result<void> LookUpFirst() {
+    while (plan_.look_up && batch_.rows == 0 && has_more_) WINNOW_TRY(TakeBatch());
+    return {};
+  }
+
  private:
   Result<bool> Step(RowBatch& rows) override {
     JoinTable* const table = plan_.table.get();
@@ -231,8 +237,10 @@ Result<OwnedOperator> OpenHashJoin(const SharedScope& scope, HashJoinPlan plan) 
   if (!plan.others.empty()) {
     WINNOW_ASSIGN(test.emplace_back(), Lowerer(*scope, layout).LowerAll(plan.others));
   }
-  return std::make_unique<HashJoin>(scope, std::move(layout), std::move(plan), std::move(keys),
-                                    std::move(test));
+  auto join = std::make_unique<HashJoin>(scope, std::move(layout), std::move(plan), std::move(keys),
+                                         std::move(test));
+  if (scope->execution().explainer() != nullptr) WINNOW_TRY(join->LookUpFirst());
+  return join;
 }
 
 }  // namespace winnow::pg::run

@@ -113,11 +113,11 @@ class JoinPlanner {
     FindKeys();
     ListSlots();
     const bool can_look_up = CanLookUp();
-    if (!can_look_up || !built_.request.conditions.empty() || IsExplaining()) {
+    if (!can_look_up || (is_inner_ && !built_.request.conditions.empty())) {
       WINNOW_ASSIGN(OwnedOperator source, OpenRows(scope_, *built_.relation, built_.request));
       WINNOW_ASSIGN(table_, JoinTable::Of(scope_, std::move(source), keys_));
+      if (is_inner_) WINNOW_TRY(Sample());
     }
-    if (is_inner_ && (!can_look_up || !built_.request.conditions.empty())) WINNOW_TRY(Sample());
     const bool is_known = table_ != nullptr && table_->is_complete();
     if (is_known && table_->rows().size() == 1 && !HasVaryingCondition()) return OpenWithOneRow();
     // Whether each row of the probed side gives at least one.
@@ -137,7 +137,6 @@ class JoinPlanner {
     Request request = {};
   };
 
-  [[nodiscard]] bool IsExplaining() const { return scope_->execution().explainer() != nullptr; }
   [[nodiscard]] bool IsOf(const Side& side, std::span<const Slot> slots) const {
     return LiesWithin(*scope_, slots, relation_, *side.relation);
   }
@@ -283,10 +282,9 @@ class JoinPlanner {
     const bool must_sort_again = probing.is_relaxed && request_.limit;
     HashJoinPlan plan{nullptr, built_.request.slots, keys_, others_, !is_inner_, is_full_};
     WINNOW_ASSIGN(plan.probed, OpenRows(scope_, *probed_.relation, std::move(probing)));
-    if (!looks_up || (IsExplaining() && !scope_->execution().explainer()->analyzes())) {
+    if (!looks_up) {
       plan.table = std::move(table_);
-    }
-    if (looks_up) {
+    } else {
       plan.look_up = [outer = scope_, built = built_, keys = keys_](const RowBatch& values) {
         return LookUp(Scope::Within(outer), built, keys, values);
       };

@@ -169,6 +169,9 @@ Result<Expression> Lowerer::Apply(Type type, std::vector<Expression> arguments, 
 Result<Expression> Lowerer::LowerCall(const Term& call) {
   if (std::optional<Expression> known = KnownValueOf(call)) return std::move(*known);
   WINNOW_ASSIGN(std::vector<Expression> arguments, LowerArguments(call));
+  if (MeaningOf(call) == Meaning::kRelabel && arguments[0].type == HeldAs(call.type)) {
+    return std::move(arguments[0]);
+  }
   const std::optional<Comparison> comparison = ComparisonOf(call.routine->meaning);
   if (comparison && arguments[0].type == arguments[1].type) {
     const bool is_plain =

@@ -250,12 +250,13 @@ bool LiesWithin(const Scope& scope, std::span<const Slot> slots, const Relation&
 
 const Term& Resolved(const Scope& scope, const Term& term) {
   const Term* resolved = &term;
-  while (resolved->kind == Term::Kind::kSlot) {
-    const Term* definition = scope.DefinitionOf(resolved->slot);
-    if (definition == nullptr) break;
-    resolved = definition;
+  while (true) {
+    const Term* next = nullptr;
+    if (resolved->kind == Term::Kind::kSlot) next = scope.DefinitionOf(resolved->slot);
+    if (MeaningOf(*resolved) == Meaning::kRelabel) next = resolved->arguments.data();
+    if (next == nullptr) return *resolved;
+    resolved = next;
   }
-  return *resolved;
 }
 
 Term TermOfSlot(const Scope& scope, Slot slot) {

@@ -45,7 +45,7 @@ void OfferReads(const Scope& scope, std::span<const Slot> slots, const SlotTaker
 bool LiesWithin(const Scope& scope, std::span<const Slot> slots, const Relation& whole,
                 const Relation& part);
 
-// The term that a slot stands for, or else the term itself.
+// Through the definitions of slots, and casts that change no value.
 const Term& Resolved(const Scope& scope, const Term& term);
 Term TermOfSlot(const Scope& scope, Slot slot);
 // Of a constant, a parameter or a fixed slot. Otherwise null.
