@@ -27,7 +27,6 @@ Result<Oid> OidOfRelationNamed(const Context& context, const QualifiedName& name
   WINNOW_ASSIGN(const std::optional<NamedRelation> relation,
                 FindRelation(context, name.schema, name.name));
   if (relation) return relation->oid();
-  if (!name.schema.empty()) WINNOW_TRY(OidOfSchemaNamed(context, name.schema));
   return Raise("42P01", "relation \"{}\" does not exist", NameAsWritten(name.schema, name.name));
 }
 

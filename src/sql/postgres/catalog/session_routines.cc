@@ -116,6 +116,20 @@ Result<Value> SequenceOfColumn(const Invocation& call) {
   return sequence ? Value::String(QuoteQualified(table->schema, sequence->name)) : Value();
 }
 
+constexpr std::array kExtensionColumns = {RoutineColumn{"name", {TypeId::kName}},
+                                          RoutineColumn{"default_version", {TypeId::kText}},
+                                          RoutineColumn{"comment", {TypeId::kText}}};
+
+Result<std::unique_ptr<RowSource>> AvailableExtensions(const Invocation& call) {
+  std::vector<Value> values;
+  for (const ExtensionDefinition& extension : AllExtensions(ContextOf(call))) {
+    for (const std::string_view text : {extension.name, extension.version, extension.description}) {
+      values.push_back(Value::String(std::string(text)));
+    }
+  }
+  return RowSourceOf(std::move(values), kExtensionColumns.size());
+}
+
 constexpr std::array kSessionRoutines = {
     Routine{"version", "-> text", ServerVersion}.Stable(),
     Routine{"current_user", "-> name", SessionUser}.Stable(),
@@ -125,6 +139,8 @@ constexpr std::array kSessionRoutines = {
     Routine{"current_schemas", "bool -> name[]", SchemasOfPath}.Stable(),
     Routine{"pg_backend_pid", "-> int4", SessionNumber}.Stable(),
     Routine{"pg_is_in_recovery", "-> bool", Always<false>}.Stable(),
+    Routine{"pg_available_extensions", "-> name", AvailableExtensions, kExtensionColumns}.Stable(),
+    Routine{"pg_has_role", "any text -> bool", Always<true>}.Stable(),
     Routine{"has_database_privilege", "any text -> bool", Always<true>}.Stable(),
     Routine{"has_schema_privilege", "any text -> bool", Always<true>}.Stable(),
     Routine{"has_table_privilege", "any text -> bool", Always<true>}.Stable(),

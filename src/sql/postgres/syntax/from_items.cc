@@ -45,7 +45,7 @@ void ReadQueryOrJoin(TokenStream& in, FromItem& item) {
 bool SeesFunction(TokenStream& in) {
   if (in.Sees("only")) return false;
   return in.Peek(1).Is("(") || (in.Peek(1).Is(".") && in.Peek(3).Is("(")) ||
-         in.SeesAny("current_date current_timestamp current_user current_schema");
+         in.SeesAny("current_date current_timestamp current_user user current_schema");
 }
 
 FromItem ReadSingleItem(TokenStream& in) {

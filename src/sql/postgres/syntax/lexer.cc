@@ -65,9 +65,9 @@ Result<Token> Lexer::Next() {
     const char prefix = FoldCase(c);
     if (prefix == 'e') return EscapedString();
     if (prefix == 'b' || prefix == 'x') return BitString(prefix == 'x');
-    if (prefix == 'n') ++at_;
+    if (prefix == 'n') return NationalPrefix();
   }
-  if (Peek() == '\'') {
+  if (c == '\'') {
     WINNOW_ASSIGN(std::string contents, Quoted(false, "quoted string"));
     return Make(TokenKind::kString, std::move(contents));
   }
@@ -108,6 +108,14 @@ Result<Token> Lexer::Word() {
   const std::string_view word = text_.substr(begin_, at_ - begin_);
   Token token = Make(TokenKind::kWord, std::string(WholeCharacters(word, kIdentifierBytesMax)));
   for (char& c : token.text) c = FoldCase(c);
+  token.word_class = ClassOfWord(token.text);
+  return token;
+}
+
+// N'x' is nchar 'x'.
+Token Lexer::NationalPrefix() {
+  ++at_;
+  Token token = Make(TokenKind::kWord, "nchar");
   token.word_class = ClassOfWord(token.text);
   return token;
 }

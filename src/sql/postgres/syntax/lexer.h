@@ -60,6 +60,7 @@ class Lexer {
 
   Result<void> SkipBlanks();
   Result<Token> Word();
+  Token NationalPrefix();
   Result<Token> QuotedName();
   // From an opening quote to the last closing one.
   Result<std::string> Quoted(bool has_escapes, std::string_view what);

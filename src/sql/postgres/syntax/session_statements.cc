@@ -83,6 +83,27 @@ bool ReadKeywordSetting(TokenStream& in, SetStatement& set) {
   return true;
 }
 
+void ReadNameAndValues(TokenStream& in, SetStatement& set) {
+  if (ReadKeywordSetting(in, set)) return;
+  set.name = ReadSettingName(in);
+  in.RefuseAt("from current", "SET FROM CURRENT");
+  if (!in.AcceptAny("to =")) in.Reject();
+  if (!in.Accept("default")) set.values = in.List(ReadSimpleValue);
+}
+
+SetStatement ReadRoleSetting(TokenStream& in) {
+  SetStatement set{.is_for_role = true};
+  in.Label();
+  if (in.Accept("set")) {
+    ReadNameAndValues(in, set);
+  } else if (!in.Sees("reset all") && in.Accept("reset")) {
+    set.name = ReadSettingName(in);
+  } else {
+    in.Refuse("ALTER ROLE of anything but one setting");
+  }
+  return set;
+}
+
 Statement::Body ReadSet(TokenStream& in) {
   SetStatement set{.is_local = in.Sees("local") && !in.SeesAny("to = .", 1)};
   if (!in.SeesAny("to = . characteristics authorization", 1)) in.AcceptAny("local session");
@@ -97,11 +118,7 @@ Statement::Body ReadSet(TokenStream& in) {
     in.Expect("as transaction");
     return ReadModes(in, Control::kSetSessionModes);
   }
-  if (ReadKeywordSetting(in, set)) return set;
-  set.name = ReadSettingName(in);
-  in.RefuseAt("from current", "SET FROM CURRENT");
-  if (!in.AcceptAny("to =")) in.Reject();
-  if (!in.Accept("default")) set.values = in.List(ReadSimpleValue);
+  ReadNameAndValues(in, set);
   return set;
 }
 
@@ -196,6 +213,7 @@ std::optional<Statement::Body> ReadSessionStatement(TokenStream& in, const Sourc
   if (in.Accept("savepoint")) return ReadSavepoint(in, Control::kSavepoint);
   if (in.Accept("release")) return ReadSavepoint(in, Control::kRelease);
   if (in.Accept("set")) return ReadSet(in);
+  if (in.Accept("alter role") || in.Accept("alter user")) return ReadRoleSetting(in);
   if (in.Accept("reset")) return ResetStatement{ReadSettingOrAll(in)};
   if (in.Accept("show")) return ShowStatement{ReadSettingOrAll(in)};
   if (in.Accept("prepare")) return ReadPrepare(in, source);

@@ -156,6 +156,8 @@ ColumnSyntax ReadColumn(TokenStream& in, std::vector<ConstraintSyntax>& constrai
       column.is_not_null = true;
     } else if (in.Accept("null")) {
       is_nullable = true;
+    } else if (in.SeesAny("deferrable initially")) {
+      in.Refuse("a deferrable constraint");
     } else if (in.Accept("collate")) {
       column.collation = ReadQualifiedName(in).name;
     } else if (in.SeesAny("default generated")) {

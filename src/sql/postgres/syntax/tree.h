@@ -64,6 +64,7 @@ struct SetStatement {
   std::string name = {};
   std::vector<std::string> values = {};  // Words, numbers and strings' contents. None: DEFAULT.
   bool is_local = false;
+  bool is_for_role = false;  // ALTER ROLE or USER, with SET, or with RESET as DEFAULT.
 };
 
 struct ResetStatement {
