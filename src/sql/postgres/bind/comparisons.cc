@@ -255,10 +255,15 @@ Result<Term> BindInList(Scope& scope, const Node& node) {
 
 Result<Term> BindNullIf(Scope& scope, const Node& node) {
   WINNOW_ASSIGN(std::vector<Term> operands, BindTerms(scope, node.children));
-  WINNOW_ASSIGN(Term test, InvokeOperator(scope.binder, "=", std::move(operands), node.position));
   Sharing sharing(scope.binder);
-  sharing.Share(test.arguments[0]);
-  WINNOW_ASSIGN(Term value, sharing.Copy(test.arguments[0]));
+  sharing.Share(operands[0]);
+  WINNOW_ASSIGN(Term value, sharing.Copy(operands[0]));
+  WINNOW_ASSIGN(Term test, InvokeOperator(scope.binder, "=", std::move(operands), node.position));
+  // The result is the operand as = takes it, and PostgreSQL compares these without a cast.
+  if (!value.type.Is(TypeId::kDate) && !value.type.Is(TypeId::kTimestamp) &&
+      !value.type.Is(TypeId::kName)) {
+    WINNOW_ASSIGN(value, sharing.Copy(test.arguments[0]));
+  }
   const SqlType type = value.type;
   return sharing.Around(
       Compound(Term::Kind::kCase, type, ListOf(std::move(test), Constant(type), std::move(value))));

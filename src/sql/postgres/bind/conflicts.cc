@@ -99,7 +99,9 @@ Result<ConflictAction> BindOnConflict(Scope& scope, const Definition& table,
   if (syntax.where) {
     WINNOW_ASSIGN(action.condition, BindCondition(scope, {"WHERE"}, *syntax.where));
   }
-  scope.ranges.pop_back();
+  // RETURNING may not read it, but the error says that it is there.
+  std::swap(scope.ranges.front(), scope.ranges.back());
+  scope.first_visible = 1;
   return action;
 }
 

@@ -4,7 +4,7 @@
 
 namespace winnow::pg::binding {
 
-// The scope's only range is the target of the INSERT, and so it is again afterwards.
+// The scope's only range is the target of the INSERT, which is the only visible one afterwards.
 Result<ConflictAction> BindOnConflict(Scope& scope, const Definition& table,
                                       const OnConflict& syntax);
 

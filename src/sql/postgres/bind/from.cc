@@ -116,6 +116,14 @@ Result<Relation> BindFunctionItem(Scope& scope, const FromItem& item) {
   return relation;
 }
 
+Failure BadLateralRead(const Scope& scope, const Term& read) {
+  const auto range = std::ranges::find_if(scope.ranges, [&](const Range& each) {
+    return std::ranges::find(each.columns, read.slot, &NamedSlot::slot) != each.columns.end();
+  });
+  return RaiseAt(read.position, "42P10", "invalid reference to FROM-clause entry for table \"{}\"",
+                 range == scope.ranges.end() ? "" : range->name);
+}
+
 // Finds whether the join is lateral. The slots of its left side begin at `left_first`.
 Result<Relation> BindRightSide(Scope& scope, const FromItem& item, Slot left_first,
                                plan::Join& join) {
@@ -126,8 +134,7 @@ Result<Relation> BindRightSide(Scope& scope, const FromItem& item, Slot left_fir
   const Term* read = FindRead(right, left_first, left_end);
   join.is_lateral = read != nullptr;
   if (join.is_lateral && join.kind > plan::Join::Kind::kLeft) {
-    return RaiseAt(read->position, "42P10",
-                   "the combining JOIN type must be INNER or LEFT for a LATERAL reference");
+    return BadLateralRead(scope, *read);
   }
   return right;
 }
@@ -246,9 +253,7 @@ Result<Relation> BindFrom(Scope& scope, std::span<const FromItem> items,
     WINNOW_ASSIGN(Relation right, BindRightSide(scope, item, scope.first_slot, join));
     if (const Term* read =
             join.is_lateral ? FindRead(right, scope.first_slot, end_of_target) : nullptr) {
-      return RaiseAt(read->position, "42P10",
-                     "invalid reference to FROM-clause entry for table \"{}\"",
-                     scope.ranges[0].name);
+      return BadLateralRead(scope, *read);
     }
     if (joined) right = {std::move(join), ListOf(std::move(*joined), std::move(right))};
     joined = std::move(right);

@@ -130,7 +130,7 @@ Result<std::vector<NamedSlot>> Scope::ExpandStar(const Node& star) const {
   if (ranges.empty()) {
     return RaiseAt(star.position, "42601", "SELECT * with no tables specified is not valid");
   }
-  return ShownColumns(0, ranges.size());
+  return ShownColumns(first_visible, ranges.size());
 }
 
 std::vector<NamedSlot> Scope::ShownColumns(std::size_t begin, std::size_t end) const {
