@@ -3,7 +3,7 @@
 #   make              build/winnow
 #   make demo         imports and searches Fashion-MNIST
 #   make test         the tests
-#   make test-long    large cases, 100,000 simulated faults, and other processors
+#   make test-long    large cases, 100,000 simulated faults, other processors, and real PostgreSQL
 #   make sanitize     the tests under ASan and UBSan, and the threaded ones under TSan
 #   make lint         formats, types and clang-tidy, on every file
 #   make format       rewrites files in the project's format
@@ -18,7 +18,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 
 JOBS ?= $(shell nproc)
 TEST_ENV := $(CACHE)/venv-test
-PYTEST := $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider
+PYTEST := $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider -m "not reference"
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress --timeout 600
 PROGRAM_TESTS := tests/cli tests/doors tests/server
 # The frameworks need older versions of what the other tests use.
@@ -56,6 +56,7 @@ test-long: test-tools
 	@$(call build,test,build,winnow winnow_tests winnow_long_tests)
 	build/winnow_long_tests
 	$(PYTEST) tests/long
+	$(PYTEST) tests -m reference
 
 sanitize: test-tools
 	@$(call build,asan,build/asan,winnow winnow_tests)

@@ -12,6 +12,14 @@ from serving import Server  # noqa: E402
 from web import Web  # noqa: E402
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "real_postgres" in item.fixturenames or parameters.get("any_pg") == "real_pg":
+            item.add_marker("reference")
+
+
 @pytest.fixture
 def winnow(tmp_path):
     return Winnow(tmp_path)

@@ -67,3 +67,12 @@ def test_the_valkey_examples_find_the_sieve(server):
         script = "\n".join(commands(page, r"(?:FT\.\w+|HSET|JSON\.SET)")).encode()
         client = ["redis-cli", "-p", str(server.valkey_port)]
         assert b"a sieve for wheat" in subprocess.check_output(client, input=script)
+
+
+def test_the_postgresql_examples_find_the_sieve(serve):
+    for name, page in (("readme", "README.md"), ("manual", "docs/postgres.md")):
+        script = re.findall(r"```sql\n(.*?)```", (ROOT / page).read_text(), re.S)[-1]
+        client = ["psql", "-XAq", "-h127.0.0.1", f"-p{serve(data_dir=name).postgres_port}"]
+        assert subprocess.check_output(client, input=script, text=True).startswith(
+            "id|title\n1|sieve\n(1 row)"
+        )

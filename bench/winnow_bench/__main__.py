@@ -26,6 +26,7 @@ from . import (
     knn_report,
     latency,
     overload,
+    postgres_door,
     rescoring,
     restart,
     taxi,
@@ -66,6 +67,9 @@ BENCHMARKS = {
     "write-cost": Benchmark(write_cost.measure, None, write_cost.tabulate, []),
     "write-rates": Benchmark(write_rates.measure, None, write_rates.tabulate, []),
     "overload": Benchmark(overload.measure, None, overload.tabulate, []),
+    "postgres": Benchmark(
+        postgres_door.measure, None, postgres_door.tabulate, ["glosses-1536", "minilm-384"]
+    ),
 }
 
 

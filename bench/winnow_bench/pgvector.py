@@ -1,4 +1,4 @@
-"""PostgreSQL with pgvector, from conda-forge, as a peer for searches from the disk."""
+"""PostgreSQL with pgvector, from conda-forge, as a peer."""
 
 import os
 import shutil
@@ -58,7 +58,7 @@ class Pgvector:
         subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, cwd=home, **self._user)
 
     @contextmanager
-    def _serve(self) -> Iterator[Any]:
+    def serve(self) -> Iterator[Any]:
         data = self._home / "data"
         command: list[Path | str] = ["setpriv", "--pdeathsig=INT", self._home / "env/bin/postgres"]
         command += ["-D", data, "-k", data, *(f"--{name}={to}" for name, to in SETTINGS.items())]
@@ -80,7 +80,7 @@ class Pgvector:
 
     def load(self, data: Dataset) -> int:
         """Builds the index with its defaults. Gives the bytes of the table and of it."""
-        with self._serve() as db:
+        with self.serve() as db:
             db.execute("CREATE EXTENSION vector; CREATE EXTENSION pg_buffercache")
             db.execute(f"CREATE TABLESPACE tables LOCATION '{self.tables}'")
             db.execute("SET default_tablespace = tables")
@@ -103,7 +103,7 @@ class Pgvector:
 
     def choose_ef(self, data: Dataset, recall: float) -> int:
         queries = [_text_of(query) for query in data.queries()]
-        with self._serve() as db:
+        with self.serve() as db:
             for ef in (ef for ef in EF_LADDER if ef <= EF_MAX):
                 db.execute(f"SET hnsw.ef_search = {ef}")
                 found = np.array([self._search(db, query) for query in queries])
@@ -116,7 +116,7 @@ class Pgvector:
         self._link.unlink()
         self._link.symlink_to(tables)
         times = []
-        with self._serve() as db:
+        with self.serve() as db:
             db.execute(f"SET hnsw.ef_search = {ef}")
             self._search(db, _text_of(queries[-1]))
             for query in map(_text_of, queries):

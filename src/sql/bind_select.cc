@@ -6,7 +6,7 @@
 #include "sql/bind_groups.h"
 #include "sql/bind_search.h"
 #include "sql/columns.h"
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/words.h"
 
 namespace winnow::sql {

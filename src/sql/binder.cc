@@ -5,8 +5,8 @@
 #include "expr/format.h"
 #include "expr/parse.h"
 #include "sql/columns.h"
+#include "sql/common/limits.h"
 #include "sql/declared_columns.h"
-#include "sql/limits.h"
 #include "sql/words.h"
 
 namespace winnow::sql {

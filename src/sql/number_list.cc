@@ -10,7 +10,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/words.h"
 
 namespace winnow::sql {

@@ -2,7 +2,7 @@
 // through ParseStatement().
 #pragma once
 
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/number_list.h"
 #include "sql/syntax.h"
 #include "sql/token_reader.h"

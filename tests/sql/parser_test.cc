@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/random.h"
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/number_list.h"
 #include "sql/session.h"
 #include "sql/syntax.h"

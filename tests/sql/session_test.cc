@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/test_server.h"
 #include "support/check.h"
 #include "support/vectors.h"

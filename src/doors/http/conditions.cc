@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "doors/http/match_text.h"
 #include "expr/parse.h"
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/match_syntax.h"
 #include "sql/words.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/postgres/types/errors.h"
 
 namespace winnow::pg {

@@ -1,6 +1,6 @@
 #include "sql/postgres/bind/binder.h"
 
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/postgres/tables/definition.h"
 
 namespace winnow::pg::binding {

@@ -1,5 +1,5 @@
 // Parses PostgreSQL's dialect. Errors have a position. What PostgreSQL has and the tree cannot
-// hold gives 0A000. No tree is deeper than kDepthMax of sql/limits.h, counting expressions,
+// hold gives 0A000. No tree is deeper than kDepthMax of sql/common/limits.h, counting expressions,
 // subqueries, joins and set operations together, so code that walks one may recurse.
 #pragma once
 

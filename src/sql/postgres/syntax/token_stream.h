@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "sql/limits.h"
+#include "sql/common/limits.h"
 #include "sql/postgres/syntax/lexer.h"
 
 namespace winnow::pg::grammar {
