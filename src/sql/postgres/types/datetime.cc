@@ -1,9 +1,7 @@
 #include "sql/postgres/types/datetime.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstring>
 
 #include "sql/postgres/types/errors.h"
 
@@ -69,16 +67,6 @@ CivilTime CivilOfDate(std::int64_t date) {
           of_year - DaysBeforeMonthFromMarch(month) + 1};
 }
 
-CivilTime CivilOfTimestamp(std::int64_t timestamp) {
-  CivilTime civil = CivilOfDate(FloorDivide(timestamp, kMicrosPerDay));
-  const std::int64_t micros = FloorModulo(timestamp, kMicrosPerDay);
-  civil.hour = static_cast<int>(micros / kMicrosPerHour);
-  civil.minute = static_cast<int>(micros / kMicrosPerMinute % 60);
-  civil.second = static_cast<int>(micros / kMicrosPerSecond % 60);
-  civil.microsecond = static_cast<int>(micros % kMicrosPerSecond);
-  return civil;
-}
-
 int DaysInMonth(std::int64_t year, int month) {
   if (month == 2) return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 29 : 28;
   return month == 4 || month == 6 || month == 9 || month == 11 ? 30 : 31;
@@ -91,22 +79,6 @@ std::int64_t DateOfCivil(std::int64_t year, int month, int day) {
   return kDateOfFirstEra + FloorDivide(year, 400) * kDaysPerEra +
          DaysBeforeYearOfEra(FloorModulo(year, 400)) + DaysBeforeMonthFromMarch((month + 9) % 12) +
          day - 1;
-}
-
-Result<std::int64_t> TimestampOfCivil(const CivilTime& civil) {
-  const auto& [year, month, day, hour, minute, second, microsecond] = civil;
-  if (month < 1 || month > 12 || day < 1 || day > DaysInMonth(year, month)) {
-    return Raise("22008", "date field value out of range: {}-{:02}-{:02}", year, month, day);
-  }
-  const std::int64_t micros =
-      hour * kMicrosPerHour + minute * kMicrosPerMinute + second * kMicrosPerSecond + microsecond;
-  if (std::min({hour, minute, second, microsecond}) < 0 || minute > 59 || second > 60 ||
-      micros > kMicrosPerDay) {
-    return Raise("22008", "time field value out of range: {}:{:02}:{:02}", hour, minute, second);
-  }
-  if (year != static_cast<std::int32_t>(year)) return TimestampOutOfRange();
-  WINNOW_ASSIGN(const std::int64_t timestamp, TimestampOn(DateOfCivil(year, month, day), micros));
-  return CheckTimestamp(timestamp);
 }
 
 Result<std::int64_t> CheckDate(std::int64_t date) {

@@ -39,10 +39,10 @@ class TimeZone {
  public:
   TimeZone() = default;  // UTC.
 
-  // By a name such as Europe/Paris or PST in any case, or a POSIX offset such as UTC+3 or +03:00,
-  // where plus is west. 22023 if there is none.
+  // As SET takes it: a name such as Europe/Paris in any case, a number of hours east, or a POSIX
+  // offset such as UTC+3 or +03:00, where plus is west. 22023 if there is none.
   static Result<TimeZone> Find(std::string_view name);
-  // The same, but CET and its like mean fixed offsets, as in a timestamp and in AT TIME ZONE.
+  // As a timestamp and AT TIME ZONE take it: CET and its like are fixed, and a number is POSIX's.
   static Result<TimeZone> FindInValue(std::string_view name);
   static TimeZone OfOffset(int seconds_east);
 
@@ -56,6 +56,8 @@ class TimeZone {
  private:
   struct Rules;
 
+  static Result<TimeZone> FindNamed(std::string_view name);
+
   std::string name_ = "UTC";
   int offset_ = 0;  // Unless there are rules.
   std::shared_ptr<const Rules> rules_;
@@ -65,21 +67,14 @@ struct CivilTime {
   std::int64_t year = 1970;
   int month = 1;
   int day = 1;
-  int hour = 0;
-  int minute = 0;
-  int second = 0;
-  int microsecond = 0;
 };
 
 // Of finite values.
 CivilTime CivilOfDate(std::int64_t date);
-CivilTime CivilOfTimestamp(std::int64_t timestamp);
 int DaysInMonth(std::int64_t year, int month);
 int DayOfWeek(std::int64_t date);  // Sunday is 0.
 // Nothing is checked, and the year must fit 32 bits.
 std::int64_t DateOfCivil(std::int64_t year, int month, int day);
-// It checks each field, and the range.
-Result<std::int64_t> TimestampOfCivil(const CivilTime& civil);
 
 // These give back a finite value that is in range.
 Result<std::int64_t> CheckDate(std::int64_t date);

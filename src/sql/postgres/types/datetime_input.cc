@@ -127,6 +127,7 @@ class TimeParser {
       return {};
     }
     if (number_count_ == 0) is_year_first_ = digits.size() > 2;
+    if (number_count_ == 1 && month_ == 0 && digits.size() > 2) return BadSyntax();
     numbers_[number_count_++] = digits;
     SkipDateSeparator();
     return {};
@@ -147,9 +148,11 @@ class TimeParser {
 
   Result<void> TakeOffset() {
     const bool is_west = TakeSign(rest_);
-    SkipSpaces(rest_);
     const std::string_view digits = TakeWhile(rest_, IsDigit);
     if (digits.empty() || offset_ || zone_) return BadSyntax();
+    // Straight after a date, a hyphen and a number are more likely a slip than an offset.
+    const std::size_t sign = digits.data() - text_.data() - 1;
+    if (is_west && !clock_ && sign > 0 && !IsSpace(text_[sign - 1])) return BadSyntax();
     std::int64_t hours = SaturatedNumber(digits), minutes = 0, seconds = 0;
     if (Take(rest_, ':')) {
       minutes = SaturatedNumber(TakeWhile(rest_, IsDigit));
@@ -169,6 +172,7 @@ class TimeParser {
     const std::string_view start = rest_;
     const std::string_view word = TakeWhile(rest_, IsLetter);
     const auto is = [&](std::string_view other) { return EqualsFolded(word, other); };
+    if (is("t") && !has_date() && id_ != TypeId::kTime) return BadSyntax();
     if (is("t") || is("at") || is("on") || is("ad") || PlaceAmong(kDayNames, word) != 0) return {};
     if (is("am") || is("pm")) {
       if (!clock_) return BadSyntax();

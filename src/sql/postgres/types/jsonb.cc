@@ -129,6 +129,7 @@ void AppendPrettyJsonb(std::string_view jsonb, std::string& out) {
   std::size_t depth = 0;
   const auto break_line = [&] { out.append(1, '\n').append(4 * depth, ' '); };
   for (CopyJsonScalar(jsonb, out); !jsonb.empty(); CopyJsonScalar(jsonb, out)) {
+    if (out.size() > kValueBytesMax) return;
     const char mark = jsonb[0];
     jsonb.remove_prefix(1);
     if (mark == ']' || mark == '}') {

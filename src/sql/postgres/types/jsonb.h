@@ -37,7 +37,7 @@ constexpr bool JsonbKeyPrecedes(std::string_view left, std::string_view right) {
 void AppendJsonbString(std::string_view text, std::string& out);
 // As it prints: with a space after each colon and comma.
 void AppendJsonb(std::string_view jsonb, std::string& out);
-// As jsonb_pretty() gives it.
+// As jsonb_pretty() gives it. It gives up once `out` is past kValueBytesMax.
 void AppendPrettyJsonb(std::string_view jsonb, std::string& out);
 
 int CompareJsonb(std::string_view left, std::string_view right);

@@ -131,7 +131,8 @@ Result<std::int64_t> IntegerOfText(TypeId id, std::string_view text) {
   const TypeInfo& info = InfoOf(id);
   std::string_view rest = codec::Trim(text);
   const bool is_negative = codec::TakeSign(rest);
-  const int radix = codec::TakeRadix(rest);
+  int radix = codec::TakeRadix(rest);
+  if (id == TypeId::kOid && radix == 10 && rest.starts_with('0')) radix = 8;
   if (rest.empty() || (radix == 10 && rest[0] == '_')) {
     return codec::InvalidSyntax(info.sql_name, text);
   }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <optional>
 
 #include "sql/postgres/types/datetime.h"
+#include "sql/postgres/types/scalars.h"
 #include "sql/postgres/types/scanning.h"
 
 namespace winnow::pg {
@@ -92,6 +94,12 @@ std::int64_t ShiftedTime(std::int64_t time, int seconds) {
 }  // namespace
 
 Result<TimeZone> TimeZone::Find(std::string_view name) {
+  const Result<double> hours = Float8OfText(name);
+  if (hours && std::abs(*hours) <= 24) return OfOffset(static_cast<int>(*hours * 60) * 60);
+  return FindNamed(name);
+}
+
+Result<TimeZone> TimeZone::FindNamed(std::string_view name) {
   TimeZone zone;
   if (const std::optional<int> offset = PosixOffset(name)) {
     zone.name_ = name;
@@ -111,7 +119,7 @@ Result<TimeZone> TimeZone::Find(std::string_view name) {
 
 Result<TimeZone> TimeZone::FindInValue(std::string_view name) {
   const ZoneAbbreviation* abbreviation = FindAbbreviation(name);
-  if (abbreviation == nullptr) return Find(name);
+  if (abbreviation == nullptr) return FindNamed(name);
   TimeZone zone;
   zone.name_ = abbreviation->name;
   zone.offset_ = abbreviation->minutes_east * 60;
