@@ -60,8 +60,10 @@ Result<void> LiveTransaction::Lock(LockName name, LockMode mode) {
 }
 
 Result<void> LiveTransaction::LockToken(std::string_view token, bool shared) {
-  return Lock({LockName::kTokens, Value::String(std::string(token))},
-              shared ? LockMode::kShared : LockMode::kExclusive);
+  WINNOW_TRY(Lock({LockName::kTokens, Value::String(std::string(token))},
+                  shared ? LockMode::kShared : LockMode::kExclusive));
+  Newest();  // Its last holder may have committed what readers cannot see yet.
+  return {};
 }
 
 bool LiveTransaction::TryLockToken(std::string_view token) {

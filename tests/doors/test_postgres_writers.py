@@ -3,7 +3,7 @@
 import contextlib
 import random
 import select
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psycopg
 import pytest
@@ -232,6 +232,68 @@ def test_copy_fills_in_defaults_and_a_bad_one_names_its_line(any_pg):
     assert rows(any_pg, "SELECT * FROM t ORDER BY id") == [(1, 9, "w"), (2, 8, "w")]
 
 
+def test_copy_in_threads_goes_on_after_waiting_for_ddl(server, pg):
+    pg.execute("CREATE TABLE t (id serial, n int); INSERT INTO t (n) VALUES (1), (2)")
+    pg.execute("BEGIN; TRUNCATE t RESTART IDENTITY; CREATE UNIQUE INDEX ON t (n)")
+    with ThreadPoolExecutor(1) as threads:
+        copied = threads.submit(copy_rows, server.pg(), "t (n)", [(7,)])
+        assert not wait([copied], 0.2).done
+        pg.execute("COMMIT")
+        copied.result()
+    assert rows(pg, "SELECT * FROM t") == [(1, 7)]
+    with pytest.raises(errors.UniqueViolation):
+        pg.execute("INSERT INTO t (n) VALUES (7)")
+
+
+RELATED = """
+CREATE TABLE a (id int PRIMARY KEY, u int UNIQUE, n int CHECK (n < 12));
+CREATE TABLE b (id int PRIMARY KEY, u int REFERENCES a (u) ON DELETE CASCADE ON UPDATE CASCADE,
+  n int REFERENCES b ON DELETE SET NULL ON UPDATE CASCADE);
+CREATE TABLE c (id int UNIQUE, u int REFERENCES b ON UPDATE SET NULL, n int, UNIQUE (u, n))
+"""
+
+
+def random_write(draw):
+    """One whose outcome does not depend on the order in which rows are found."""
+
+    def cell():
+        return draw.choice([*range(12), "NULL"])
+
+    table, column, key = draw.choice("abc"), draw.choice(["id", "u", "n"]), draw.randrange(12)
+    values = ", ".join(f"({cell()}, {cell()}, {cell()})" for _ in range(draw.choice([1, 1, 2])))
+    insert = f"INSERT INTO {table} VALUES {values}"
+    return draw.choice(
+        [
+            *[f"{insert} ON CONFLICT DO NOTHING", insert] * 2,
+            f"{insert} ON CONFLICT (id) DO UPDATE SET {column} = excluded.{draw.choice('un')}",
+            f"UPDATE {table} SET {column} = {cell()} WHERE id = {key}",
+            f"UPDATE {table} SET n = n + 1 WHERE u = {key} AND id < 6 AND '{table}' <> 'c'",
+            f"DELETE FROM {table} WHERE {column} = {key}",
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_writes_to_related_tables_do_as_in_postgresql(pg, real_pg, seed):
+    def attempt(connection, statement):
+        try:
+            with connection.transaction():
+                return connection.execute(statement).statusmessage
+        except (psycopg.IntegrityError, errors.CardinalityViolation):
+            return "refused"
+
+    draw = random.Random(seed)
+    for connection in (pg, real_pg):
+        connection.execute(RELATED)
+    for _ in range(20):
+        with pg.transaction(), real_pg.transaction():
+            for statement in [random_write(draw) for _ in range(25)]:
+                assert attempt(pg, statement) == attempt(real_pg, statement), statement
+        for table in "abc":
+            everything = f"SELECT * FROM {table} ORDER BY id, u, n"
+            assert rows(pg, everything) == rows(real_pg, everything)
+
+
 def test_threads_lose_no_update_and_leave_no_orphan(server, pg):
     pg.execute(
         "CREATE TABLE counts (id serial PRIMARY KEY, name text UNIQUE, n int);"
@@ -328,6 +390,18 @@ def test_a_transaction_that_outgrows_memory_reads_and_changes_its_rows(serve):
         pg.execute("INSERT INTO t VALUES (1, 'c2'), (-2, 'c1') ON CONFLICT DO NOTHING").rowcount
         == 1
     )
+
+
+def test_a_statement_that_outgrows_memory_rewrites_each_row_once(serve):
+    pg = serve(config="memory_limit = 32M").pg()
+    pg.execute(LARGE_TABLE)
+    copy_rows(pg, "t", large_rows(0, LARGE))
+    pg.execute("BEGIN")
+    assert pg.execute("UPDATE t SET v = v + '[0,1]'").rowcount == LARGE
+    pg.execute("CREATE INDEX ON t USING hnsw (v vector_l2_ops) WITH (m = 4, ef_construction = 8)")
+    pg.execute("COMMIT")
+    assert rows(pg, "SELECT count(*), avg(v)::text FROM t") == [(LARGE, "[5999.5,1]")]
+    assert value(pg, "SELECT id FROM t ORDER BY v <-> '[77,1]' LIMIT 1") == 77
 
 
 def test_a_large_transaction_that_does_not_commit_leaves_no_files(serve):

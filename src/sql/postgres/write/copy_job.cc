@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <optional>
 
+#include "sql/postgres/tables/definitions.h"
 #include "sql/postgres/types/errors.h"
 #include "sql/postgres/write/modify.h"
 #include "sql/postgres/write/writing_job.h"
@@ -22,6 +24,24 @@ class CopyInJob final : public WritingJob {
   }
 
  private:
+  // The client has been told the columns, so it cannot be bound again. Any other change will do.
+  Result<SharedDefinition> Refresh(SharedDefinition known) override {
+    Transaction& transaction = context().transaction();
+    const Result<Table> table = transaction.OpenForWriting(known->stored_name());
+    if (!table && transaction.met_lock()) return Fail(table.error());
+    if (!table || *table == known->table) return known;
+    WINNOW_ASSIGN(SharedDefinition current, context().definitions().Of(*table));
+    const auto is_same = [](const ColumnDefinition& a, const ColumnDefinition& b) {
+      return a.name == b.name && a.type == b.type;
+    };
+    if (!std::ranges::equal(known->columns, current->columns, is_same)) return known;
+    // Readers may not see the restart of a sequence yet.
+    for (const ColumnDefinition& column : current->columns) {
+      if (column.sequence) WINNOW_TRY(transaction.OpenForWriting(column.sequence->stored_name()));
+    }
+    return current;
+  }
+
   Result<Need> Fetch() override { return Need::kRows; }
 
   Result<void> WriteRow(Row& row, std::size_t i) override {

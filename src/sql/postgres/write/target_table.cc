@@ -1,6 +1,7 @@
 #include "sql/postgres/write/target_table.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sql/postgres/types/errors.h"
 #include "sql/postgres/write/violations.h"
@@ -89,6 +90,10 @@ Result<void> TargetTable::Complete(TargetRow& row) {
   WINNOW_TRY(rules_.AddHidden(row.values, row.changed, row.hidden));
   WINNOW_ASSIGN(row.entries, rules_.EntriesOf(row.values));
   if (definition_->key) row.key = row.values[*definition_->key];
+  if (row.key.bytes().size() > kKeyBytesMax) {
+    return Raise("54000", R"(primary key size {} exceeds maximum {} for table "{}")",
+                 row.key.bytes().size(), kKeyBytesMax, definition_->name);
+  }
   return {};
 }
 
@@ -269,6 +274,9 @@ Result<std::vector<Assignment>> TargetTable::TakeStoredValues(TargetRow& row) co
     if (!row.changed[i]) continue;
     const ColumnDefinition& column = definition_->columns[i];
     Value& value = row.values[i];
+    if (HoldingOf(value.type()) == Holding::kReal && !std::isfinite(value.real())) {
+      return Unsupported("NaN or infinity in a column of floats");
+    }
     if (column.storage != Storage::kPlain && !value.is_null()) {
       WINNOW_ASSIGN(value, ToStored(column.storage, std::move(value)));
     }

@@ -37,6 +37,7 @@ Result<void> WritingJob::Step() {
 Result<void> WritingJob::Write() {
   constexpr std::size_t kStepsMax = 512;
   if (target_ == nullptr) {
+    WINNOW_ASSIGN(definition_, Refresh(definition_));
     WINNOW_ASSIGN(target_, foreign_keys_.Open(definition_));
     return {};
   }

@@ -20,6 +20,8 @@ class WritingJob : public Job {
   WritingJob(SharedDefinition definition, Context& context)
       : context_(context), definition_(std::move(definition)), foreign_keys_(context) {}
 
+  // What to write to in place of a definition that may be stale. It may take locks.
+  virtual Result<SharedDefinition> Refresh(SharedDefinition known) { return known; }
   // Once the table is locked.
   virtual Result<void> Begin() { return {}; }
   // Calls Take() if it can, and says what it needs before the next call of Advance().
@@ -41,7 +43,7 @@ class WritingJob : public Job {
   Result<void> Step();
 
   Context& context_;
-  const SharedDefinition definition_;
+  SharedDefinition definition_;
   ForeignKeys foreign_keys_;
   TargetTable* target_ = nullptr;
   bool has_begun_ = false;
