@@ -19,19 +19,6 @@ std::unique_ptr<RowSource> RowSourceOf(std::vector<Value> values, std::size_t co
 
 namespace builtin {
 
-bool IsMissingFunction(std::string_view name) {
-  constexpr std::string_view kMissing =
-      " age array_sample array_shuffle convert corr covar_pop covar_samp date_bin factorial"
-      " json_object json_populate_record json_populate_recordset json_to_record json_to_recordset"
-      " json_to_tsvector jsonb_object jsonb_populate_record jsonb_populate_recordset"
-      " jsonb_set_lax jsonb_to_record jsonb_to_recordset jsonb_to_tsvector justify_days"
-      " justify_hours justify_interval mode normalize overlaps parse_ident percentile_cont"
-      " percentile_disc querytree regexp_instr regr_intercept regr_slope row_to_json setseed sha224"
-      " sha256 sha384 sha512 to_ascii to_char to_date to_number to_timestamp ts_debug ts_filter"
-      " ts_headline ts_lexize ts_parse ts_rewrite ts_stat unistr width_bucket xmlagg ";
-  return kMissing.find(fmt::format(" {} ", name)) != std::string_view::npos;
-}
-
 std::string PrintedArgument(In in, std::size_t place) {
   std::string text;
   AppendText(in.types[place], in.arguments[place], in.environment, text);

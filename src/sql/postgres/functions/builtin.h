@@ -29,6 +29,7 @@ Family JsonBuildingRoutines();
 Family JsonEditingRoutines();
 Family JsonPathRoutines();
 Family JsonReadingRoutines();
+Family MissingRoutines();
 Family NumericRoutines();
 Family PatternRoutines();
 Family SeriesRoutines();
@@ -40,13 +41,14 @@ Family TimeRoutines();
 Family VectorRoutines();
 
 inline constexpr std::array kFamilies = {
-    AggregateRoutines,   ArrayRoutines,     BitRoutines,         ComparisonRoutines,
-    EncodingRoutines,    FloatRoutines,     IntegerRoutines,     JsonBuildingRoutines,
-    JsonEditingRoutines, JsonPathRoutines,  JsonReadingRoutines, NumericRoutines,
-    PatternRoutines,     SeriesRoutines,    StringRoutines,      TextMatchingRoutines,
-    TextParsingRoutines, TimeFieldRoutines, TimeRoutines,        VectorRoutines};
+    AggregateRoutines,    ArrayRoutines,       BitRoutines,         ComparisonRoutines,
+    EncodingRoutines,     FloatRoutines,       IntegerRoutines,     JsonBuildingRoutines,
+    JsonEditingRoutines,  JsonPathRoutines,    JsonReadingRoutines, MissingRoutines,
+    NumericRoutines,      PatternRoutines,     SeriesRoutines,      StringRoutines,
+    TextMatchingRoutines, TextParsingRoutines, TimeFieldRoutines,   TimeRoutines,
+    VectorRoutines};
 
-// Whether PostgreSQL has a function of this name, and we have not.
+// Whether PostgreSQL has a function of this name that we lack, or one with more parameters.
 bool IsMissingFunction(std::string_view name);
 
 using In = const Invocation&;

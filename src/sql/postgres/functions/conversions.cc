@@ -106,7 +106,8 @@ Out ConvertThroughText(const Conversion& cast) {
   } else {
     AppendText(cast.from, cast.value, cast.environment, text);
   }
-  if (cast.from.Is(TypeId::kBpchar)) text.erase(text.find_last_not_of(' ') + 1);
+  const bool is_to_string = !cast.to.is_array && InfoOf(cast.to.id).category == 'S';
+  if (cast.from.Is(TypeId::kBpchar) && is_to_string) text.erase(text.find_last_not_of(' ') + 1);
   return FromText(cast.to.unmodified(), text, cast.environment);
 }
 

@@ -20,7 +20,8 @@ Out ConvertToBool(const Conversion& cast);
 Out ConvertOid(const Conversion& cast);
 // Between "char" and int4.
 Out ConvertCharCode(const Conversion& cast);
-// By printing it and reading that back. A bool is spelled out, and a bpchar loses its padding.
+// By printing it and reading that back. As a string, a bool is spelled out, and a bpchar loses its
+// padding.
 Out ConvertThroughText(const Conversion& cast);
 Out ConvertTime(const Conversion& cast);
 // To a number or a bool.

@@ -57,7 +57,7 @@ class PathWalk {
       WINNOW_ASSIGN(const PathItems items, Items(node.children[0], unwraps));
       for (const std::string_view item : items) {
         WINNOW_TRY(AddStep(node, item, out));
-        WINNOW_TRY(CheckResultBytes(out.size() * sizeof item + made_bytes_));
+        WINNOW_TRY(CheckResultBytes(out.size() * sizeof(std::string_view) + made_bytes_));
         WINNOW_TRY(in_.CheckStop());
       }
     } else if (node.kind == Kind::kSign) {
@@ -80,7 +80,7 @@ class PathWalk {
   using Kind = PathNode::Kind;
 
   std::string_view Keep(std::string json) {
-    made_bytes_ += sizeof json + json.size();
+    made_bytes_ += sizeof(std::string) + json.size();
     return made_.emplace_front(std::move(json));
   }
 
@@ -92,7 +92,7 @@ class PathWalk {
     PathItems unwrapped;
     for (const std::string_view item : items) {
       is_array(item) ? AddChildItems(item, unwrapped) : unwrapped.push_back(item);
-      WINNOW_TRY(CheckResultBytes(unwrapped.size() * sizeof item));
+      WINNOW_TRY(CheckResultBytes(unwrapped.size() * sizeof(std::string_view)));
     }
     return unwrapped;
   }
@@ -103,7 +103,7 @@ class PathWalk {
     if (node.kind == Kind::kLast) return Keep(NumericOfInteger(last_));
     if (node.kind == Kind::kLiteral) return node.text;
     if (node.kind == Kind::kVariable) {
-      if (const auto value = MemberOfJson(in_.size() > 2 ? in_.bytes(2) : "", node.text))
+      if (const auto value = MemberOfJsonb(in_.size() > 2 ? in_.bytes(2) : "", node.text))
         return *value;
       return Raise("42704", "could not find jsonpath variable \"{}\"", node.text);
     }
@@ -143,7 +143,7 @@ class PathWalk {
     switch (step.kind) {
       case Kind::kMember:
         if (item[0] != '{') return Misfit(step, "2203A", "member accessor", "object");
-        if (const auto value = MemberOfJson(item, step.text)) {
+        if (const auto value = MemberOfJsonb(item, step.text)) {
           out.push_back(*value);
         } else if (Minds(step)) {
           return Raise("2203A", "JSON object does not contain key \"{}\"", step.text);
@@ -206,7 +206,7 @@ class PathWalk {
       for (std::int64_t i = std::max<std::int64_t>(low, 0); i <= std::min(high, last); ++i) {
         out.push_back(elements[i]);
       }
-      WINNOW_TRY(CheckResultBytes(out.size() * sizeof item));
+      WINNOW_TRY(CheckResultBytes(out.size() * sizeof(std::string_view)));
     }
     return {};
   }

@@ -15,9 +15,20 @@ JsonPart ElementOfJson(std::string_view json, std::int64_t index) {
   return index < 0 ? std::nullopt : JsonElement(json, index);
 }
 
-JsonPart StepIntoJson(JsonPart json, const Datum& step) {
+// Of json's repeated keys, the last counts.
+JsonPart MemberOfJson(In in, std::string_view json, std::string_view key) {
+  if (in.types[0].id == TypeId::kJsonb || !json.starts_with('{')) return MemberOfJsonb(json, key);
+  JsonPart found;
+  std::string scratch;
+  for (JsonItems items(json); items.Next();) {
+    if (JsonString(items.key(), scratch) == key) found = items.value();
+  }
+  return found;
+}
+
+JsonPart StepIntoJson(In in, JsonPart json, const Datum& step) {
   if (!json || step.is_null) return std::nullopt;
-  if (!json->starts_with('[')) return MemberOfJson(*json, step.bytes);
+  if (!json->starts_with('[')) return MemberOfJson(in, *json, step.bytes);
   const std::optional<std::int64_t> index = IndexOfStep(step.bytes);
   return index ? ElementOfJson(*json, *index) : std::nullopt;
 }
@@ -42,18 +53,18 @@ Out JsonPartOut(In in, JsonPart part) {
   return ValueOfJsonPart(part, in.types[0].id, in.result.id == TypeId::kText);
 }
 
-Out JsonByKey(In in) { return JsonPartOut(in, MemberOfJson(in.bytes(0), in.bytes(1))); }
+Out JsonByKey(In in) { return JsonPartOut(in, MemberOfJson(in, in.bytes(0), in.bytes(1))); }
 Out JsonByIndex(In in) { return JsonPartOut(in, ElementOfJson(in.bytes(0), in.integer(1))); }
 
 Out JsonByPath(In in) {
   JsonPart part = in.bytes(0);
-  for (const Datum step : ArrayView(in.types[1], in.bytes(1))) part = StepIntoJson(part, step);
+  for (const Datum step : ArrayView(in.types[1], in.bytes(1))) part = StepIntoJson(in, part, step);
   return JsonPartOut(in, part);
 }
 
 Out JsonBySteps(In in) {
   JsonPart part = in.bytes(0);
-  for (const Datum& step : in.arguments.subspan(1)) part = StepIntoJson(part, step);
+  for (const Datum& step : in.arguments.subspan(1)) part = StepIntoJson(in, part, step);
   return JsonPartOut(in, part);
 }
 

@@ -72,14 +72,9 @@ Out FinishJson(TypeId id, std::string_view text) {
   return id == TypeId::kJsonb ? ToJsonb(text) : ToJson(text);
 }
 
-std::optional<std::string_view> MemberOfJson(std::string_view json, std::string_view key) {
-  if (!json.starts_with('{')) return std::nullopt;
-  std::optional<std::string_view> found;
+std::optional<std::string_view> MemberOfJsonb(std::string_view jsonb, std::string_view key) {
   std::string scratch;
-  for (JsonItems items(json); items.Next();) {
-    if (JsonString(items.key(), scratch) == key) found = items.value();
-  }
-  return found;
+  return jsonb.starts_with('{') ? JsonMember(jsonb, key, scratch) : std::nullopt;
 }
 
 std::optional<std::int64_t> IndexOfStep(std::string_view step) {

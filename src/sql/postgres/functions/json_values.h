@@ -16,8 +16,8 @@ inline Value JsonValue(std::string_view json) {
 // From any JSON text, as json or jsonb.
 Out FinishJson(TypeId id, std::string_view text);
 
-// Of repeated keys, the last counts. None if `json` is not an object.
-std::optional<std::string_view> MemberOfJson(std::string_view json, std::string_view key);
+// None if it is not an object.
+std::optional<std::string_view> MemberOfJsonb(std::string_view jsonb, std::string_view key);
 // A step of a path, as a place in an array.
 std::optional<std::int64_t> IndexOfStep(std::string_view step);
 

@@ -28,7 +28,8 @@ Result<std::string> RegexOfLike(std::string_view like) {
       regex += like[i] == '%' ? ".*" : ".";
       continue;
     }
-    if (like[i] == '\\' && ++i == like.size()) {
+    if (like[i] == '\\') ++i;
+    if (i == like.size()) {
       return Raise("22025", "LIKE pattern must not end with escape character");
     }
     regex += RE2::QuoteMeta(PieceOf(like.substr(i, 1)));
@@ -62,6 +63,13 @@ std::string_view RespellEscape(char letter, bool is_in_brackets) {
   }
 }
 
+// RE2's classes have only ASCII.
+std::string_view RespellClass(std::string_view name) {
+  if (name == "[:alpha:]") return "\\pL";
+  if (name == "[:alnum:]") return "\\pL\\p{Nd}";
+  return name == "[:upper:]" ? "\\p{Lu}" : name == "[:lower:]" ? "\\p{Ll}" : "";
+}
+
 // From PostgreSQL's syntax to RE2's.
 Result<std::string> RespellRegex(std::string_view pattern) {
   std::string regex;
@@ -79,6 +87,7 @@ Result<std::string> RespellRegex(std::string_view pattern) {
                            : RespellEscape(letter, is_in_brackets);
     } else if (is_in_brackets) {
       if (pattern.starts_with("[:")) size = std::min(pattern.find(']'), pattern.size()) + 1;
+      respelled = RespellClass(pattern.substr(0, size));
       is_in_brackets = pattern[0] != ']';
     } else if (pattern[0] == '[') {
       size = pattern.starts_with("[^]") ? 3 : pattern.starts_with("[]") ? 2 : 1;

@@ -77,8 +77,8 @@ enum class Volatility : std::uint8_t {
 // What a planner may know of a routine.
 enum class Meaning : std::uint8_t {
   kNone,
-  // The two sides have one type, or are both integers, both floats, or text and name. So
-  // Compare() and AppendOrderKey() of the wider type suit both.
+  // The two sides have one type, or are both integers, or both floats. So Compare() and
+  // AppendOrderKey() of the wider type suit both.
   kEqual,
   kNotEqual,
   kLess,

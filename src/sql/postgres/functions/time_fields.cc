@@ -80,6 +80,7 @@ Failure BadTimeField(In in, bool is_known) {
 }
 
 Result<TimeField> TimeFieldOf(In in) {
+  if (in.bytes(0).find(' ') != std::string_view::npos) return BadTimeField(in, false);
   const std::string name = " " + InCase(LetterCase::kLower, in.bytes(0)) + " ";
   for (std::size_t i = 0; i < kTimeFieldNames.size(); ++i) {
     if (kTimeFieldNames[i].find(name) != std::string_view::npos) return static_cast<TimeField>(i);
@@ -155,7 +156,8 @@ FieldText FieldOfInterval(TimeField field, const Interval& interval) {
   if (field != kEpoch) return std::nullopt;
   // A year has 365.25 days, and a month 30.
   const __int128_t quarter_days = __int128_t{1461} * (interval.months / 12) +
-                                  120 * (interval.months % 12) + __int128_t{4} * interval.days;
+                                  __int128_t{120} * (interval.months % 12) +
+                                  __int128_t{4} * interval.days;
   return FixedPoint(quarter_days * (kMicrosPerDay / 4) + interval.micros, 6);
 }
 

@@ -27,6 +27,7 @@ Out TransactionTime(In in) {
 
 Out StatementTime(In in) { return Value::Int(in.environment.statement_time()); }
 Out ClockTime(In in) { return Value::Int(in.environment.clock_time()); }
+Out IsFiniteInterval(In /*in*/) { return Value::Bool(true); }
 Out IsFiniteTime(In in) { return Value::Bool(!IsInfiniteTime(in.integer(0))); }
 
 template <int kSign>
@@ -164,6 +165,7 @@ constexpr auto kTimeRoutines = std::to_array<Routine>({
     Routine{"current_date", "-> date", TransactionTime}.Stable(),
     Routine{"statement_timestamp", "-> timestamptz", StatementTime}.Stable(),
     Routine{"clock_timestamp", "-> timestamptz", ClockTime}.Volatile(),
+    {"isfinite", "interval -> bool", IsFiniteInterval},
     {"isfinite", "date -> bool", IsFiniteTime},
     {"isfinite", "timestamp -> bool", IsFiniteTime},
     {"isfinite", "timestamptz -> bool", IsFiniteTime},

@@ -60,10 +60,14 @@ double DotOf(const VectorPair& pair) { return KernelSum(BestKernels().dot, pair.
 double NegatedDotOf(const VectorPair& pair) { return -DotOf(pair); }
 
 double CosineOf(const VectorPair& pair) {
-  const RowsKernel dot = BestKernels().dot;
-  const double norms =
-      KernelSum(dot, pair.left, pair.left) * KernelSum(dot, pair.right, pair.right);
-  return 1 - std::clamp(DotOf(pair) / std::sqrt(norms), -1.0, 1.0);
+  if (pair.left.empty()) return NAN;
+  const Kernels& kernels = BestKernels();
+  const float* row = pair.right.data();
+  float dot = 0;
+  float squared_norm = 0;
+  kernels.dot_and_norm(pair.left.data(), &row, 1, pair.left.size(), &dot, &squared_norm);
+  const double squared_norms = KernelSum(kernels.dot, pair.left, pair.left) * squared_norm;
+  return 1 - std::clamp(dot / std::sqrt(squared_norms), -1.0, 1.0);
 }
 
 // In lanes, which the compiler can keep in one register.
