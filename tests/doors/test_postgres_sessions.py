@@ -55,7 +55,7 @@ def test_threads_are_stopped_by_statement_timeout(server, pg):
     pg.execute("BEGIN; INSERT INTO t VALUES (1)")
     other = server.pg(options="-c statement_timeout=50")
     for slow in ("INSERT INTO t VALUES (1)", "SELECT count(*) FROM generate_series(1, 1e15::int8)"):
-        with pytest.raises(psycopg.errors.QueryCanceled):
+        with pytest.raises(psycopg.errors.QueryCanceled, match="statement timeout"):
             other.execute(slow)
 
 

@@ -67,7 +67,13 @@ void Runner::Abandon() {
 
 Result<Progress> Runner::Advance() {
   if (next_ == nullptr) return Progress{Progress::State::kDone};
-  return Guarded([this] { return (this->*next_)(); });
+  Result<Progress> progress = Guarded([this] { return (this->*next_)(); });
+  if (progress || progress.error().code != ErrorCode::kCancelled) return progress;
+  const Duration limit = state_.settings()->statement_time_max;
+  const bool is_late =
+      limit != Duration::zero() && state_.store().runtime().clock.Elapsed() >= began_ + limit;
+  return Raise("57014", "canceling statement due to {}",
+               is_late ? "statement timeout" : "user request");
 }
 
 template <class Start>
