@@ -49,6 +49,31 @@ double EstimateRows(const Execution& execution, const Relation& relation) {
   return std::holds_alternative<plan::Expand>(step) ? rows * kUnknownRows : rows;
 }
 
+// Whether it may fail for some rows and not for others, as a distance does on a column of mixed
+// dimensions. Such an order cannot be computed for rows that the join may yet reject.
+bool MayFailForSomeRows(const Scope& scope, const Term& given, std::size_t depth = 0) {
+  constexpr std::size_t kExaminedDepthMax = 6;
+  const Term& term = Resolved(scope, given);
+  if (term.kind == Term::Kind::kSlot || FreeSlots(term).empty()) return false;
+  if (depth == kExaminedDepthMax) return true;
+  const Meaning meaning = MeaningOf(term);
+  const bool is_distance = meaning >= Meaning::kL2Distance && meaning <= Meaning::kJaccardDistance;
+  const bool is_of_vectors = HeldAs(term.type) == Type::kVector;
+  const bool keeps_dimensions = meaning == Meaning::kCast && is_of_vectors &&
+                                term.type.modifier == term.arguments[0].type.modifier;
+  const bool moves_real = (meaning == Meaning::kSubtract || meaning == Meaning::kNegate) &&
+                          term.type.Is(TypeId::kFloat8);
+  if (!is_distance && !keeps_dimensions && !moves_real && meaning != Meaning::kRank &&
+      meaning != Meaning::kToTsvector)
+    return true;
+  return std::ranges::any_of(term.arguments, [&](const Term& argument) {
+    const Term& read = Resolved(scope, argument);
+    const bool is_mixed = is_distance && read.type.modifier == -1 &&
+                          PlainValue(scope, read) == nullptr && !FreeSlots(read).empty();
+    return is_mixed || MayFailForSomeRows(scope, read, depth + 1);
+  });
+}
+
 // Adds the conditions that each key of `side` is among those of the other side, which are `values`.
 // Says whether it could for all of them.
 Result<bool> AddKeyConditions(Scope& scope, std::span<const JoinKey> keys,
@@ -128,6 +153,11 @@ class JoinPlanner {
                                                          probed_.request.conditions));
       is_lossless = has_all && keys_.size() <= 1 && others_.empty();
     }
+    if (is_ordered_ && !is_lossless && OrderMayFail()) {
+      is_ordered_ = false;
+      probed_.request.slots.clear();
+      ListSlots();
+    }
     return OpenStreamed(can_look_up && !is_known, is_lossless);
   }
 
@@ -148,6 +178,11 @@ class JoinPlanner {
   }
   [[nodiscard]] std::vector<Slot> OrderSlots() const {
     return SlotsRead({.order = request_.order});
+  }
+  [[nodiscard]] bool OrderMayFail() const {
+    return std::ranges::any_of(OrderSlots(), [&](Slot slot) {
+      return MayFailForSomeRows(*scope_, TermOfSlot(*scope_, slot));
+    });
   }
   [[nodiscard]] double Estimate(const Side& side) const {
     // Only a side that surely has one row is put at so few.

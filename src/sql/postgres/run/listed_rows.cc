@@ -1,4 +1,6 @@
 // Rows that come from no table: VALUES, virtual tables, and set-returning functions.
+#include <numeric>
+
 #include "sql/postgres/catalog/catalog.h"
 #include "sql/postgres/run/lowering.h"
 #include "sql/postgres/run/planner.h"
@@ -213,8 +215,8 @@ Result<OwnedOperator> OpenValues(const SharedScope& scope, const Relation& relat
 Result<OwnedOperator> OpenVirtualScan(const SharedScope& scope, const Relation& relation,
                                       Request& request) {
   const auto& scan = std::get<plan::VirtualScan>(relation.step);
-  std::vector<Slot> slots;
-  for (Slot i = 0; i < scan.table->columns.size(); ++i) slots.push_back(scan.first + i);
+  std::vector<Slot> slots(scan.table->columns.size());
+  std::iota(slots.begin(), slots.end(), scan.first);
   WINNOW_ASSIGN(const std::vector<Row>* rows, scope->execution().RowsOf(*scan.table));
   return std::make_unique<CatalogScan>(scope, scan, *rows, WantedSlots(*scope, slots, request));
 }

@@ -13,6 +13,7 @@ namespace {
 
 // With the definitions of slots written out.
 constexpr std::size_t kLoweredDepthMax = kPlanDepthMax + 100;
+constexpr std::size_t kRepeatedTermsMax = 1'000'000;
 constexpr std::size_t kReservedStepBytes = std::size_t{1} << 20;
 
 Expression ConstantOfType(Type type, Value value) {
@@ -72,6 +73,12 @@ Result<Expression> Lowerer::Lower(const Term& term) {
   }
   // A definition is written out wherever it is read, so these can far outnumber the plan's terms.
   if (open_definitions_ != 0) {
+    if (++repeated_terms_ > kRepeatedTermsMax) {
+      return Raise("54001",
+                   "with its subqueries' columns written out, an expression has more than the "
+                   "limit of {} parts",
+                   kRepeatedTermsMax);
+    }
     const Value* value = PlainValue(scope_, term);
     repeated_bytes_ += 4 * sizeof(Expression) + (value == nullptr ? 0 : value->bytes().size());
     if (repeated_bytes_ > kReservedStepBytes) {

@@ -58,7 +58,8 @@ class Lowerer {
   std::span<const Slot> layout_;
   std::size_t depth_ = 0;
   std::size_t open_definitions_ = 0;
-  std::size_t repeated_bytes_ = 0;
+  std::size_t repeated_terms_ = 0;
+  std::size_t repeated_bytes_ = 0;  // That are not yet reserved.
   bool is_shareable_ = true;
 };
 

@@ -19,6 +19,7 @@ namespace {
 
 // What postgres_fdw fetches at a time.
 constexpr std::uint64_t kFirstRoundRows = 100;
+constexpr std::uint64_t kSpareRows = 4;  // To see where the last rows that are wanted stop tying.
 constexpr std::uint64_t kRoundGrowth = 4;
 
 class NearestScan final : public Operator {
@@ -30,23 +31,22 @@ class NearestScan final : public Operator {
         to_give_(table_->request().limit.value_or(kAllRows)) {}
 
   Result<void> Start() {
-    Request& request = table_->request();
-    const plan::SortKey* second = request.order.size() > 1 ? &request.order[1] : nullptr;
-    // The engine breaks ties by its key.
-    needs_ties_ = second != nullptr &&
-                  (second->is_descending || !table_->table().key ||
-                   table_->ColumnOf(TermOfSlot(*scope(), second->slot)) != table_->table().key);
+    const Request& request = table_->request();
+    const bool is_strict = !request.is_limited() && execution().context().search().iteration ==
+                                                        SearchSettings::Iteration::kStrict;
+    // The engine breaks ties by its key. Under cosine, rows that tie there may differ in SQL.
+    needs_ties_ = plan_.metric == Metric::kCosine
+                      ? is_strict || request.order.size() > 1
+                      : request.order.size() > 1 && !IsByKey(request.order[1]);
     is_direct_ = request.limit && !needs_ties_;
     if (is_direct_) return TakeBounds();
     round_ = std::make_unique<Rounds>(execution().queries().memory);
-    const std::uint64_t first = request.limit ? *request.limit + 1
-                                : request.expected
-                                    ? std::min<std::uint64_t>(*request.expected, kKMax) * 2 + 8
-                                    : kFirstRoundRows;
-    round_->k = std::min<std::uint64_t>(first, kKMax);
-    const bool is_iterated = !request.is_limited();
-    const auto iteration = execution().context().search().iteration;
-    round_->is_strict = is_iterated && iteration == SearchSettings::Iteration::kStrict;
+    round_->is_strict = is_strict;
+    round_->k = kFirstRoundRows + (needs_ties_ ? kSpareRows : 0);
+    if (request.limit) round_->k = *request.limit + kSpareRows;
+    if (!request.limit && request.expected)
+      round_->k = std::min<std::uint64_t>(*request.expected, kKMax) * 2 + kSpareRows;
+    round_->k = std::min<std::uint64_t>(round_->k, kKMax);
     // A row that a walk finds late could be neither given nor left out.
     if (!request.limit && request.expected && !request.is_relaxed) plan_.options.exact = true;
     return {};
@@ -77,6 +77,11 @@ class NearestScan final : public Operator {
   [[nodiscard]] Expression KeyInput() const {
     const Schema& schema = table_->view().schema();
     return Expression::Input(schema.key, schema.key_column().type);
+  }
+
+  [[nodiscard]] bool IsByKey(const plan::SortKey& key) const {
+    const std::optional<std::size_t> by = table_->ColumnOf(TermOfSlot(*scope(), key.slot));
+    return by && by == table_->table().key && !key.is_descending;
   }
 
   // As a prefilter, a bound on the distance would read every vector.

@@ -79,6 +79,7 @@ Result<OwnedOperator> OpenProject(const SharedScope& scope, const Relation& rela
   std::vector<const Term*> terms;
   const auto& columns = std::get<plan::Project>(relation.step).columns;
   std::vector<Slot> own;
+  own.reserve(columns.size());
   for (const auto& column : columns) own.push_back(column.slot);
   const std::vector<Slot> computed = WantedSlots(*scope, own, request);
   for (const auto& column : columns) {

@@ -205,6 +205,7 @@ Result<OwnedOperator> OpenWindow(const SharedScope& scope, const Relation& relat
   Request inner{PeerSlotsOf(window)};
   PassOrder(*scope, relation, request, inner);
   std::vector<Slot> results;
+  results.reserve(window.calls.size());
   for (const WindowCall& call : window.calls) results.push_back(call.call.slot);
   const std::vector<Slot> wanted = WantedSlots(*scope, results, request);
   std::vector<const WindowCall*> calls;
