@@ -111,14 +111,21 @@ DIFFERENT = re.compile(
     r"""
     ::int\d::bytea | ::bytea::int\d     # These casts came after PostgreSQL 17.
     | ::tsquery\)\ [<>]=?\ .*::tsquery  # Its order is arbitrary.
-    | nullif\(.*::char.*::name          # The result is a name, and not text.
+    | Infinity'::float\d\)\ \*.*::(time|interval)\)  # An interval is finite.
+    | ::(time|interval)\)\ \*\ \('-?Infinity
+    | nullif\(.*char.*::name            # The result is a name, and not text.
     | greatest\(.*\$1.*::json\) | greatest\(NULL::json,\ \$1  # It fails when bound, not when run.
     """,
     re.VERBOSE,
 )
-# Where PostgreSQL has no such function or operator, winnow may: min and max take any ordered type,
-# arrays of different numbers compare, and a distance takes an array.
-MORE_GENERAL = re.compile(r"^SELECT (min|max)\(c |(int4|float8)\[\]")
+# Statements that PostgreSQL may fail with these states, and winnow does not.
+MORE_GENERAL = {
+    # min and max take any ordered type, arrays of different numbers compare, and a distance takes
+    # an array.
+    "42883": r"^SELECT (min|max)\(c |(int4|float8)\[\]",
+    # PostgreSQL's avg overflows in a sum of squares that it does not need.
+    "22003": r"^SELECT avg\(c ",
+}
 
 
 class Server:
@@ -174,6 +181,12 @@ def same_outcome(ours, theirs, is_ordered, with_modifiers):
     )
 
 
+def is_excused(statement, theirs):
+    return any(
+        theirs == state and re.search(form, statement) for state, form in MORE_GENERAL.items()
+    )
+
+
 @pytest.fixture
 def compare(pg, real_pg):
     servers = Server(pg), Server(real_pg)
@@ -188,9 +201,10 @@ def compare(pg, real_pg):
                 raise AssertionError(f"{error}: {statement}") from None
             if ours == NOT_SUPPORTED != theirs:
                 refused.append(statement)
-            elif theirs == "42883" and MORE_GENERAL.search(statement):
-                continue
-            elif not same_outcome(ours, theirs, is_ordered, with_modifiers):
+            elif not (
+                is_excused(statement, theirs)
+                or same_outcome(ours, theirs, is_ordered, with_modifiers)
+            ):
                 wrong.append(f"{statement}\n    winnow: {ours}\n  expected: {theirs}")
         if wrong:
             pytest.fail(f"{len(wrong)} of {count} differ:\n" + "\n".join(wrong), pytrace=False)
@@ -283,7 +297,9 @@ def statements_on_a_column(dice, type_name):
     yield "SELECT count(DISTINCT c) FROM t"
     yield "SELECT id, rank() OVER (ORDER BY c) FROM t ORDER BY id"
     yield "SELECT l.id, count(r.id) FROM t l LEFT JOIN t r ON l.c = r.c GROUP BY 1 ORDER BY 1"
-    for name in AGGREGATES:
+    # Equal intervals print differently, and either may be the extreme. Bits have no aggregates.
+    left_out = {"interval": ["min", "max"], "bit(3)": ["bit_or"], "varbit": ["bit_or"]}
+    for name in (each for each in AGGREGATES if each not in left_out.get(type_name, [])):
         yield f"SELECT {name}(c ORDER BY id) FROM t WHERE id < {dice.randint(0, 5)}"
     kin = dice.choice([each for each in KIN if type_name in each])
     for _ in range(30):
@@ -477,23 +493,47 @@ def test_writes(compare, dice):
     compare((queries.write() for _ in range(400)), is_ordered=False, refused_max=0)
 
 
+def has_near_ties(target, points):
+    """Whether rounding could decide which of two is nearer, by any distance."""
+
+    def distances(point):
+        dot = sum(a * b for a, b in zip(point, target, strict=True))
+        l1 = sum(abs(a - b) for a, b in zip(point, target, strict=True))
+        return (
+            math.dist(point, target),
+            l1,
+            dot,
+            99 * dot / math.hypot(*point) / math.hypot(*target),
+        )
+
+    by_metric = zip(*map(distances, points), strict=True)
+    return any(b - a < 1e-4 for each in by_metric for a, b in itertools.pairwise(sorted(each)))
+
+
 def test_exact_searches(compare, dice):
     queries = Queries(dice)
 
     def point():
-        return f"'{[round(dice.uniform(-9, 9), 3) for _ in range(4)]}'"
+        return [dice.uniform(-9, 9) for _ in range(4)]
+
+    points = []
+    while not points or any(has_near_ties(target, points) for target in points[:3]):
+        points = [point() for _ in range(200)]
+    targets = [
+        f"'{each}'" for each in (point() for _ in range(40)) if not has_near_ties(each, points)
+    ]
 
     def load():
         yield "CREATE TABLE t (id int PRIMARY KEY, p int, q bigint, s text, v vector(4))"
         for first in 0, 100:
-            rows = (f"({first + i}, {queries.row()}, {point()})" for i in range(100))
+            rows = (f"({first + i}, {queries.row()}, '{points[first + i]}')" for i in range(100))
             yield f"INSERT INTO t VALUES {', '.join(rows)}"
             yield from ["VACUUM t"] * (first == 0)
         yield "UPDATE t SET v = NULL WHERE id = 7"
         yield "DELETE FROM t WHERE id % 9 = 0"
 
     def search():
-        target = dice.choice([point(), point(), "(SELECT v FROM t WHERE id = 1)"])
+        target = dice.choice(targets + ["(SELECT v FROM t WHERE id = 1)"] * 9)
         distance = f"t.v {dice.choice(['<->', '<#>', '<=>', '<+>'])} {target}"
         order = dice.choice([distance, distance, f"{distance} DESC", f"1 - ({distance}) DESC"])
         join = dice.choice(["", "", "JOIN t2 o ON o.id = t.p", "LEFT JOIN t1 o ON o.q = t.p"])
