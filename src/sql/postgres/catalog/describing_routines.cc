@@ -11,23 +11,6 @@
 namespace winnow::pg::catalog {
 namespace {
 
-// What a call site keeps through one statement, since it may be called for each relation.
-struct KeptCatalog {
-  std::int64_t statement_time = 0;
-  std::optional<Directory> directory;
-  std::optional<std::vector<Description>> descriptions;
-};
-
-Result<KeptCatalog*> CatalogOf(const Invocation& call) {
-  auto& kept = call.scratch.Get<KeptCatalog>();
-  const Context& context = ContextOf(call);
-  if (!kept.directory || kept.statement_time != context.statement_time()) {
-    WINNOW_ASSIGN(Directory directory, Directory::Of(context));
-    kept = {context.statement_time(), std::move(directory), std::nullopt};
-  }
-  return &kept;
-}
-
 bool AsksForPretty(const Invocation& call) {
   return call.types.back().Is(TypeId::kBool) && call.integer(call.size() - 1) != 0;
 }
@@ -136,8 +119,8 @@ Result<std::unique_ptr<RowSource>> NoPartitions(const Invocation& /*call*/) {
 }
 
 Result<Value> IsPublishable(const Invocation& call) {
-  WINNOW_ASSIGN(const KeptCatalog* kept, CatalogOf(call));
-  return kept->directory->Find(OidArgument(call, 0)) == nullptr ? Value() : Value::Bool(false);
+  WINNOW_ASSIGN(const NamedRelation* relation, RelationArgument(call));
+  return relation == nullptr ? Value() : Value::Bool(false);
 }
 
 constexpr std::array kAncestorColumns = {RoutineColumn{"relid", {TypeId::kRegclass}}};

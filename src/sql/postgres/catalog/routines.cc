@@ -4,6 +4,25 @@
 
 #include "sql/postgres/catalog/catalog.h"
 
+namespace winnow::pg::catalog {
+
+Result<KeptCatalog*> CatalogOf(const Invocation& call) {
+  auto& kept = call.scratch.Get<KeptCatalog>();
+  const Context& context = ContextOf(call);
+  if (!kept.directory || kept.statement_time != context.statement_time()) {
+    WINNOW_ASSIGN(Directory directory, Directory::Of(context));
+    kept = {context.statement_time(), std::move(directory), std::nullopt};
+  }
+  return &kept;
+}
+
+Result<const NamedRelation*> RelationArgument(const Invocation& call) {
+  WINNOW_ASSIGN(const KeptCatalog* kept, CatalogOf(call));
+  return kept->directory->Find(OidArgument(call, 0));
+}
+
+}  // namespace winnow::pg::catalog
+
 namespace winnow::pg {
 
 std::span<const Routine> CatalogRoutines() {

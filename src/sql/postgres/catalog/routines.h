@@ -1,8 +1,11 @@
 // What the files of the catalog's functions share.
 #pragma once
 
+#include <optional>
 #include <span>
+#include <vector>
 
+#include "sql/postgres/catalog/objects.h"
 #include "sql/postgres/functions/routine.h"
 #include "sql/postgres/tables/context.h"
 
@@ -15,6 +18,17 @@ inline Context& ContextOf(const Invocation& call) {
 inline Oid OidArgument(const Invocation& call, std::size_t i) {
   return static_cast<Oid>(call.integer(i));
 }
+
+// What a call site keeps through one statement, since it may be called for each relation.
+struct KeptCatalog {
+  std::int64_t statement_time = 0;
+  std::optional<Directory> directory;
+  std::optional<std::vector<Description>> descriptions;
+};
+
+Result<KeptCatalog*> CatalogOf(const Invocation& call);
+// The one whose number is the first argument, or null.
+Result<const NamedRelation*> RelationArgument(const Invocation& call);
 
 template <bool kAnswer>
 Result<Value> Always(const Invocation& /*call*/) {

@@ -66,34 +66,42 @@ Result<Value> RefuseSessionLock(const Invocation& /*call*/) {
   return Unsupported("an advisory lock that outlasts its transaction");
 }
 
-Result<NamedRelation> SequenceArgument(const Invocation& call) {
-  const Oid oid = OidArgument(call, 0);
-  WINNOW_ASSIGN(std::optional<NamedRelation> relation, FindRelation(ContextOf(call), oid));
-  if (!relation) return Raise("42P01", "could not open relation with OID {}", oid);
-  if (relation->kind == NamedRelation::Kind::kSequence) return std::move(*relation);
+Result<const SequenceDefinition*> SequenceArgument(const Invocation& call) {
+  WINNOW_ASSIGN(const NamedRelation* relation, RelationArgument(call));
+  if (relation == nullptr) {
+    return Raise("42P01", "could not open relation with OID {}", call.integer(0));
+  }
+  if (relation->kind == NamedRelation::Kind::kSequence) return &relation->sequence();
   return Raise("42809", "cannot open relation \"{}\"", relation->name());
 }
 
+Result<const SequenceDefinition*> SequenceToChange(const Invocation& call,
+                                                   std::string_view function) {
+  WINNOW_ASSIGN(const std::string is_read_only, ContextOf(call).Setting("transaction_read_only"));
+  if (is_read_only != "on") return SequenceArgument(call);
+  return Raise("25006", "cannot execute {}() in a read-only transaction", function);
+}
+
 Result<Value> AdvanceSequence(const Invocation& call) {
-  WINNOW_ASSIGN(const NamedRelation relation, SequenceArgument(call));
-  WINNOW_ASSIGN(const std::int64_t value, NextValue(ContextOf(call), relation.sequence()));
+  WINNOW_ASSIGN(const SequenceDefinition* sequence, SequenceToChange(call, "nextval"));
+  WINNOW_ASSIGN(const std::int64_t value, NextValue(ContextOf(call), *sequence));
   return Value::Int(value);
 }
 
 Result<Value> MoveSequence(const Invocation& call) {
-  WINNOW_ASSIGN(const NamedRelation relation, SequenceArgument(call));
+  WINNOW_ASSIGN(const SequenceDefinition* sequence, SequenceToChange(call, "setval"));
   const bool is_called = call.size() == 2 || call.integer(2) != 0;
-  WINNOW_TRY(SetValue(ContextOf(call), relation.sequence(), {call.integer(1), is_called}));
+  WINNOW_TRY(SetValue(ContextOf(call), *sequence, {call.integer(1), is_called}));
   return Value::Int(call.integer(1));
 }
 
 Result<Value> CurrentOfSequence(const Invocation& call) {
-  WINNOW_ASSIGN(const NamedRelation relation, SequenceArgument(call));
+  WINNOW_ASSIGN(const SequenceDefinition* sequence, SequenceArgument(call));
   const auto& values = ContextOf(call).current_values();
-  const auto found = values.find(relation.sequence().stored_name());
+  const auto found = values.find(sequence->stored_name());
   if (found != values.end()) return Value::Int(found->second);
   return Raise("55000", "currval of sequence \"{}\" is not yet defined in this session",
-               relation.name());
+               sequence->name);
 }
 
 Result<Value> LastOfAnySequence(const Invocation& call) {

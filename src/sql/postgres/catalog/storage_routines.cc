@@ -15,11 +15,9 @@ Value SizeValue(std::uint64_t size) { return Value::Int(static_cast<std::int64_t
 
 template <bool kCountsItself, bool kCountsIndexes>
 Result<Value> BytesOfRelation(const Invocation& call) {
-  const Context& context = ContextOf(call);
-  WINNOW_ASSIGN(const std::optional<NamedRelation> relation,
-                FindRelation(context, OidArgument(call, 0)));
-  if (!relation) return Value();
-  const RelationSize size = SizeOf(context, *relation);
+  WINNOW_ASSIGN(const NamedRelation* relation, RelationArgument(call));
+  if (relation == nullptr) return Value();
+  const RelationSize size = SizeOf(ContextOf(call), *relation);
   return SizeValue((kCountsItself ? size.bytes : 0) + (kCountsIndexes ? size.index_bytes : 0));
 }
 
