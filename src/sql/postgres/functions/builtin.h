@@ -29,6 +29,7 @@ Family JsonBuildingRoutines();
 Family JsonEditingRoutines();
 Family JsonPathRoutines();
 Family JsonReadingRoutines();
+Family LikeRoutines();
 Family MissingRoutines();
 Family NumericRoutines();
 Family PatternRoutines();
@@ -41,12 +42,12 @@ Family TimeRoutines();
 Family VectorRoutines();
 
 inline constexpr std::array kFamilies = {
-    AggregateRoutines,    ArrayRoutines,       BitRoutines,         ComparisonRoutines,
-    EncodingRoutines,     FloatRoutines,       IntegerRoutines,     JsonBuildingRoutines,
-    JsonEditingRoutines,  JsonPathRoutines,    JsonReadingRoutines, MissingRoutines,
-    NumericRoutines,      PatternRoutines,     SeriesRoutines,      StringRoutines,
-    TextMatchingRoutines, TextParsingRoutines, TimeFieldRoutines,   TimeRoutines,
-    VectorRoutines};
+    AggregateRoutines,   ArrayRoutines,        BitRoutines,         ComparisonRoutines,
+    EncodingRoutines,    FloatRoutines,        IntegerRoutines,     JsonBuildingRoutines,
+    JsonEditingRoutines, JsonPathRoutines,     JsonReadingRoutines, LikeRoutines,
+    MissingRoutines,     NumericRoutines,      PatternRoutines,     SeriesRoutines,
+    StringRoutines,      TextMatchingRoutines, TextParsingRoutines, TimeFieldRoutines,
+    TimeRoutines,        VectorRoutines};
 
 // Whether PostgreSQL has a function of this name that we lack, or one with more parameters.
 bool IsMissingFunction(std::string_view name);

@@ -32,11 +32,12 @@ bool IsMissingFunction(std::string_view name) {
       " jsonb_populate_recordset jsonb_set_lax jsonb_to_record jsonb_to_recordset"
       " jsonb_to_tsvector justify_days justify_hours justify_interval make_interval"
       " make_timestamptz min_scale mode normalize overlaps parse_ident percentile_cont"
-      " percentile_disc querytree regexp_count regexp_instr regexp_replace regexp_substr"
-      " regr_intercept regr_slope row_to_json set_bit set_byte setseed setweight sha224 sha256"
-      " sha384 sha512 timeofday to_ascii to_char to_date to_number to_timestamp ts_debug"
-      " ts_delete ts_filter ts_headline ts_lexize ts_parse ts_rewrite ts_stat unistr"
-      " width_bucket xmlagg ";
+      " percentile_disc pg_cancel_backend pg_current_xact_id pg_notify pg_sleep pg_sleep_for"
+      " pg_sleep_until pg_terminate_backend querytree regexp_count regexp_instr regexp_replace"
+      " regexp_substr regr_intercept regr_slope row_to_json set_bit set_byte setseed setweight"
+      " sha224 sha256 sha384 sha512 timeofday to_ascii to_char to_date to_number to_timestamp"
+      " ts_debug ts_delete ts_filter ts_headline ts_lexize ts_parse ts_rewrite ts_stat"
+      " txid_current unistr width_bucket xmlagg ";
   return kMissing.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 

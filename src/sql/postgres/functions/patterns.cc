@@ -1,4 +1,4 @@
-// LIKE, SIMILAR TO and regular expressions. All are run by RE2, in time linear in the text.
+// Regular expressions, which RE2 runs in time linear in the text.
 #include "sql/postgres/functions/patterns.h"
 
 #include <re2/re2.h>
@@ -14,27 +14,11 @@ namespace winnow::pg::builtin {
 namespace {
 
 constexpr std::size_t kPatternBytesMax = std::size_t{32} << 10;
-// Beside those that regexp_like() takes, it says that the pattern is LIKE's.
-constexpr char kLikeFlag = '\0';
+// Bytes of text times instructions of the pattern. It bounds one match, which cannot be stopped.
+constexpr std::size_t kMatchStepsMax = std::size_t{1} << 29;
 
 re2::StringPiece PieceOf(std::string_view text) {
   return {text.empty() ? "" : text.data(), text.size()};
-}
-
-Result<std::string> RegexOfLike(std::string_view like) {
-  std::string regex = "\\A";
-  for (std::size_t i = 0; i < like.size(); ++i) {
-    if (like[i] == '%' || like[i] == '_') {
-      regex += like[i] == '%' ? ".*" : ".";
-      continue;
-    }
-    if (like[i] == '\\') ++i;
-    if (i == like.size()) {
-      return Raise("22025", "LIKE pattern must not end with escape character");
-    }
-    regex += RE2::QuoteMeta(PieceOf(like.substr(i, 1)));
-  }
-  return regex + "\\z";
 }
 
 // Empty if RE2 spells it alike.
@@ -120,13 +104,12 @@ Result<std::unique_ptr<RE2>> CompilePattern(std::string_view pattern, std::strin
       is_literal = true;
     } else if (flag == 'x' || flag == 'b' || flag == 'e') {
       return Unsupported(fmt::format("regular expression option \"{}\"", flag));
-    } else if (flag != 'g' && flag != 't' && flag != kLikeFlag) {
+    } else if (flag != 'g' && flag != 't') {
       return Raise("22023", "invalid regular expression option: \"{}\"", flag > 0 ? flag : '?');
     }
   }
-  WINNOW_ASSIGN(const std::string regex, flags.starts_with(kLikeFlag) ? RegexOfLike(pattern)
-                                         : is_literal ? RE2::QuoteMeta(PieceOf(pattern))
-                                                      : RespellRegex(pattern));
+  WINNOW_ASSIGN(const std::string regex,
+                is_literal ? RE2::QuoteMeta(PieceOf(pattern)) : RespellRegex(pattern));
   const auto has = [&](std::string_view lazy) { return regex.find(lazy) != std::string::npos; };
   options.set_longest_match(!has("*?") && !has("+?") && !has("??") && !has("}?"));
   auto compiled = std::make_unique<RE2>((is_multiline ? "(?m)" : "") + regex, options);
@@ -135,8 +118,8 @@ Result<std::unique_ptr<RE2>> CompilePattern(std::string_view pattern, std::strin
 }
 
 // The last pattern of a call site.
-Result<const RE2*> CachedPattern(std::string_view pattern, std::string_view flags,
-                                 Scratch& scratch) {
+Result<const RE2*> PatternFor(std::string_view text, std::string_view pattern,
+                              std::string_view flags, Scratch& scratch) {
   struct Cached {
     std::string pattern;
     std::string flags;
@@ -148,7 +131,9 @@ Result<const RE2*> CachedPattern(std::string_view pattern, std::string_view flag
     cached.pattern = pattern;
     cached.flags = flags;
   }
-  return cached.compiled.get();
+  const std::size_t bytes_max = kMatchStepsMax / std::max(cached.compiled->ProgramSize(), 1);
+  if (text.size() <= bytes_max) return cached.compiled.get();
+  return Raise("54000", "the text passes this pattern's limit of {} bytes", WithCommas(bytes_max));
 }
 
 // Goes through the matches of argument 1 in argument 0.
@@ -160,7 +145,7 @@ class RegexMatches {
     if (is_global && !may_be_global) {
       return Raise("22023", "this function does not support the \"global\" option");
     }
-    WINNOW_ASSIGN(const RE2* regex, CachedPattern(in.bytes(1), flags, in.scratch));
+    WINNOW_ASSIGN(const RE2* regex, PatternFor(in.bytes(0), in.bytes(1), flags, in.scratch));
     return RegexMatches(*regex, in.bytes(0), is_global);
   }
 
@@ -278,59 +263,7 @@ Out RegexSplit(In in) {
   return array.Finish();
 }
 
-// Calls visit(character, is_escaped) for each of a pattern. The escape is argument 1.
-template <class Visit>
-Result<void> ForEachEscaped(In in, Visit visit) {
-  const std::string_view pattern = in.bytes(0);
-  const std::string_view escape = in.size() > 1 ? in.bytes(1) : "\\";
-  if (CountCharacters(escape) > 1) return Raise("22025", "invalid escape string");
-  bool is_escaped = false;
-  for (std::size_t at = 0; at < pattern.size();) {
-    const std::size_t begin = at;
-    TakeCharacter(pattern, at);
-    const std::string_view character = pattern.substr(begin, at - begin);
-    if (is_escaped || character != escape) visit(character, is_escaped);
-    is_escaped = !is_escaped && character == escape;
-  }
-  if (is_escaped) return Raise("22025", "LIKE pattern must not end with escape character");
-  return {};
-}
-
-Out LikeEscape(In in) {
-  std::string like;
-  WINNOW_TRY(ForEachEscaped(in, [&](std::string_view character, bool is_escaped) {
-    like.append(is_escaped || character == "\\" ? "\\" : "").append(character);
-  }));
-  return CheckedText(std::move(like));
-}
-
-Out SimilarToEscape(In in) {
-  std::string regex = "^(?:";
-  bool is_in_brackets = false;
-  WINNOW_TRY(ForEachEscaped(in, [&](std::string_view character, bool is_escaped) {
-    const char mark = character[0];
-    if (is_escaped || mark == '\\') {
-      regex.append("\\").append(character);
-    } else if (is_in_brackets || mark == '[') {
-      regex += character;
-      is_in_brackets = mark != ']';
-    } else {
-      if (mark == '.' || mark == '^' || mark == '$') regex += '\\';
-      regex += mark == '%' ? ".*" : mark == '_' ? "." : mark == '(' ? "(?:" : character;
-    }
-  }));
-  return CheckedText(regex + ")$");
-}
-
 constexpr auto kPatternRoutines = std::to_array<Routine>({
-    {"~~", "text text -> bool", TestPattern<true, kLikeFlag>},
-    {"~~", "bpchar text -> bool", TestPattern<true, kLikeFlag>},
-    {"!~~", "text text -> bool", TestPattern<false, kLikeFlag>},
-    {"!~~", "bpchar text -> bool", TestPattern<false, kLikeFlag>},
-    {"~~*", "text text -> bool", TestPattern<true, kLikeFlag, 'i'>},
-    {"~~*", "bpchar text -> bool", TestPattern<true, kLikeFlag, 'i'>},
-    {"!~~*", "text text -> bool", TestPattern<false, kLikeFlag, 'i'>},
-    {"!~~*", "bpchar text -> bool", TestPattern<false, kLikeFlag, 'i'>},
     {"~", "text text -> bool", TestPattern<true>},
     {"!~", "text text -> bool", TestPattern<false>},
     {"~*", "text text -> bool", TestPattern<true, 'i'>},
@@ -350,16 +283,13 @@ constexpr auto kPatternRoutines = std::to_array<Routine>({
     {"regexp_split_to_array", "text text text -> text[]", RegexSplit},
     {"regexp_split_to_table", "text text -> text", AsTable<RegexSplit>},
     {"regexp_split_to_table", "text text text -> text", AsTable<RegexSplit>},
-    {"like_escape", "text text -> text", LikeEscape},
-    {"similar_to_escape", "text -> text", SimilarToEscape},
-    {"similar_to_escape", "text text -> text", SimilarToEscape},
 });
 
 }  // namespace
 
 Result<bool> MatchesRegex(std::string_view text, std::string_view pattern, std::string_view flags,
                           Scratch& scratch) {
-  WINNOW_ASSIGN(const RE2* regex, CachedPattern(pattern, flags, scratch));
+  WINNOW_ASSIGN(const RE2* regex, PatternFor(text, pattern, flags, scratch));
   return RE2::PartialMatch(PieceOf(text), *regex);
 }
 
