@@ -45,6 +45,7 @@ struct IntervalAmount {
   int sign = 1;
   std::int64_t whole = 0;
   double fraction = 0;
+  bool has_point = false;
 };
 
 class IntervalParser {
@@ -75,8 +76,9 @@ class IntervalParser {
     IntervalAmount amount = {TakeSign(rest_) ? -1 : 1};
     SkipSpaces(rest_);
     const std::string_view whole = TakeWhile(rest_, IsDigit);
+    amount.has_point = Take(rest_, '.');
     const std::string_view fraction =
-        Take(rest_, '.') ? TakeWhile(rest_, IsDigit).substr(0, 15) : "";
+        amount.has_point ? TakeWhile(rest_, IsDigit).substr(0, 15) : "";
     if (whole.empty() && fraction.empty()) return std::nullopt;
     if (whole.size() > 18) is_out_of_range_ = true;
     amount.whole = SaturatedNumber(whole);
@@ -111,7 +113,7 @@ class IntervalParser {
     if (!second || !third || second->sign < 0 || third->sign < 0) return false;
     if (second->whole > 59 || third->whole > 60) is_out_of_range_ = true;
     second->sign = third->sign = first.sign;
-    if (!has_third && second->fraction != 0) return Add(first, "min") && Add(*second, "s");
+    if (!has_third && second->has_point) return Add(first, "min") && Add(*second, "s");
     return Add(first, "h") && Add(*second, "min") && Add(*third, "s");
   }
 
