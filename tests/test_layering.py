@@ -27,7 +27,7 @@ CONFINED = {
     "zlib.h": {"cli/input_stream.cc"},
     "xxhash.h": {"base/bytes.cc"},
     "immintrin.h": {"vector/kernels_x86.h", "column/kernels_avx2.cc"},
-    "emmintrin.h": {"sql/number_list.cc"},
+    "emmintrin.h": {"expr/quick_float.h"},
     "arm_neon.h": {"vector/kernels_neon.cc"},
     "fcntl.h": {
         "io/posix_file_system.cc",

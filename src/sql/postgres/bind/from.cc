@@ -45,7 +45,12 @@ Result<Relation> BindNamedItem(Scope& scope, const FromItem& item) {
     WINNOW_TRY(scope.AddRange(std::move(range), item.column_aliases));
     return Relation{plan::VirtualScan{table, first}};
   }
-  WINNOW_ASSIGN(SharedDefinition table, OpenTable(binder, name));
+  Result<SharedDefinition> found = OpenTable(binder, name);
+  if (!found && (name.schema == "pg_catalog" || name.schema == "information_schema" ||
+                 (name.schema.empty() && name.name.starts_with("pg_")))) {
+    return At(name.begin, Unsupported("the catalog " + name.name).value());
+  }
+  WINNOW_ASSIGN(SharedDefinition table, std::move(found));
   binder.NewSlots(*table);
   WINNOW_TRY(scope.AddRange(RangeOfTable(*table, item.alias, first), item.column_aliases));
   return Relation{plan::Scan{std::move(table), first, {}, item.alias}};

@@ -7,14 +7,17 @@
 #include <optional>
 
 #include "expr/format.h"
+#include "expr/quick_float.h"
 #include "sql/postgres/types/formats.h"
-#include "sql/postgres/types/quick_float.h"
 #include "sql/postgres/types/scalars.h"
 #include "sql/postgres/types/scanning.h"
 #include "sql/postgres/types/vectors.h"
 
 namespace winnow::pg::codec {
 namespace {
+
+using quick_float::kQuickBytesMax;
+using quick_float::ReadFloatQuickly;
 
 constexpr float kHalfToFloatScale = 0x1p112F;  // Between the biases of their exponents.
 

@@ -10,13 +10,13 @@
 #include <emmintrin.h>
 #endif
 
-#include "sql/postgres/types/scanning.h"
+namespace winnow::quick_float {
 
-namespace winnow::pg::codec {
+constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
+// With these two, every quick result is 0 or a normal float.
 inline constexpr int kWholeDigitsMax = 15;
-inline constexpr int kExponentMax =
-    20;  // With these two, every quick result is 0 or a normal float.
+inline constexpr int kExponentMax = 20;
 inline constexpr std::size_t kFractionDigitsKept = 16;
 inline constexpr std::size_t kFractionDigitsSeen = 24;
 // A comma, a space, a sign, the whole digits, a point, the fraction, an exponent and its follower.
@@ -148,4 +148,4 @@ inline Fraction ReadFraction(const char* at) {
   return at;
 }
 
-}  // namespace winnow::pg::codec
+}  // namespace winnow::quick_float
