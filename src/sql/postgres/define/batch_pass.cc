@@ -11,9 +11,10 @@ Result<Job::Need> BatchPass::Advance(RowBatch& /*rows*/) {
   if (std::exchange(has_written_, false) && context_.transaction().should_spill()) {
     return Need::kWait;
   }
-  if (!has_more_) return Need::kNothing;
+  if (has_ended_) return Need::kNothing;
   WINNOW_TRY(context_.for_queries().stop.Check());
-  WINNOW_ASSIGN(has_more_, ReadBatch());
+  WINNOW_ASSIGN(const bool more, ReadBatch());
+  has_ended_ = !more;
   has_written_ = true;
   return Need::kWrite;
 }

@@ -28,7 +28,7 @@ class BatchPass : public Job {
   Context& context_;
 
  private:
-  bool has_more_ = true;
+  bool has_ended_ = false;
   bool has_written_ = false;
 };
 

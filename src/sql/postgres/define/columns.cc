@@ -9,6 +9,7 @@
 #include "sql/postgres/define/indexes.h"
 #include "sql/postgres/define/names.h"
 #include "sql/postgres/define/sequence_options.h"
+#include "sql/postgres/define/session_literals.h"
 #include "sql/postgres/functions/resolve.h"
 #include "sql/postgres/run/row_evaluator.h"
 #include "sql/postgres/syntax/parser.h"
@@ -130,16 +131,16 @@ Result<void> CheckReferencesKeep(Edit& edit, const Draft& draft, std::size_t col
 
 Result<void> CheckConvertible(Edit& edit, const Definition& table, const ColumnDefinition& column,
                               SqlType type, const Node* conversion) {
+  const bool casts =
+      column.type == type || FindCast(column.type, type, CastContext::kAssignment) != nullptr;
   if (conversion != nullptr) {
     WINNOW_TRY(
         BindOverRow(*conversion, table, type, edit.context(), RowClause::kUsing, column.name));
-  } else if (column.type != type &&
-             FindCast(column.type, type, CastContext::kAssignment) == nullptr) {
+  } else if (!casts) {
     return Raise("42804", "column \"{}\" cannot be cast automatically to type {}", column.name,
                  NameOf(type.unmodified()));
   }
-  if (!column.default_text.empty() && !column.defaults_to_sequence &&
-      !BindOverRow(column.default_text, table, type, edit.context(), RowClause::kDefault)) {
+  if (!casts && !column.default_text.empty()) {
     return Raise("42804", "default for column \"{}\" cannot be cast automatically to type {}",
                  column.name, NameOf(type.unmodified()));
   }
@@ -187,7 +188,8 @@ Result<void> AddColumns(Edit& edit, Draft& draft, std::span<const ColumnSyntax> 
   std::size_t position = draft.table.columns.size();
   for (const ColumnSyntax& written : columns) WINNOW_TRY(Declare(edit, draft, written));
   for (const ColumnSyntax& written : columns) {
-    const ColumnDefinition& column = draft.table.columns[position];
+    ColumnDefinition& column = draft.table.columns[position];
+    WINNOW_TRY(FixSessionLiterals(column.generated_text, draft.table, column.type, edit.context()));
     if (written.generated)
       WINNOW_TRY(CheckGenerated(edit, draft.table, column, *written.generated));
     if (written.default_value) {
@@ -205,7 +207,7 @@ Result<void> SetDefault(Edit& edit, Draft& draft, std::size_t column, const Node
                          changed.name));
   changed.default_text = value.kind == NodeKind::kNull ? "" : KeptText(value, edit.source());
   changed.defaults_to_sequence = false;
-  return {};
+  return FixSessionLiterals(changed.default_text, draft.table, changed.type, edit.context());
 }
 
 Result<void> SetStorage(ColumnDefinition& column, std::string_view storage) {

@@ -6,6 +6,7 @@
 #include "sql/postgres/define/expression_text.h"
 #include "sql/postgres/define/indexes.h"
 #include "sql/postgres/define/names.h"
+#include "sql/postgres/define/session_literals.h"
 #include "sql/postgres/functions/resolve.h"
 #include "sql/postgres/syntax/parser.h"
 
@@ -33,13 +34,15 @@ Result<void> AddCheck(Edit& edit, Draft& draft, const ConstraintSyntax& written)
   if (draft.before == nullptr && draft.table.FindConstraint(written.name) != nullptr) {
     return Raise("42710", "check constraint \"{}\" already exists", written.name);
   }
+  std::string text = KeptText(*written.check, edit.source());
+  WINNOW_TRY(FixSessionLiterals(text, draft.table, {TypeId::kBool}, edit.context()));
   std::vector<std::string> named;
   if (bound.columns.size() == 1) named.push_back(draft.table.columns[bound.columns[0]].name);
   return Record(edit, draft.table,
                 {.kind = ConstraintKind::kCheck,
                  .name = written.name,
                  .columns = bound.columns,
-                 .check_text = KeptText(*written.check, edit.source())},
+                 .check_text = std::move(text)},
                 named, "check");
 }
 
@@ -127,7 +130,9 @@ Result<void> CheckComparable(const ConstraintDefinition& foreign_key, const Colu
   if (HaveSameKeys(own.type, parents.type)) return {};
   const std::string types =
       fmt::format("{} and {}", NameOf(own.type.unmodified()), NameOf(parents.type.unmodified()));
-  if (FindCast(own.type, parents.type, CastContext::kImplicit) != nullptr) {
+  const bool are_times = InfoOf(own.type.id).category == 'D';
+  if (FindCast(own.type, parents.type,
+               are_times ? CastContext::kAssignment : CastContext::kImplicit) != nullptr) {
     return Unsupported("a foreign key between the types " + types);
   }
   return Raise(

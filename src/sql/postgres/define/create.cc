@@ -20,7 +20,7 @@ Result<Draft*> StartTable(Edit& edit, const QualifiedName& name, bool may_exist,
   WINNOW_ASSIGN(std::string schema, LockSchemaForNew(edit, name.schema));
   WINNOW_ASSIGN(bool is_free, ReserveName(edit, schema, name.name));
   if (is_free) {
-    // This sees a table whose commit it has just waited for, which readers may not see yet.
+    // This sees a table that has just been committed, which readers may not see yet.
     const Result<Table> newest = edit.transaction().OpenForWriting(StoredName(schema, name.name));
     if (!newest && newest.error().code != ErrorCode::kNotFound) return Fail(newest.error());
     is_free = !newest;

@@ -36,21 +36,40 @@ class DefiningJob final : public Job {
       rows_written_ += passes_.front()->rows_written();
       passes_.pop_front();
     }
+    if (std::exchange(has_tried_, false)) return Need::kWait;
     return next_ < steps_.size() ? Need::kWrite : Need::kNothing;
   }
 
   Result<void> Write() override {
     if (!passes_.empty()) return passes_.front()->Write();
-    define::Edit edit(context_, *statement_->source);
-    WINNOW_TRY(steps_[next_](edit));
-    WINNOW_ASSIGN(written_, edit.Save());
+    if (std::exchange(has_tried_, true)) return TakeLocks();
+    WINNOW_ASSIGN(written_, TryStep());
     return {};
   }
 
-  void Wait(const Done& done) override { passes_.front()->Wait(done); }
+  void Wait(const Done& done) override {
+    passes_.empty() ? context_.transaction().PrepareToRead(done) : passes_.front()->Wait(done);
+  }
   [[nodiscard]] std::uint64_t rows_written() const override { return rows_written_; }
 
  private:
+  Result<define::Sequel> TryStep() {
+    define::Edit edit(context_, *statement_->source);
+    WINNOW_TRY(steps_[next_](edit));
+    return edit.Save();
+  }
+
+  // For a step that has waited for a lock. Names are looked up as readers see them, which may be
+  // without the commit that it waited for, so it is tried again once that has been published.
+  Result<void> TakeLocks() {
+    Transaction& transaction = context_.transaction();
+    const std::size_t mark = transaction.Mark();
+    const Result<define::Sequel> tried = TryStep();
+    if (!tried && transaction.met_lock()) return Fail(tried.error());
+    transaction.RollBackTo(mark);
+    return {};
+  }
+
   void TakeSequel() {
     for (Error& notice : written_->notices) context_.Notify("NOTICE", std::move(notice));
     for (const std::string& table : written_->optimized) {
@@ -60,6 +79,7 @@ class DefiningJob final : public Job {
     }
     passes_ = std::move(written_->passes);
     written_.reset();
+    has_tried_ = false;
     ++next_;
   }
 
@@ -67,6 +87,7 @@ class DefiningJob final : public Job {
   const std::vector<DefiningStep> steps_;
   Context& context_;
   std::size_t next_ = 0;
+  bool has_tried_ = false;
   std::optional<define::Sequel> written_;  // Of step next_.
   std::list<std::unique_ptr<Job>> passes_;
   std::uint64_t rows_written_ = 0;

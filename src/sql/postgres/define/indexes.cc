@@ -6,6 +6,7 @@
 #include "sql/postgres/define/expression_text.h"
 #include "sql/postgres/define/index_methods.h"
 #include "sql/postgres/define/names.h"
+#include "sql/postgres/define/session_literals.h"
 #include "sql/postgres/define/storage_options.h"
 #include "sql/postgres/syntax/parser.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 // Gives what the key adds to the index's default name.
 Result<std::string> BindKey(Edit& edit, const Definition& table, IndexKey& key) {
+  WINNOW_TRY(FixSessionLiterals(key.expression, table, {}, edit.context()));
   WINNOW_ASSIGN(
       const BoundTerm bound,
       WithoutPosition(BindOverRow(key.expression, table, {}, edit.context(), RowClause::kIndex)));
@@ -32,6 +34,7 @@ Result<std::string> BindKey(Edit& edit, const Definition& table, IndexKey& key) 
 Result<std::vector<std::string>> BindIndex(Edit& edit, const Definition& table,
                                            IndexDefinition& index) {
   if (!index.predicate.empty()) {
+    WINNOW_TRY(FixSessionLiterals(index.predicate, table, {TypeId::kBool}, edit.context()));
     WINNOW_ASSIGN(const BoundTerm bound,
                   WithoutPosition(BindOverRow(index.predicate, table, {TypeId::kBool},
                                               edit.context(), RowClause::kPredicate)));

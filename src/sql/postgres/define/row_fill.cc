@@ -46,12 +46,15 @@ class RowFill final : public BatchPass {
       WINNOW_ASSIGN(key_tables.emplace_back(),
                     context_.transaction().OpenForWriting(unique.index->key_table()));
     }
-    for (const Pending& row : pending_) {
+    // Rows may be large, so it stops when the transaction should spill.
+    for (written_ = 0; written_ < pending_.size();) {
+      const Pending& row = pending_[written_++];
       WINNOW_ASSIGN(const Value key, WriteRow(row));
       for (std::size_t i = 0; i < uniques_.size(); ++i) {
         if (row.entries[i].empty()) continue;
         WINNOW_TRY(Enter(*uniques_[i].index, key_tables[i], row.entries[i], key));
       }
+      if (context_.transaction().should_spill()) break;
     }
     return {};
   }
@@ -149,9 +152,11 @@ class RowFill final : public BatchPass {
   }
 
   Result<bool> ReadBatch() override {
+    pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(written_));
+    if (!pending_.empty()) return true;
+    if (!has_more_) return false;
     std::vector<Row> rows;
-    WINNOW_ASSIGN(const bool more, scan_->Next(rows));
-    pending_.clear();
+    WINNOW_ASSIGN(has_more_, scan_->Next(rows));
     for (Row& old : rows) {
       Pending& pending = pending_.emplace_back(Pending{old.back()});
       WINNOW_ASSIGN(Row row, NewRow(std::move(old)));
@@ -161,7 +166,7 @@ class RowFill final : public BatchPass {
       }
       WINNOW_ASSIGN(pending.assignments, AssignmentsOf(std::move(row)));
     }
-    return more;
+    return true;
   }
 
   Result<Row> NewRow(Row old) {
@@ -298,7 +303,9 @@ class RowFill final : public BatchPass {
   std::vector<Check> checks_;
   std::vector<Unique> uniques_;
   std::optional<ColumnScan> scan_;
+  bool has_more_ = true;
   std::vector<Pending> pending_;
+  std::size_t written_ = 0;  // Of those.
 };
 
 }  // namespace
