@@ -25,7 +25,7 @@ struct Diagnosis;
 
 struct Error {
   ErrorCode code;
-  std::string message;  // One line.
+  std::string message;                              // One line.
   std::shared_ptr<const Diagnosis> diagnosis = {};  // For winnow's own doors. Mostly null.
 };
 

@@ -19,44 +19,44 @@ inline constexpr std::size_t kNameBytesMax = 63;
 
 // The numbers are stored. Each comment gives the engine's type, and what a value of it holds.
 enum class TypeId : std::uint8_t {
-  kUnknown,       // kString: a literal or parameter whose type is still open.
-  kBool,          // kBool.
-  kInt2,          // kInt.
-  kInt4,          // kInt.
-  kInt8,          // kInt.
-  kFloat4,        // kFloat.
-  kFloat8,        // kDouble.
-  kNumeric,       // kString: as it prints, with its scale.
-  kText,          // kString: UTF-8 with no zero byte, as are the next three.
-  kVarchar,       // kString.
-  kBpchar,        // kString: padded.
-  kName,          // kString.
-  kChar,          // kString: "char", of one byte or none.
-  kBytea,         // kString: the bytes.
-  kUuid,          // kString: as it prints.
-  kJson,          // kJson.
-  kJsonb,         // kJson: keys distinct and in jsonb's order, and scalars in one spelling.
-  kJsonpath,      // kString: as it was written.
-  kDate,          // kInt: days since 1970.
-  kTime,          // kInt: microseconds since midnight.
-  kTimestamp,     // kInt: microseconds since 1970.
-  kTimestampTz,   // kInt: likewise, in UTC.
-  kInterval,      // kString: see types/datetime.h.
-  kBit,           // kString: see types/vectors.h, as for kVarbit and kSparsevec.
-  kVarbit,        // kString.
-  kVector,        // kVector.
-  kHalfvec,       // kVector: floats that a half holds exactly.
-  kSparsevec,     // kString.
-  kTsvector,      // kString: see types/text_search.h, as for kTsquery.
-  kTsquery,       // kString.
-  kOid,           // kInt, as are the next five.
-  kRegclass,      // Their names come from Environment.
+  kUnknown,      // kString: a literal or parameter whose type is still open.
+  kBool,         // kBool.
+  kInt2,         // kInt.
+  kInt4,         // kInt.
+  kInt8,         // kInt.
+  kFloat4,       // kFloat.
+  kFloat8,       // kDouble.
+  kNumeric,      // kString: as it prints, with its scale.
+  kText,         // kString: UTF-8 with no zero byte, as are the next three.
+  kVarchar,      // kString.
+  kBpchar,       // kString: padded.
+  kName,         // kString.
+  kChar,         // kString: "char", of one byte or none.
+  kBytea,        // kString: the bytes.
+  kUuid,         // kString: as it prints.
+  kJson,         // kJson.
+  kJsonb,        // kJson: keys distinct and in jsonb's order, and scalars in one spelling.
+  kJsonpath,     // kString: as it was written.
+  kDate,         // kInt: days since 1970.
+  kTime,         // kInt: microseconds since midnight.
+  kTimestamp,    // kInt: microseconds since 1970.
+  kTimestampTz,  // kInt: likewise, in UTC.
+  kInterval,     // kString: see types/datetime.h.
+  kBit,          // kString: see types/vectors.h, as for kVarbit and kSparsevec.
+  kVarbit,       // kString.
+  kVector,       // kVector.
+  kHalfvec,      // kVector: floats that a half holds exactly.
+  kSparsevec,    // kString.
+  kTsvector,     // kString: see types/text_search.h, as for kTsquery.
+  kTsquery,      // kString.
+  kOid,          // kInt, as are the next five.
+  kRegclass,     // Their names come from Environment.
   kRegtype,
   kRegproc,
   kRegnamespace,
   kRegconfig,
-  kInt2Vector,    // kString: as an array of int2, which starts at 0.
-  kVoid,          // kString: empty.
+  kInt2Vector,  // kString: as an array of int2, which starts at 0.
+  kVoid,        // kString: empty.
 };
 
 struct SqlType {
