@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -206,7 +207,7 @@ def _filter(figure: str, form: str, one: Results) -> str:
 
 
 def tabulate(results: Results) -> str:
-    cells = {
+    cells: dict[str, Callable[[Results], str]] = {
         "Queries a second at recall 0.95": partial(_rates, 0),
         "At recall 0.99": partial(_rates, 1),
         "The server's CPU for a query at 0.95, microseconds": _cpu,

@@ -8,14 +8,14 @@ namespace {
 
 constexpr std::size_t kWarningsMax = 64;
 
-const Table& DefinitionIn(const Table& table) { return table; }
-const Table& DefinitionIn(const TableView& table) { return table.definition; }
+bool IsHiddenTable(const Table& table) { return pg::IsHidden(table); }
+bool IsHiddenTable(const TableView& table) { return pg::IsHidden(table.definition); }
 
 // Nearly always the name is spelled as it is stored, and then the tables need not be listed.
 template <class Open>
 auto OpenInAnyCase(const Context& context, std::string_view name, const Open& open) {
   auto opened = open(name);
-  if (opened && pg::IsHidden(DefinitionIn(*opened))) {
+  if (opened && IsHiddenTable(*opened)) {
     opened = Fail(ErrorCode::kNotFound, "there is no table {}", QuotedExcerpt(name));
   }
   if (opened || opened.error().code != ErrorCode::kNotFound) return opened;

@@ -17,6 +17,7 @@ constexpr milliseconds kPatienceMax(30'000);
 // How many jobs may run at once.
 constexpr std::size_t kFlushesMax = 2;
 constexpr std::size_t kBackgroundJobsMax = 2;
+constexpr std::size_t kOrderedJobsMax = 2;
 
 // While an order waits for its flushes, merges are left to it until there are this many segments.
 constexpr std::size_t kOrderedSegmentsMax = 20;
@@ -360,13 +361,19 @@ bool Maintenance::Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumber
   const bool shares =
       lane != Lane::kUrgent && tools_.runtime.clock.Elapsed() < agenda.hurried_until;
   const std::size_t threads = DivideUp(tools_.options.merge_threads, shares ? 2 : 1);
-  tools_.runtime.foreground.Post(tasks_.Guard([=, this] { Work(*job, lane, threads, order); }));
+  Task work = tasks_.Guard([=, this] { Work(*job, lane, threads, order); });
+  if (lane == Lane::kOrdered && running_[lane] > kOrderedJobsMax) {
+    ordered_next_.push_back(std::move(work));
+  } else {
+    tools_.runtime.foreground.Post(std::move(work));
+  }
   return true;
 }
 
 void Maintenance::Work(Job& job, Lane lane, std::size_t threads, const SharedOrder& order) {
   const Runtime& runtime = tools_.runtime;
-  const bool low = lane == Lane::kBackground || lane == Lane::kOrdered;
+  // A client may be waiting for what it ordered, so a busy machine must not starve that.
+  const bool low = lane == Lane::kBackground;
   (low ? runtime.background : runtime.steady).Post(tasks_.Guard([=, &job, this] {
     const Result<void> built = Guarded([&] { return job.Build(threads); });
     tools_.runtime.foreground.Post(tasks_.Guard([=, &job, this] {
@@ -405,6 +412,10 @@ void Maintenance::Finish(const Job& job, Lane lane, const SharedOrder& order,
     for (const std::uint64_t segment : job.segments()) agenda.busy.erase(segment);
     --agenda.jobs;
     --running_[lane];
+    if (lane == Lane::kOrdered && !ordered_next_.empty()) {
+      tools_.runtime.foreground.Post(std::move(ordered_next_.front()));
+      ordered_next_.pop_front();
+    }
     if (order) --order->jobs_left;
     const bool is_flush = job.kind() == Job::Kind::kFlush;
     if (is_flush) agenda.flushing = false;

@@ -7,7 +7,7 @@ namespace {
 
 // More than the jobs that may be installed at once, so that timers are on time.
 constexpr std::size_t kForegroundThreads = 8;
-constexpr std::size_t kSteadyThreads = 4;
+constexpr std::size_t kSteadyThreads = 6;  // Two each for flushes, urgent merges and orders.
 constexpr std::size_t kBackgroundThreads = 2;
 
 }  // namespace

@@ -31,9 +31,8 @@ class FilteredKnn : public testing::Test {
     }
     db_.world().background().held = true;
     Must(db_.Put(rows));
-    db_.Flush();
+    db_.Optimize();  // It must not need the threads that a busy machine starves.
     db_.world().background().held = false;
-    db_.Optimize();
     db_.Delete(deleted);
     table_ = db_.View();
   }
