@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <sys/resource.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -66,6 +67,11 @@ Server::Server(Settings settings, ServerLog& log)
 Server::~Server() = default;
 
 Result<void> Server::OpenStore() {
+  // Left to itself, the allocator lets each thread keep up to 64 MB that a query has freed, where
+  // neither the memory budget nor ReleaseFreeHeap() reaches it.
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);
+
   const Stopwatch watch;
   WINNOW_ASSIGN(store_, Store::Open(runtime_, settings_.data_dir, settings_.store));
   const auto is_listed = [](const Table& table) { return table->schema.keeper != Keeper::kSql; };
