@@ -1,7 +1,7 @@
 #include "server/server.h"
 
-#include <sys/resource.h>
 #include <malloc.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>

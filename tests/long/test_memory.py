@@ -34,6 +34,7 @@ def test_raw_vectors_need_not_fit_in_memory(winnow):
 def test_a_cold_search_reads_little_more_than_its_finalists(winnow):
     base = np.random.default_rng(1).standard_normal((20_000, 512), np.float32)
     winnow.ok("import", winnow.write("a.npy", base))
+    winnow.search(base[0])  # So that no page of the program itself is read, and counted.
     with open(winnow.folder / "db/000001.vectors") as column:
         os.posix_fadvise(column.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
