@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "cli/output.h"
-#include "server/server.h"
+#include "cli/own_folder.h"
 #include "sql/postgres/session.h"
 #include "sql/postgres/types/codec.h"
 #include "sql/postgres/types/errors.h"
@@ -32,17 +32,14 @@ Result<void> StartRows(std::span<const pg::OutputColumn> columns, TextRows& rows
 class PostgresLink final : public SqlLink {
  public:
   Result<void> Start(const std::string& data_dir) {
-    StoreOptions options;
-    WINNOW_ASSIGN(options.merge_threads, ResolveThreads(0));
-    WINNOW_ASSIGN(store_, Store::Open(runtime_, data_dir, options));
-    engine_ = std::make_unique<SqlEngine>(*store_, DefaultSqlOptions());
+    WINNOW_TRY(folder_.Open(data_dir));
     const auto wake = [this] {
       const std::scoped_lock lock(mutex_);
       is_woken_ = true;
       woken_.notify_one();
     };
-    WINNOW_ASSIGN(session_,
-                  pg::Session::Open(*engine_, {"localhost", "winnow", "winnow", {}, {}, wake}));
+    WINNOW_ASSIGN(session_, pg::Session::Open(folder_.engine(),
+                                              {"localhost", "winnow", "winnow", {}, {}, wake}));
     return {};
   }
 
@@ -63,10 +60,7 @@ class PostgresLink final : public SqlLink {
 
   Result<void> Close() override {
     session_.reset();
-    const Result<void> settled = engine_->Settle();
-    engine_.reset();
-    const Result<void> closed = store_->Close();
-    return closed ? settled : closed;
+    return folder_.Close();
   }
 
  private:
@@ -137,10 +131,7 @@ class PostgresLink final : public SqlLink {
   std::condition_variable woken_;
   bool is_woken_ = false;
 
-  SystemRuntime system_;
-  Runtime runtime_ = system_.get();
-  std::unique_ptr<Store> store_;
-  std::unique_ptr<SqlEngine> engine_;
+  OwnFolder folder_;
   std::unique_ptr<pg::Session> session_;
 };
 

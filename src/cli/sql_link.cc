@@ -3,6 +3,7 @@
 #include <future>
 #include <tuple>
 
+#include "cli/own_folder.h"
 #include "cli/postgres_link.h"
 #include "expr/format.h"
 #include "server/server.h"
@@ -41,11 +42,8 @@ Result<void> Drain(RowStream& stream, TextRows& rows) {
 class OwnLink final : public SqlLink {
  public:
   Result<void> Start(const std::string& data_dir) {
-    StoreOptions options;
-    WINNOW_ASSIGN(options.merge_threads, ResolveThreads(0));
-    WINNOW_ASSIGN(store_, Store::Open(runtime_, data_dir, options));
-    engine_ = std::make_unique<SqlEngine>(*store_, DefaultSqlOptions());
-    session_ = engine_->NewSession("localhost");
+    WINNOW_TRY(folder_.Open(data_dir));
+    session_ = folder_.engine().NewSession("localhost");
     return {};
   }
 
@@ -70,17 +68,11 @@ class OwnLink final : public SqlLink {
 
   Result<void> Close() override {
     session_.reset();
-    const Result<void> settled = engine_->Settle();
-    engine_.reset();
-    const Result<void> closed = store_->Close();
-    return closed ? settled : closed;
+    return folder_.Close();
   }
 
  private:
-  SystemRuntime system_;
-  Runtime runtime_ = system_.get();
-  std::unique_ptr<Store> store_;
-  std::unique_ptr<SqlEngine> engine_;
+  OwnFolder folder_;
   std::unique_ptr<Session> session_;
 };
 

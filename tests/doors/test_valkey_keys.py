@@ -1,5 +1,6 @@
 """The keyspace: against a real server, over restarts, and from many connections."""
 
+import contextlib
 import random
 import subprocess
 import time
@@ -7,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from resp import Refusal, Resp
+from resp import Refusal, Resp, encode
 from serving import wait_until
 
 
@@ -242,3 +243,24 @@ def test_threads_that_search_see_all_of_an_exec_or_none(server, kv):
             total, *found = kv("FT.SEARCH i *")
             assert total == 4 and all(fields == found[1] for fields in found[1::2])
         writing.result()
+
+
+def test_writes_that_the_throttle_puts_off_all_arrive(serve):
+    server = serve("--durability", "second", config="memory_limit = 16M")
+    db, rounds, rng = server.connect(), 0, random.Random(1)
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(Resp(server.valkey_port)) for _ in range(8)]
+        clients[0]("FT.CREATE notes SCHEMA body TEXT")
+
+        def is_throttled_often():
+            nonlocal rounds
+            for n, client in enumerate(clients):
+                body = rng.randbytes(8000).hex(" ", 4)
+                writes = (encode("HSET", f"{rounds}:{n}:{i}", "body", body) for i in range(50))
+                client.socket.sendall(b"".join(writes))
+            assert {client.read() for client in clients for _ in range(50)} == {1}
+            rounds += 1
+            return int(dict(db.rows("SHOW STATUS"))["throttled_commits"]) >= 5
+
+        wait_until(is_throttled_often)
+        assert clients[0]("DBSIZE") == rounds * 8 * 50
