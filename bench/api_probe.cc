@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "base/stopwatch.h"
@@ -21,6 +22,11 @@ struct Request {
   std::size_t passes = 0;
 };
 
+struct Work {
+  SearchWork search;
+  std::uint64_t bytes = 0;  // The public API does not report them.
+};
+
 class Probe {
  public:
   Probe(Database database, std::string table, TableView view, Queries queries)
@@ -37,6 +43,7 @@ class Probe {
   }
 
   Result<void> Serve(const Request& request) {
+    if (request.mode == "batch") return ServeBatch(request);
     while (searchers_.size() < request.threads) {
       WINNOW_ASSIGN(Searcher searcher, database_.NewSearcher(table_));
       searchers_.push_back(std::move(searcher));
@@ -44,7 +51,7 @@ class Probe {
     }
     const std::size_t k = request.options.k;
     std::vector<std::int64_t> ids(request.queries * k, -1);
-    std::vector<SearchWork> works(request.queries);
+    std::vector<Work> works(request.queries);
     ThreadPool pool(request.threads);
     const Stopwatch watch;
     for (std::size_t pass = 0; pass < request.passes; ++pass) {
@@ -57,29 +64,59 @@ class Probe {
     }
     const double seconds = watch.seconds();
     SearchWork total;
-    for (const SearchWork& work : works) total += work;
+    std::uint64_t bytes = 0;
+    for (const Work& work : works) {
+      total += work.search;
+      bytes += work.bytes;
+    }
     return PrintLine(
         R"({{"seconds": {}, "nodes_expanded": {}, "codes_scored": {}, "vectors_read": {}, )"
-        R"("ids": [{}]}})",
-        seconds, total.nodes_expanded, total.codes_scored, total.vectors_read, fmt::join(ids, ","));
+        R"("bytes": {}, "ids": [{}]}})",
+        seconds, total.nodes_expanded, total.codes_scored, total.vectors_read, bytes,
+        fmt::join(ids, ","));
   }
 
  private:
-  Result<SearchWork> Search(const Request& request, std::size_t q, std::size_t thread,
-                            std::int64_t* ids) {
-    if (request.mode == "scan") {
-      WINNOW_ASSIGN(const auto answer, plain_[thread]->Scan(queries_[q], request.options.k));
+  Result<Work> Search(const Request& request, std::size_t q, std::size_t thread,
+                      std::int64_t* ids) {
+    if (request.mode == "walk" || request.mode == "exact") {
+      WINNOW_ASSIGN(const auto answer, searchers_[thread].Search(queries_[q], request.options));
       for (const Neighbor& found : answer) *ids++ = found.id;
-      return plain_[thread]->work();
+      return Work{.search = searchers_[thread].work()};
     }
-    WINNOW_ASSIGN(const auto answer, searchers_[thread].Search(queries_[q], request.options));
+    NeighborSearch& plain = *plain_[thread];
+    WINNOW_ASSIGN(const auto answer, request.mode == "scan"
+                                         ? plain.Scan(queries_[q], request.options.k)
+                                         : plain.Search(queries_[q], request.options));
     for (const Neighbor& found : answer) *ids++ = found.id;
-    return searchers_[thread].work();
+    return Work{.search = plain.work(), .bytes = plain.reads().bytes};
+  }
+
+  Result<void> ServeBatch(const Request& request) {
+    if (request.queries != queries_.count()) {
+      return Fail(ErrorCode::kInvalidInput, "a batch is all {} queries", queries_.count());
+    }
+    const std::size_t k = request.options.k;
+    std::vector<std::int64_t> ids(request.queries * k, -1);
+    const auto take = [&](std::size_t q, std::span<const Answer> answers) -> Result<void> {
+      for (const Answer& answer : answers) {
+        std::ranges::transform(answer, &ids[q++ * k], &Neighbor::id);
+      }
+      return {};
+    };
+    ThreadPool pool(request.threads);
+    WINNOW_ASSIGN(QueryRunner runner, QueryRunner::Make(database_, table_, pool));
+    const Stopwatch watch;
+    for (std::size_t pass = 0; pass < request.passes; ++pass) {
+      WINNOW_TRY(runner.Run(queries_, request.options, take));
+    }
+    const double seconds = watch.seconds();
+    return PrintLine(R"({{"seconds": {}, "ids": [{}]}})", seconds, fmt::join(ids, ","));
   }
 
   Database database_;
   std::string table_;
-  TableView view_;  // The same table, for `scan`.
+  TableView view_;  // The same table, for what the public API lacks.
   Queries queries_;
   std::vector<Searcher> searchers_;  // These two are for each thread.
   std::vector<std::unique_ptr<NeighborSearch>> plain_;
@@ -103,7 +140,7 @@ Result<void> ProbeApi(const std::string& folder, const std::string& table, const
   for (std::uint32_t ef = 0; std::cin >> request.mode >> options.k >> ef >> request.threads >>
                              request.queries >> request.passes;) {
     options.ef = ef == 0 ? std::nullopt : std::optional(ef);
-    options.exact = request.mode == "exact";
+    options.exact = request.mode == "exact" || request.mode == "count_exact";
     if (request.queries > count) return Fail(ErrorCode::kInvalidInput, "only {} queries", count);
     WINNOW_TRY(probe.Serve(request));
   }

@@ -11,9 +11,10 @@
 namespace winnow {
 
 // Writes a line of JSON that describes the table. Then, for each line of standard input,
-//   walk|exact|scan  K  EF  THREADS  QUERY_COUNT  PASSES
+//   walk|exact|batch|scan|count_walk|count_exact  K  EF  THREADS  QUERY_COUNT  PASSES
 // it searches that many queries that many times, and answers with a line of JSON. An EF of 0 is the
-// default. `walk` and `exact` call the public API; `scan` is the plain SIMD scan of every float.
+// default. `walk` and `exact` call the public API; `batch` takes the path of `winnow search`;
+// `scan` is the plain SIMD scan of every float. The last two also count the bytes that they use.
 Result<void> ProbeApi(const std::string& folder, const std::string& table, const VectorFile& file);
 
 // For each line of standard input,

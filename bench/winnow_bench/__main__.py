@@ -25,10 +25,12 @@ from . import (
     knn,
     knn_report,
     latency,
+    live,
     overload,
     postgres_door,
     rescoring,
     restart,
+    scale,
     taxi,
     taxi_access,
     write_cost,
@@ -47,10 +49,16 @@ BENCHMARKS = {
         knn_report.tabulate,
         ["fashion-784", "glosses-1536", "minilm-384"],
     ),
+    "untuned": Benchmark(knn.measure_beside_all, None, knn_report.tabulate_searches, ["mpnet-768"]),
+    "clusters": Benchmark(
+        knn.measure_beside_hnswlib, None, knn_report.tabulate_searches, ["clusters-128"]
+    ),
+    "scale": Benchmark(scale.measure, None, scale.tabulate, ["passages-1536"]),
     "filtered": Benchmark(
         filtered.measure, None, filtered.tabulate, ["glosses-1536", "minilm-384"]
     ),
     "churn": Benchmark(churn.measure, None, churn.tabulate, ["minilm-384"]),
+    "live": Benchmark(live.measure, None, live.tabulate, ["glosses-1536", "minilm-384"]),
     "latency": Benchmark(latency.measure, None, latency.tabulate, ["minilm-384"]),
     "commits": Benchmark(commits.measure, None, commits.tabulate, []),
     "door": Benchmark(door.measure, None, door.tabulate, ["glosses-1536"]),

@@ -7,8 +7,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import mysql
-from .engine import SqlProbe, cpu_seconds_of
+from . import limits, mysql
+from .engine import EXPLAINED_BYTES, SqlProbe, cpu_seconds_of
 from .passages import KINDS, Okapi, TextQuery, cut, draw, read_gcide
 from .run import Results, Run, require
 from .server import K, Server
@@ -42,9 +42,19 @@ def load_winnow(build: Path, folder: Path, passages: Sequence[str]) -> Cost:
     return {"seconds": seconds, "cpu_seconds": cpu}
 
 
+def _select(query: TextQuery) -> str:
+    match = f"MATCH('{query.written(' ', ' | ')}')"
+    return f"SELECT id, weight() FROM passages WHERE {match} LIMIT {K} OPTION ranker=okapi"
+
+
+def _bytes_used(probe: SqlProbe, queries: list[TextQuery]) -> float:
+    """By the mean query."""
+    answers, _ = probe.run([f"EXPLAIN ANALYZE {_select(query)}" for query in queries])
+    return statistics.fmean(int(rows[-1][EXPLAINED_BYTES]) for rows in answers)
+
+
 def search_winnow(probe: SqlProbe, queries: list[TextQuery]) -> tuple[list[Answer], float]:
-    select = "SELECT id, weight() FROM passages WHERE MATCH('{}') LIMIT {} OPTION ranker=okapi"
-    answers, seconds = probe.run([select.format(q.written(" ", " | "), K) for q in queries])
+    answers, seconds = probe.run([_select(query) for query in queries])
     return [[(int(key) - 1, float(score)) for key, score in rows] for rows in answers], seconds
 
 
@@ -119,12 +129,14 @@ def measure(run: Run) -> Results:
             "winnow": _bytes_in(scratch / "db"),
             "Tantivy": _bytes_in(scratch / "peer"),
         }
+        results |= {"bandwidth": limits.memory_bandwidth(), "query_bytes": {}}
         with SqlProbe(run.build, None, scratch / "db") as probe:
             for kind in KINDS:
                 queries = draw(passages, kind, QUERIES, run.split)
                 ours, theirs = search_winnow(probe, queries)[0], peer.search(queries)[0]
                 for answers in zip(queries, ours, theirs, strict=True):
                     check(formula, *answers)
+                results["query_bytes"][kind] = _bytes_used(probe, queries)
                 rates: dict[str, list[float]] = {"winnow": [], "Tantivy": []}
                 results["rates"][kind] = rates
                 for _ in range(run.rounds):
@@ -134,16 +146,21 @@ def measure(run: Run) -> Results:
 
 
 def tabulate(results: Results) -> str:
-    def row(label: str, seen: dict[str, list[float]]) -> list[str]:
+    def row(label: str, seen: dict[str, list[float]], size: float | None = None) -> list[str]:
         ours, theirs = (statistics.median(seen[name]) for name in ("winnow", "Tantivy"))
-        return [label, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}x"]
+        share = "" if size is None else limits.share(size, 1 / ours, results["bandwidth"])
+        return [label, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}x", share]
 
     def indexed(key: str) -> dict[str, list[float]]:
         loads = results["loads"].items()
         return {name: [results["rows"] / cost[key] for cost in costs] for name, costs in loads}
 
-    rows = [row(f"{kind} queries a second", seen) for kind, seen in results["rates"].items()]
+    rows = [
+        row(f"{kind} queries a second", seen, results["query_bytes"][kind])
+        for kind, seen in results["rates"].items()
+    ]
     rows.append(row("Passages indexed a second", indexed("seconds")))
     rows.append(row("Passages indexed a second of CPU", indexed("cpu_seconds")))
     rows.append(row("Files, MB", {name: [size / 1e6] for name, size in results["bytes"].items()}))
-    return table([f"{results['rows']:,} passages", "winnow", "Tantivy", "Ratio"], rows)
+    limit = f"Share of the limit, at {limits.gigabytes(results['bandwidth'])}"
+    return table([f"{results['rows']:,} passages", "winnow", "Tantivy", "Ratio", limit], rows)

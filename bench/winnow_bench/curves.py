@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -14,7 +14,9 @@ Search = Callable[[Setting, int], tuple[Ids, float]]
 
 EF_LADDER = [10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256]
 EF_LADDER += [320, 384, 512, 640, 768, 1024, 1536, 2048]
+EFFORT_LADDER = [1, 2, 3, 4, 6, 8, *EF_LADDER]  # winnow's, whose `ef` may be below k.
 TIMED_SECONDS = 0.25
+HOPELESS = 2.5  # A peer that is this many times slower than another is timed only once.
 
 
 def recall_of(found: Ids, truth: Ids) -> float:
@@ -42,6 +44,15 @@ class Curve:
     queries: int
     points: list[Point] = field(default_factory=list)
 
+    @staticmethod
+    def of(points: list[Point]) -> "Curve":
+        """Of points that were measured elsewhere, and cannot be timed again."""
+
+        def search(setting: Setting, passes: int) -> tuple[Ids, float]:
+            raise NotImplementedError
+
+        return Curve("", search, 0, points)
+
     def climb(
         self, ladder: Iterable[Setting], truth: Ids, top: float, patient: bool = False
     ) -> "Curve":
@@ -55,6 +66,23 @@ class Curve:
                 break
         return self
 
+    def climb_efforts(self, truth: Ids, top: float) -> "Curve":
+        """Up winnow's ladder, leaving out each setting with the recall of the one before."""
+        for ef in EFFORT_LADDER:
+            self.climb([{"ef": ef}], truth, top)
+            if len(self.points) > 1 and self.points[-1].recall == self.points[-2].recall:
+                self.points.pop()
+            if self.points[-1].recall >= top:
+                break
+        return self
+
+    def while_faster(self, ladder: Iterable[Setting], rate: float) -> Iterator[Setting]:
+        """A ladder for `climb` that ends with the first point that is slower than `rate`."""
+        for setting in ladder:
+            yield setting
+            if self.points[-1].rate < rate:
+                return
+
     def summary(self) -> list[tuple[Setting, float, int]]:
         return [(p.setting, round(p.recall, 4), round(p.rate)) for p in self.points]
 
@@ -64,14 +92,19 @@ class Curve:
             return self.points[:1]
         return next(([a, b] for a, b in pairwise(self.points) if b.recall >= recall), [])
 
-    def rate_at(self, recall: float) -> float:
-        """Interpolated between the logarithms of the rates. 0 if the curve never gets there."""
+    def weights(self, recall: float) -> list[tuple[Point, float]]:
+        """The bracket, with each point's share in a figure at `recall`."""
         around = self.bracket(recall)
         if len(around) < 2:
-            return around[0].rate if around else 0
+            return [(point, 1) for point in around]
         low, high = around
         share = (recall - low.recall) / (high.recall - low.recall)
-        return float(low.rate ** (1 - share) * high.rate**share)
+        return [(low, 1 - share), (high, share)]
+
+    def rate_at(self, recall: float) -> float:
+        """Interpolated between the logarithms of the rates. 0 if the curve never gets there."""
+        factors = [point.rate**share for point, share in self.weights(recall)]
+        return float(math.prod(factors)) if factors else 0
 
     def time(self, point: Point) -> float:
         seconds = self.search(point.setting, 1)[1]
@@ -81,9 +114,20 @@ class Curve:
         return self.queries * passes / self.search(point.setting, passes)[1]
 
 
-def time_in_turns(curves: list[Curve], recalls: Iterable[float], rounds: int) -> None:
+def time_in_turns(
+    curves: list[Curve],
+    recalls: Iterable[float],
+    rounds: int,
+    matters: Callable[[Curve, float], bool] = lambda curve, recall: True,
+) -> None:
     """Times the points around each recall again, so that a noisy moment falls on all alike."""
-    timed = {id(p): (curve, p) for r in recalls for curve in curves for p in curve.bracket(r)}
+    timed = {
+        id(p): (curve, p)
+        for r in recalls
+        for curve in curves
+        if matters(curve, r)
+        for p in curve.bracket(r)
+    }
     for _, point in timed.values():
         point.rates.clear()
     for _ in range(rounds):

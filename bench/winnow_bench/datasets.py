@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from .sources import CHUNK_ROWS, SOURCES
-from .vecs import Floats, Ids, append_rows, read_fvecs, read_ivecs
+from .vecs import Floats, Ids, append_rows, count_rows, read_fvecs, read_ivecs
 
 TRUTH_DEPTH = 100
 
@@ -25,6 +25,9 @@ class Dataset:
     @property
     def queries_path(self) -> Path:
         return self.folder / f"{self.split}.fvecs"
+
+    def rows(self) -> int:
+        return count_rows(self.base_path)
 
     def base(self) -> Floats:
         return read_fvecs(self.base_path)
@@ -44,7 +47,7 @@ def load(name: str, cache: Path, split: str, rows: int | None = None) -> Dataset
 
     def first_rows() -> Iterator[Floats]:
         yield read_fvecs(whole.folder / "query.fvecs")
-        yield whole.base()[:rows]
+        yield read_fvecs(whole.base_path, rows)
         yield read_fvecs(whole.folder / "tune.fvecs")
 
     return make(whole.folder.with_name(f"{name}-first-{rows}"), first_rows, split)

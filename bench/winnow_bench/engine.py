@@ -1,8 +1,10 @@
 """winnow itself: imported by its command line, and searched by winnow_probe (bench/probe.h)."""
 
+import ctypes
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import time
 from collections.abc import Sequence
@@ -11,11 +13,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from .curves import Curve, Setting
 from .datasets import Dataset
 from .run import require
 from .vecs import Ids
 
 TABLE = "vectors"
+EXPLAINED_BYTES = 9  # The place of that column in EXPLAIN ANALYZE.
+WORK = ("nodes_expanded", "codes_scored", "vectors_read", "bytes")
 
 
 def timed_import(build: Path, data: Dataset, folder: Path, threads: int) -> dict[str, float]:
@@ -33,13 +38,23 @@ def import_rows(build: Path, data: Dataset, folder: Path, threads: int = 0) -> d
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise SystemExit(f"the import of {data.name} failed")
-    return {"cpu_seconds": usage.ru_utime + usage.ru_stime, "seconds": time.perf_counter() - start}
+    return {
+        "cpu_seconds": usage.ru_utime + usage.ru_stime,
+        "seconds": time.perf_counter() - start,
+        "bytes_from_disk": 512 * usage.ru_inblock,
+    }
+
+
+def median_cost(costs: list[dict[str, float]]) -> dict[str, float]:
+    return {key: statistics.median(cost[key] for cost in costs) for key in costs[0]}
 
 
 def cpu_seconds_of(pid: int) -> float:
-    """User and system time of all of a process's threads, past and present."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """User and system time of all of a process's threads, past and present, in nanosecond steps."""
+    clock = ctypes.c_int()
+    failure = ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    require(not failure, f"process {pid} has no CPU clock: {os.strerror(failure)}")
+    return time.clock_gettime(clock.value)
 
 
 def vector_texts(build: Path, path: Path) -> list[bytes]:
@@ -138,3 +153,21 @@ class Probe(_ProbeProcess):
         """The ids found, and the seconds that it took."""
         reply = self.request(mode, k, queries, **options)
         return np.array(reply["ids"], np.int64).reshape(queries, k), float(reply["seconds"])
+
+    def curve(self, name: str, mode: str, k: int, queries: int) -> Curve:
+        """With no points yet."""
+
+        def search(setting: Setting, passes: int) -> tuple[Ids, float]:
+            return self.search(mode, k, queries, passes=passes, **setting)
+
+        search({}, 1)  # A page's first touch verifies its checksum.
+        return Curve(name, search, queries)
+
+    def work_at(self, curve: Curve, k: int, recall: float) -> dict[str, float]:
+        """A query's mean counts, interpolated. Empty if the curve never gets there."""
+        work: dict[str, float] = {}
+        for point, share in curve.weights(recall):
+            reply = self.request("count_walk", k, curve.queries, **point.setting)
+            for name in WORK:
+                work[name] = work.get(name, 0) + share * reply[name] / curve.queries
+        return work

@@ -3,7 +3,6 @@
 import statistics
 import time
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,10 @@ from typing import Any
 import faiss
 import numpy as np
 
-from .curves import EF_LADDER, Curve, Setting, recall_of, time_in_turns
+from . import limits
+from .curves import EF_LADDER, HOPELESS, Curve, Setting, recall_of, time_in_turns
 from .datasets import Dataset
-from .engine import TABLE, SqlProbe, ids_of, vector_texts
+from .engine import EXPLAINED_BYTES, TABLE, SqlProbe, ids_of, vector_texts
 from .filters import Filter, Workload
 from .peers import FaissHnswSq8
 from .run import Results, Run, require
@@ -25,7 +25,6 @@ RECALL = 0.95
 TIMED_QUERIES = 250
 CLUSTERS = 256
 LADDER = [*EF_LADDER[::2], 2048, 3072, 4096, 6144, 8192]
-HOPELESS = 2.5  # A peer that is this many times slower than another is timed only once.
 HNSW, FLAT, FLAT_SQ8 = "faiss-hnsw-sq8", "faiss-flat", "faiss-flat-sq8"
 WORK = ("examined", "matched", "nodes_expanded", "codes_scored", "vectors_read")
 
@@ -56,7 +55,12 @@ def _measure_one(run: Run, data: Dataset) -> Results:
                 name: _at_defaults(probe, one) | _race(run, probe, indexes, queries, one)
                 for name, one in workload.filters()
             }
-    return {"table": status, "faiss": build["version"], "filters": filters}
+    return {
+        "table": status,
+        "faiss": build["version"],
+        "filters": filters,
+        "bandwidth": limits.memory_bandwidth(),
+    }
 
 
 def _cluster(base: Floats) -> Ids:
@@ -98,7 +102,11 @@ def _explain(probe: SqlProbe, one: Filter, count: int, setting: Setting) -> Resu
     answers, _ = probe.run([f"EXPLAIN ANALYZE {s}" for s in _statements(one, count, setting)])
     plans = Counter(rows[0][1] for rows in answers)
     work = np.array([rows[-1][3 : 3 + len(WORK)] for rows in answers], np.float64).mean(axis=0)
-    return {"plans": dict(plans.most_common()), **dict(zip(WORK, work.tolist(), strict=True))}
+    return {
+        "plans": dict(plans.most_common()),
+        "bytes": statistics.fmean(int(rows[-1][EXPLAINED_BYTES]) for rows in answers),
+        **dict(zip(WORK, work.tolist(), strict=True)),
+    }
 
 
 def _at_defaults(probe: SqlProbe, one: Filter) -> Results:
@@ -132,13 +140,6 @@ def _search_faiss(
     return found, time.perf_counter() - start
 
 
-def _while_faster(curve: Curve, rate: float) -> Iterator[Setting]:
-    for ef in LADDER:
-        yield {"ef": ef}
-        if curve.points[-1].rate < rate:
-            return
-
-
 def _race(
     run: Run, probe: SqlProbe, indexes: dict[str, Any], queries: Floats, one: Filter
 ) -> Results:
@@ -153,7 +154,8 @@ def _race(
         peers[name].climb([{}], truth, RECALL)
     require(peers[FLAT].points[0].recall > 0.99, "FAISS's exact answers differ from the true ones")
     slowest = peers[FLAT].points[0].rate / HOPELESS
-    peers[HNSW].climb(_while_faster(peers[HNSW], slowest), truth, RECALL, patient=True)
+    ladder = peers[HNSW].while_faster(({"ef": ef} for ef in LADDER), slowest)
+    peers[HNSW].climb(ladder, truth, RECALL, patient=True)
 
     to_beat = max(peers[name].rate_at(RECALL) for name in (HNSW, FLAT))
     rivals = [peer for peer in peers.values() if peer.rate_at(RECALL) * HOPELESS > to_beat]
@@ -162,12 +164,14 @@ def _race(
     setting = ours.points[-1].setting
     return {
         "rates": {curve.method: curve.rate_at(RECALL) for curve in curves},
-        "at_recall": setting | _explain(probe, one, len(queries), setting),
+        "at_recall": setting
+        | {"rate": ours.points[-1].rate}
+        | _explain(probe, one, len(queries), setting),
         "curves": {curve.method: curve.summary() for curve in curves},
     }
 
 
-def _speed_row(name: str, one: Results) -> list[str]:
+def _speed_row(name: str, one: Results, bandwidth: float) -> list[str]:
     rates = one["rates"]
     return [
         name,
@@ -176,6 +180,7 @@ def _speed_row(name: str, one: Results) -> list[str]:
         *(f"{rates[m]:,.0f}" if rates[m] else "never" for m in ("winnow", HNSW, FLAT, FLAT_SQ8)),
         f"{rates['winnow'] / max(rates[HNSW], rates[FLAT]):.1f}x",
         f"{rates['winnow'] / max(rates[HNSW], rates[FLAT], rates[FLAT_SQ8]):.1f}x",
+        limits.share(one["at_recall"]["bytes"], 1 / one["at_recall"]["rate"], bandwidth),
     ]
 
 
@@ -194,6 +199,8 @@ def tabulate(results: Results) -> str:
     tables = []
     for name, one in results.items():
         filters = one["filters"].items()
-        tables.append(table([name, *speed], (_speed_row(*entry) for entry in filters)))
+        limit = f"Share of the limit, at {limits.gigabytes(one['bandwidth'])}"
+        rows = (_speed_row(label, seen, one["bandwidth"]) for label, seen in filters)
+        tables.append(table([name, *speed, limit], rows))
         tables.append(table([f"{name}, at defaults", *work], (_work_row(*e) for e in filters)))
     return "\n".join(tables)

@@ -1,84 +1,126 @@
 """Vector search in memory: speed at equal recall, import cost, index size, exact search."""
 
 import os
-import shutil
 import statistics
 import time
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from .curves import EF_LADDER, Curve, Setting, recall_of, time_in_turns
+from . import limits
+from .curves import HOPELESS, Curve, Setting, recall_of, time_in_turns
 from .datasets import Dataset
-from .engine import Probe, timed_import
-from .peers import Peer, all_peers
-from .run import Results, Run
+from .engine import Probe, median_cost, timed_import
+from .peers import Hnswlib, Peer, all_peers
+from .run import Results, Run, require
 from .vecs import Floats, Ids
 
 K = 10
+KS = (K, 100)
 RECALLS = (0.95, 0.99)
-TOP_RECALL = 0.995
 EXACT_QUERIES = 100
+IMPORT_ROUNDS = 3
+OURS, BATCH = "winnow", "winnow, in one batch"
 
 
 def measure(run: Run) -> Results:
     return run.on_each(_measure_one)
 
 
-def _measure_one(run: Run, data: Dataset) -> Results:
-    peers = all_peers()
-    builds = {}
+def measure_beside_all(run: Run) -> Results:
+    return run.on_each(partial(_measure_searches, all_peers()))
+
+
+def measure_beside_hnswlib(run: Run) -> Results:
+    return run.on_each(partial(_measure_searches, [Hnswlib()]))
+
+
+def _prepare(peers: list[Peer], data: Dataset, rebuilt: str | None = None) -> Results:
     for peer in peers:
         peer.check_simd()
-        # hnswlib's build time is compared with ours, so it comes from this run.
-        rebuild = peer.name == "hnswlib" and not run.reuse_builds
-        builds[peer.name] = peer.prepare(data, threads=2, rebuild=rebuild)
-    folder = data.folder / "winnow"
-    imports = _time_imports(run, data, folder)
-    with Probe(run.build, data, folder) as probe:
-        results = {
-            "table": probe.table,
-            "imports": imports,
-            "peer_builds": builds,
-            **_time_curves(run, data, probe, peers),
-            **_time_alone(run, data, probe),
-        }
-    shutil.rmtree(folder)
-    return results
+    return {p.name: p.prepare(data, threads=2, rebuild=p.name == rebuilt) for p in peers}
+
+
+def _measure_one(run: Run, data: Dataset) -> Results:
+    peers = all_peers()
+    # hnswlib's build time is compared with ours, so it comes from this run.
+    builds = _prepare(peers, data, rebuilt=None if run.reuse_builds else Hnswlib.name)
+    with run.scratch() as scratch:
+        disk = limits.disk_bandwidths(scratch)
+        imports = _time_imports(run, data, scratch / "db")
+        with Probe(run.build, data, scratch / "db") as probe:
+            return {
+                "table": probe.table,
+                "imports": imports,
+                "peer_builds": builds,
+                "disk": disk,
+                "bandwidth": limits.memory_bandwidth(),
+                "ks": {str(k): _race(run, data, probe, peers, k, with_batch=True) for k in KS},
+                **_time_alone(run, data, probe),
+            }
+
+
+def _measure_searches(peers: list[Peer], run: Run, data: Dataset) -> Results:
+    builds = _prepare(peers, data)
+    with run.scratch() as scratch:
+        timed_import(run.build, data, scratch / "db", threads=2)
+        with Probe(run.build, data, scratch / "db") as probe:
+            return {
+                "table": probe.table,
+                "peer_builds": builds,
+                "bandwidth": limits.memory_bandwidth(),
+                "ks": {str(K): _race(run, data, probe, peers, K, with_batch=False)},
+            }
 
 
 def _time_imports(run: Run, data: Dataset, folder: Path) -> Results:
-    costs: dict[int, list[dict[str, float]]] = {1: [], 2: []}
-    os.sync()  # Or the first import would wait for the writes of the peers' indexes.
-    for _ in range(run.rounds):
-        for threads, seen in costs.items():
-            seen.append(timed_import(run.build, data, folder, threads))
-    return {
-        str(threads): {key: statistics.median(cost[key] for cost in seen) for key in seen[0]}
-        for threads, seen in costs.items()
+    rounds = {1: 1, 2: min(run.rounds, IMPORT_ROUNDS)}
+    costs = {
+        str(threads): median_cost(
+            [timed_import(run.build, data, folder, threads) for _ in range(count)]
+        )
+        for threads, count in rounds.items()
     }
+    os.sync()
+    return costs
 
 
-def _search_peer(peer: Peer, queries: Floats, setting: Setting, passes: int) -> tuple[Ids, float]:
+def _search_peer(
+    peer: Peer, queries: Floats, k: int, setting: Setting, passes: int
+) -> tuple[Ids, float]:
     start = time.perf_counter()
-    found = [peer.search(queries, K, setting) for _ in range(passes)]
+    found = [peer.search(queries, k, setting) for _ in range(passes)]
     return found[0], time.perf_counter() - start
 
 
-def _time_curves(run: Run, data: Dataset, probe: Probe, peers: list[Peer]) -> Results:
+def _peer_curves(peer: Peer, queries: Floats, truth: Ids, k: int) -> Iterator[Curve]:
+    """A ladder is left once it is well behind what an earlier one gives at the highest recall."""
+    to_beat = 0.0
+    for ladder in peer.ladders(k):
+        curve = Curve(peer.name, partial(_search_peer, peer, queries, k), len(queries))
+        curve.climb(curve.while_faster(ladder, to_beat / 1.5), truth, max(RECALLS))
+        to_beat = max(to_beat, curve.rate_at(max(RECALLS)))
+        yield curve
+
+
+def _race(
+    run: Run, data: Dataset, probe: Probe, peers: list[Peer], k: int, with_batch: bool
+) -> Results:
     queries, truth = data.queries(), data.truth()
+    ours = probe.curve(OURS, "walk", k, len(queries)).climb_efforts(truth, max(RECALLS))
+    theirs = [curve for peer in peers for curve in _peer_curves(peer, queries, truth, k)]
+    curves = [ours, *theirs]
+    if with_batch:
+        batch = probe.curve(BATCH, "batch", k, len(queries))
+        settings = (point.setting for point in ours.points)
+        curves.insert(1, batch.climb(settings, truth, max(RECALLS), patient=True))
+    fastest = {recall: max(curve.rate_at(recall) for curve in theirs) for recall in RECALLS}
 
-    def search(setting: Setting, passes: int) -> tuple[Ids, float]:
-        return probe.search("walk", K, len(queries), passes=passes, **setting)
+    def matters(curve: Curve, recall: float) -> bool:
+        is_close = curve.rate_at(recall) * HOPELESS >= fastest[recall]
+        return is_close or curve.method in (OURS, BATCH, Hnswlib.name)
 
-    ours = Curve("winnow", search, len(queries))
-    search({}, 1)  # A page's first touch verifies its checksum.
-    curves = [ours.climb(({"ef": ef} for ef in EF_LADDER), truth, TOP_RECALL)]
-    for peer in peers:
-        for ladder in peer.ladders():
-            curve = Curve(peer.name, partial(_search_peer, peer, queries), len(queries))
-            curves.append(curve.climb(ladder, truth, TOP_RECALL))
-    time_in_turns(curves, RECALLS, run.rounds)
-
+    time_in_turns(curves, RECALLS, run.rounds, matters)
     rates: dict[str, dict[str, float]] = {str(recall): {} for recall in RECALLS}
     for recall in RECALLS:
         best = rates[str(recall)]
@@ -86,13 +128,8 @@ def _time_curves(run: Run, data: Dataset, probe: Probe, peers: list[Peer]) -> Re
             best[curve.method] = max(best.get(curve.method, 0), curve.rate_at(recall))
     return {
         "rates": rates,
-        "curves": [
-            {
-                "method": curve.method,
-                "points": curve.summary(),
-            }
-            for curve in curves
-        ],
+        "work": {str(recall): probe.work_at(ours, k, recall) for recall in RECALLS},
+        "curves": [{"method": curve.method, "points": curve.summary()} for curve in curves],
     }
 
 
@@ -102,8 +139,7 @@ def _time_alone(run: Run, data: Dataset, probe: Probe) -> Results:
     found, seconds = probe.search("walk", K, len(truth))
     passes = round(0.5 / seconds) + 1
     exact, scan = (probe.search(mode, K, EXACT_QUERIES)[0] for mode in ("exact", "scan"))
-    if (exact != scan).any():
-        raise SystemExit(f"exact search differs from the scan on {data.name}")
+    require((exact == scan).all(), f"exact search differs from the scan on {data.name}")
 
     rates: dict[str, list[float]] = {"default": [], "two_threads": [], "exact": [], "scan": []}
     for _ in range(run.rounds):
@@ -115,4 +151,5 @@ def _time_alone(run: Run, data: Dataset, probe: Probe) -> Results:
     return {
         "default_recall": recall_of(found, truth),
         "own_rates": {name: statistics.median(seen) for name, seen in rates.items()},
+        "exact_bytes": probe.request("count_exact", K, EXACT_QUERIES)["bytes"] / EXACT_QUERIES,
     }

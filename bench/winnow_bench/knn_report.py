@@ -6,18 +6,28 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .knn import RECALLS
+from . import limits
+from .knn import BATCH, OURS, RECALLS, K
 from .plots import save
 from .run import Results
 from .tables import side_by_side
 
+Cells = dict[str, Callable[[Results], str]]
+AT = "at recall " + " / ".join(map(str, RECALLS))
+COUNTS = {
+    "Nodes expanded": ("nodes_expanded", 1),
+    "Codes scored": ("codes_scored", 1),
+    "Vectors read": ("vectors_read", 1),
+    "KB used": ("bytes", 1000),
+}
 
-def _to_peer(peer: str | None, one: Results) -> str:
+
+def _to_peer(k: str, peer: str | None, one: Results) -> str:
     """To the fastest peer at each recall, if none is named."""
     ratios = []
-    for rates in one["rates"].values():
-        theirs = rates[peer] if peer else max(v for name, v in rates.items() if name != "winnow")
-        ratios.append(f"{rates['winnow'] / theirs:.2f}x" if theirs else "peer falls short")
+    for rates in one["ks"][k]["rates"].values():
+        theirs = rates[peer] if peer else max(rates[name] for name in one["peer_builds"])
+        ratios.append(f"{rates[OURS] / theirs:.2f}x" if theirs else "peer falls short")
     return " / ".join(ratios)
 
 
@@ -25,10 +35,31 @@ def _own(a: str, b: str, one: Results) -> str:
     return f"{one['own_rates'][a] / one['own_rates'][b]:.2f}x"
 
 
-def _rates(method: str, one: Results) -> str:
+def _rates(k: str, method: str, one: Results) -> str:
+    seen = (rates[method] for rates in one["ks"][k]["rates"].values())
+    return " / ".join(f"{rate:,.0f}" if rate else "never" for rate in seen)
+
+
+def _count(k: str, name: str, unit: int, one: Results) -> str:
+    works = one["ks"][k]["work"].values()
+    return " / ".join(f"{work[name] / unit:,.0f}" if work else "never" for work in works)
+
+
+def _search_share(k: str, one: Results) -> str:
+    rates = one["ks"][k]["rates"]
     return " / ".join(
-        f"{rates[method]:,.0f}" if rates[method] else "never" for rates in one["rates"].values()
+        limits.share(work["bytes"], 1 / rates[recall][OURS], one["bandwidth"]) if work else "never"
+        for recall, work in one["ks"][k]["work"].items()
     )
+
+
+def _import_share(one: Results) -> str:
+    """It must read the raw vectors, and write them and their index."""
+    cost, raw = one["imports"]["2"], one["table"]["raw_bytes"]
+    from_disk = min(cost["bytes_from_disk"], raw)
+    reading = from_disk / one["disk"]["read"] + (raw - from_disk) / one["bandwidth"]
+    writing = (raw + one["table"]["index_bytes"]) / one["disk"]["write"]
+    return f"{(reading + writing) / cost['seconds']:.1%}"
 
 
 def _import_cpu(one: Results) -> str:
@@ -37,22 +68,44 @@ def _import_cpu(one: Results) -> str:
 
 
 def _megabytes(method: str, one: Results) -> str:
-    ours = method == "winnow"
+    ours = method == OURS
     size = one["table"]["index_bytes"] if ours else one["peer_builds"][method]["bytes"]
     return f"{size / 1e6:,.0f}"
 
 
+def _search_table(results: Results, k: str) -> str:
+    first = next(iter(results.values()))
+    cells: Cells = {}
+    if len(first["peer_builds"]) > 1:
+        cells["To the fastest peer"] = partial(_to_peer, k, None)
+    cells["To hnswlib"] = partial(_to_peer, k, "hnswlib")
+    for method in first["ks"][k]["rates"][str(RECALLS[0])]:
+        cells[f"Queries a second: {method}"] = partial(_rates, k, method)
+    cells |= {label: partial(_count, k, *count) for label, count in COUNTS.items()}
+    cells["Share of the limit"] = partial(_search_share, k)
+    cells["One core reads memory at"] = lambda one: limits.gigabytes(one["bandwidth"])
+    return side_by_side(results, f"k = {k}, {AT}", cells)
+
+
+def tabulate_searches(results: Results) -> str:
+    return "\n".join(_search_table(results, k) for k in next(iter(results.values()))["ks"])
+
+
 def tabulate(results: Results) -> str:
-    at = "at recall " + " / ".join(map(str, RECALLS))
     peers = next(iter(results.values()))["peer_builds"]
-    ratios: dict[str, Callable[[Results], str]] = {
-        f"Queries a second to the fastest peer, {at}": partial(_to_peer, None),
-        f"Queries a second to hnswlib, {at}": partial(_to_peer, "hnswlib"),
+    ratios: Cells = {
         "Import CPU to hnswlib's build": _import_cpu,
+        "Import: share of the limit": _import_share,
+        "The disk reads; writes at": lambda one: "; ".join(
+            limits.gigabytes(one["disk"][way]) for way in ("read", "write")
+        ),
         "Codes and graph, as a share of raw bytes": lambda one: (
             f"{one['table']['index_bytes'] / one['table']['raw_bytes']:.1%}"
         ),
         "Exact search to a SIMD scan of the floats": partial(_own, "exact", "scan"),
+        "Exact search: share of the limit": lambda one: limits.share(
+            one["exact_bytes"], 1 / one["own_rates"]["exact"], one["bandwidth"]
+        ),
         "Two threads to one: import": lambda one: (
             f"{one['imports']['1']['seconds'] / one['imports']['2']['seconds']:.2f}x"
         ),
@@ -62,17 +115,14 @@ def tabulate(results: Results) -> str:
         ),
         "Codes chosen": lambda one: str(one["table"]["codes"]),
     }
-    rates: dict[str, Callable[[Results], str]] = {
-        method: partial(_rates, method) for method in ["winnow", *peers]
-    }
-    sizes: dict[str, Callable[[Results], str]] = {
-        "winnow": partial(_megabytes, "winnow"),
+    sizes: Cells = {
+        OURS: partial(_megabytes, OURS),
         **{f"{name} {peer['version']}": partial(_megabytes, name) for name, peer in peers.items()},
     }
     return "\n".join(
         [
-            side_by_side(results, "winnow", ratios),
-            side_by_side(results, f"Queries a second, {at}", rates),
+            tabulate_searches(results),
+            side_by_side(results, OURS, ratios),
             side_by_side(results, "Index size, MB", sizes),
         ]
     )
@@ -83,15 +133,17 @@ def plot(results: Results, path: Path) -> None:
     colours: dict[str, str] = {}
     for place, (name, one) in enumerate(results.items(), 1):
         axes = figure.add_subplot(1, len(results), place, title=name, yscale="log")
-        for curve in one["curves"]:
+        for curve in one["ks"][str(K)]["curves"]:
             method = curve["method"]
+            if method == BATCH:
+                continue
             shown = [point for point in curve["points"] if point[1] >= 0.85]
             axes.plot(
                 [recall for _, recall, _ in shown],
                 [rate for _, _, rate in shown],
                 label=None if method in colours else method,
                 color=colours.setdefault(method, f"C{len(colours)}"),
-                linewidth=2.5 if method == "winnow" else 1.2,
+                linewidth=2.5 if method == OURS else 1.2,
             )
         axes.set(xlim=(0.9, 1), xlabel="recall@10", ylabel="queries a second, one thread")
         axes.grid(alpha=0.3, which="both")

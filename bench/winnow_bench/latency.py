@@ -42,7 +42,7 @@ def with_queueing(service: Reals, interval: float) -> Reals:
     return latencies
 
 
-def _sleep_until(moment: float) -> None:
+def sleep_until(moment: float) -> None:
     if (left := moment - time.perf_counter()) > 0:
         time.sleep(left)
 
@@ -59,7 +59,7 @@ class Reader:
         with mysql.Connection(self.port) as connection:
             start = time.perf_counter()
             for i in range(max(round(seconds * QUERY_RATE), 1)):
-                _sleep_until(start + i / QUERY_RATE)
+                sleep_until(start + i / QUERY_RATE)
                 sent = time.perf_counter()
                 replies.append(connection.call(self.requests[i % len(self.requests)]))
                 service.append(time.perf_counter() - sent)
@@ -95,7 +95,7 @@ def _write(
         if now >= seconds:
             break
         if rate is not None:
-            _sleep_until(start + rows / rate)
+            sleep_until(start + rows / rate)
         elif server.table_status()["backlog"]:
             time.sleep(BACKLOG_POLL_SECONDS)
             continue

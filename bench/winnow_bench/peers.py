@@ -57,9 +57,9 @@ class Peer(ABC):
     def search(self, queries: Floats, k: int, setting: Setting) -> Ids:
         """Searches on one thread."""
 
-    def ladders(self) -> Iterator[list[Setting]]:
+    def ladders(self, k: int) -> Iterator[list[Setting]]:
         """Series of settings, each in order of rising effort."""
-        yield [{"ef": ef} for ef in EF_LADDER]
+        yield [{"ef": ef} for ef in (k, *(ef for ef in EF_LADDER if ef > k))]
 
     def prepare(self, data: Dataset, threads: int, rebuild: bool = False) -> dict[str, Any]:
         """Loads the cached index, building it first if need be. Returns what the build cost."""
@@ -181,13 +181,13 @@ class FaissIvfFastScan(Faiss):
         lists = 2 ** round(np.log2(2 * np.sqrt(rows)))
         return faiss.index_factory(dimension, f"IVF{lists},PQ{dimension // 2}x4fs,RFlat")
 
-    def ladders(self) -> Iterator[list[Setting]]:
+    def ladders(self, k: int) -> Iterator[list[Setting]]:
         probes = [2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512]
-        for refine in (2, 4, 10):
-            yield [{"nprobe": nprobe, "k_factor": refine} for nprobe in probes]
+        for factor in (10, 4, 2, 1.5):
+            yield [{"nprobe": nprobe, "refined": round(factor * k)} for nprobe in probes]
 
     def search(self, queries: Floats, k: int, setting: Setting) -> Ids:
-        self.index.k_factor = setting["k_factor"]
+        self.index.k_factor = setting["refined"] / k
         faiss.extract_index_ivf(self.index).nprobe = setting["nprobe"]
         return np.asarray(self.index.search(queries, k)[1], np.int64)
 

@@ -28,7 +28,7 @@ COPY_ROWS = 1000  # In each write to the socket.
 NEAREST = f"SELECT id FROM {TABLE} {{}} ORDER BY embedding <-> $1 LIMIT {K}"
 
 
-def _binary(vectors: Floats) -> list[bytes]:
+def binary_vectors(vectors: Floats) -> list[bytes]:
     head = np.array([vectors.shape[1], 0], ">i2").tobytes()
     return [head + vector.astype(">f4").tobytes() for vector in vectors]
 
@@ -95,7 +95,7 @@ class Side:
 
 
 def _exact(run: Run, data: Dataset, sides: list[Side]) -> Results:
-    queries, truth = _binary(data.queries()[:EXACT_QUERIES]), data.truth()[:EXACT_QUERIES]
+    queries, truth = binary_vectors(data.queries()[:EXACT_QUERIES]), data.truth()[:EXACT_QUERIES]
     rates: dict[str, list[float]] = {side.name: [] for side in sides}
     for _ in range(run.rounds):
         for side in sides:
@@ -113,7 +113,7 @@ def _filtered(data: Dataset, sides: list[Side]) -> Results:
     results = {}
     for side in sides:
         side.db.execute("RESET hnsw.ef_search")
-        found, _ = side.search(_binary(queries), "WHERE category = 7")
+        found, _ = side.search(binary_vectors(queries), "WHERE category = 7")
         results[side.name] = {
             "fewest_rows": int((found >= 0).sum(axis=1).min()),
             "recall": recall_of(found, truth),
@@ -123,7 +123,7 @@ def _filtered(data: Dataset, sides: list[Side]) -> Results:
 
 
 def _curves(run: Run, data: Dataset, sides: list[Side]) -> Results:
-    queries = _binary(data.queries())
+    queries = binary_vectors(data.queries())
     ladder = [{"ef": ef} for ef in EF_LADDER if ef <= EF_MAX]
     curves = [Curve(side.name, partial(side.walk, queries), len(queries)) for side in sides]
     for curve in curves:

@@ -2,13 +2,13 @@
 
 import shutil
 import statistics
-import time
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
+from . import limits
 from .datasets import Dataset
 from .engine import TABLE, RescoringProbe, import_rows
 from .plots import save, subplots
@@ -24,7 +24,7 @@ WAYS = {
     "columnar, file": ("columnar", "file"),
 }
 MODES = ("search", "batches", "one_by_one")
-STREAMED_BYTES = 1 << 30
+LINKED_BYTES_MIN = 1 << 30
 
 
 def _make_tables(run: Run, data: Dataset, scratch: Path) -> dict[str, Path]:
@@ -47,23 +47,16 @@ def _make_tables(run: Run, data: Dataset, scratch: Path) -> dict[str, Path]:
 
 
 def _link_if_large(source: str, copy: str) -> None:
-    if Path(source).stat().st_size > STREAMED_BYTES:
+    if Path(source).stat().st_size > LINKED_BYTES_MIN:
         Path(copy).hardlink_to(source)
     else:
         shutil.copy(source, copy)
 
 
 def _bandwidth(probe: RescoringProbe, rounds: int) -> float:
-    """Bytes a second that one core reads: the best of NumPy's streaming and of an exact scan."""
-    numbers = np.ones(STREAMED_BYTES // 4, np.int32)
-    rates = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        numbers.max()
-        rates.append(STREAMED_BYTES / (time.perf_counter() - start))
-        scan = probe.request("scan", 1)
-        rates.append(scan["bytes"] / scan["seconds"])
-    return float(max(rates))
+    """Bytes a second that one core reads: the best of plain streaming and of an exact scan."""
+    scans = (probe.request("scan", 1) for _ in range(rounds))
+    return float(max(limits.memory_bandwidth(), *(s["bytes"] / s["seconds"] for s in scans)))
 
 
 def _compare(probes: dict[str, RescoringProbe], k: int, queries: int, rounds: int) -> Results:

@@ -6,17 +6,19 @@ that is kept for tuning, so that no published figure comes from a query that sha
 
 import gzip
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from .passages import GCIDE
-from .vecs import Floats
+from .vecs import Floats, Ids
 
 QUERIES = 1000
 CHUNK_ROWS = 50_000
 GLOSS_ROWS = 100_000
+MPNET_ROWS = 50_000
+CLUSTER_ROWS = 100_000
 PASSAGE_ROWS = 1_000_000
 MINILM = "Xenova/all-MiniLM-L6-v2"  # The ONNX form of sentence-transformers/all-MiniLM-L6-v2.
 
@@ -94,37 +96,70 @@ def _lifted_topics(texts: list[str], rows: int, rng: np.random.Generator) -> Ite
         yield _unit(_unit(grams.transform(part) @ axes) @ lift.T + noise)
 
 
-def minilm() -> Iterator[Floats]:
-    """The same glosses, embedded by all-MiniLM-L6-v2: mean-pooled, at unit length."""
-    import onnxruntime
+def embed(
+    parts: Iterable[list[str]], model: str, pad: int, encode: Callable[[Ids], Floats]
+) -> Iterator[Floats]:
+    """Mean-pooled, at unit length. `encode` gives a vector for each token of a batch of texts."""
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(hf_hub_download(MINILM, "tokenizer.json")).compile()
-    model = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"))
-    for part in _parts(_shuffled_glosses(np.random.default_rng(1)), GLOSS_ROWS):
+    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json")).compile()
+    for part in parts:
         # Texts of one length go through the model together, so nothing is padded.
         by_length: dict[int, list[tuple[int, list[int]]]] = {}
         for row, text in enumerate(part):
-            tokens = [token for token in tokenizer.encode(text.strip()).ids if token != 0]
+            tokens = [token for token in tokenizer.encode(text.strip()).ids if token != pad]
             by_length.setdefault(len(tokens), []).append((row, tokens))
-        vectors = np.empty((len(part), 384), np.float32)
+        vectors: dict[int, Floats] = {}
         for group in by_length.values():
             for start in range(0, len(group), 32):
                 rows, batch = zip(*group[start : start + 32], strict=True)
-                ids = np.array(batch, np.int64)
-                inputs = {
-                    "input_ids": ids,
-                    "attention_mask": np.ones_like(ids),
-                    "token_type_ids": np.zeros_like(ids),
-                }
-                vectors[list(rows)] = model.run(None, inputs)[0].mean(axis=1)
-        yield _unit(vectors)
+                means = encode(np.array(batch, np.int64)).mean(axis=1)
+                vectors.update(zip(rows, means, strict=True))
+        yield _unit(np.stack([vectors[row] for row in range(len(part))]))
+
+
+def minilm() -> Iterator[Floats]:
+    """The same glosses, embedded by all-MiniLM-L6-v2."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+
+    model = onnxruntime.InferenceSession(hf_hub_download(MINILM, "onnx/model.onnx"))
+
+    def encode(ids: Ids) -> Floats:
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        return np.asarray(model.run(None, inputs)[0], np.float32)
+
+    parts = _parts(_shuffled_glosses(np.random.default_rng(1)), GLOSS_ROWS)
+    return embed(parts, MINILM, 0, encode)
+
+
+def mpnet() -> Iterator[Floats]:
+    """Half as many of them, embedded by all-mpnet-base-v2. No default may be tuned on these."""
+    from .mpnet import MODEL, PAD, Mpnet
+
+    parts = _parts(_shuffled_glosses(np.random.default_rng(1)), MPNET_ROWS)
+    return embed(parts, MODEL, PAD, Mpnet().encode)
+
+
+def clusters() -> Iterator[Floats]:
+    """200 Gaussian clusters, each with a tenth of the spread of their centres."""
+    rng = np.random.default_rng(1)
+    centres = rng.standard_normal((200, 128), np.float32)
+    for rows in (QUERIES, CLUSTER_ROWS, QUERIES):
+        around = centres[rng.integers(len(centres), size=rows)]
+        yield around + rng.standard_normal(around.shape, np.float32) / np.float32(10)
 
 
 SOURCES: dict[str, Callable[[], Iterator[Floats]]] = {
+    "clusters-128": clusters,
     "fashion-784": fashion,
     "glosses-1536": glosses,
     "minilm-384": minilm,
+    "mpnet-768": mpnet,
     "passages-1536": passages,
 }

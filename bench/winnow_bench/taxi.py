@@ -12,7 +12,8 @@ from pathlib import Path
 
 import duckdb
 
-from . import mysql
+from . import limits, mysql
+from .engine import EXPLAINED_BYTES
 from .run import Results, Run, require
 from .server import Server, numbers_of
 from .tables import table
@@ -22,7 +23,6 @@ ROWS = 20_000_000
 LAYOUT_ROWS_MAX = 500_000  # Of the tables on which the layouts are compared.
 REPEATS = 3  # Of each query in a round.
 SMALL_BUDGET = "64M"
-EXPLAINED_BYTES = 9  # The place of that column in EXPLAIN ANALYZE.
 
 _COUNT = "COUNT(*)"
 
@@ -113,12 +113,15 @@ def _compare(server: Server, duck: duckdb.DuckDBPyConnection, query: str, rounds
     return dict(zip(("winnow", "duckdb"), times, strict=True))
 
 
+def _bytes_used(server: Server, query: str) -> int:
+    return int(server.db.rows(f"EXPLAIN ANALYZE {query}")[-1][EXPLAINED_BYTES])
+
+
 def _layout_shares(server: Server, duck: duckdb.DuckDBPyConnection, rows: int) -> dict[str, float]:
     """Columnar bytes to row-wise ones, for a sort by each column, which no index can answer."""
 
     def bytes_read(name: str, column: str) -> int:
-        sort = f"EXPLAIN ANALYZE SELECT {column} FROM {name} ORDER BY {column} LIMIT 1"
-        return int(server.db.rows(sort)[-1][EXPLAINED_BYTES])
+        return _bytes_used(server, f"SELECT {column} FROM {name} ORDER BY {column} LIMIT 1")
 
     compared = min(rows, LAYOUT_ROWS_MAX)
     for engine in ("columnar", "rowwise"):
@@ -150,7 +153,12 @@ def _measure_size(run: Run, rows: int, is_full: bool) -> Results:
             results["winnow_bytes"] = _load(server, duck, "taxi", "columnar", rows)
             if is_full:
                 os.sync()
-                results["queries"] = [_compare(server, duck, q, run.rounds) for q in QUERIES]
+                results["queries"] = [
+                    _compare(server, duck, query, run.rounds)
+                    | {"bytes": _bytes_used(server, query)}
+                    for query in QUERIES
+                ]
+                results["bandwidth"] = limits.memory_bandwidth(len(os.sched_getaffinity(0)))
                 results["many_groups"] = _compare(server, duck, MANY_GROUPS, 1)
                 results["layout_shares"] = _layout_shares(server, duck, rows)
         return results | {"small_budget": _within_small_budget(run, scratch / "db", duck)}
@@ -167,19 +175,28 @@ def measure(run: Run) -> Results:
 
 def tabulate(results: Results) -> str:
     full, tenth = results["full"], results["tenth"]
-    total = {name: sum(query[name] for query in full["queries"]) for name in ("winnow", "duckdb")}
-    megabytes = {name: full[f"{name}_bytes"] / 1e6 for name in total}
+    total = {key: sum(query[key] for query in full["queries"]) for key in full["queries"][0]}
+    megabytes = {name: full[f"{name}_bytes"] / 1e6 for name in ("winnow", "duckdb")}
     lines = [(f"Query {number}, ms", query) for number, query in enumerate(full["queries"], 1)]
     lines += [("All 17, ms", total), ("A group for nearly every row, ms", full["many_groups"])]
     lines += [("On disk, MB", megabytes)]
     beside = table(
-        [f"{full['rows']:,} synthetic trips", "winnow", f"DuckDB {results['duckdb']}", "Ratio"],
+        [
+            f"{full['rows']:,} synthetic trips",
+            "winnow",
+            f"DuckDB {results['duckdb']}",
+            "Ratio",
+            f"Share of the limit, at {limits.gigabytes(full['bandwidth'])}",
+        ],
         (
             [
                 label,
                 f"{x['winnow']:,.1f}",
                 f"{x['duckdb']:,.1f}",
                 f"{x['winnow'] / x['duckdb']:.2f}",
+                limits.share(x["bytes"], x["winnow"] / 1e3, full["bandwidth"])
+                if "bytes" in x
+                else "",
             ]
             for label, x in lines
         ),

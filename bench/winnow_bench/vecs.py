@@ -15,13 +15,19 @@ def append_rows(file: BinaryIO, rows: Floats | NDArray[np.int32]) -> None:
     file.write(np.hstack([counts, np.ascontiguousarray(rows).view(np.int32)]).tobytes())
 
 
-def _read(path: Path) -> NDArray[np.int32]:
+def _read(path: Path, rows: int | None = None) -> NDArray[np.int32]:
     words = np.memmap(path, np.int32, "r")
-    return np.array(words.reshape(-1, int(words[0]) + 1)[:, 1:])
+    return np.array(words.reshape(-1, int(words[0]) + 1)[:rows, 1:])
 
 
-def read_fvecs(path: Path) -> Floats:
-    return _read(path).view(np.float32)
+def count_rows(path: Path) -> int:
+    words = np.memmap(path, np.int32, "r")
+    return len(words) // (int(words[0]) + 1)
+
+
+def read_fvecs(path: Path, rows: int | None = None) -> Floats:
+    """With `rows`, only the first so many."""
+    return _read(path, rows).view(np.float32)
 
 
 def read_ivecs(path: Path) -> Ids:

@@ -9,7 +9,7 @@ import hnswlib
 import numpy as np
 import redis
 
-from . import valkey
+from . import limits, valkey
 from .run import Results, Run, require
 from .tables import table
 from .valkey import PEER, PREFIX, ROWS, VECTOR_ROWS, Target
@@ -19,6 +19,7 @@ PLAIN_ROUND = 20_000, 10  # Writes a second, and seconds.
 VECTOR_ROUND = 5_000, 20
 K = 10
 QUERIES = 500
+LOGGED_BURSTS, BURST_WRITES = 5, 50
 TIMED_SHARE = 0.05  # Of hnswlib's inserts: the last.
 
 
@@ -44,7 +45,26 @@ def measure(run: Run) -> Results:
             row["last_bytes"] = targets[name].folder_bytes()
         # The other server's vectors come from the same model.
         queries = _embeddings(targets["text"], QUERIES)
-        return {"rows": rows, "graphs": _compare_graphs(targets["vector"], queries)}
+        graphs = _compare_graphs(targets["vector"], queries)
+        for name, row in rows.items():
+            row["logged_bytes"] = _logged_bytes(targets[name])
+    return {"rows": rows, "graphs": graphs, "disk": limits.disk_bandwidths(run.cache)}
+
+
+def _logged_bytes(target: Target) -> float:
+    """What a write adds to the log. Each gives a key the fields of another, as the load's do."""
+    keys = [f"{PREFIX}key:{number:010}" for number in range(BURST_WRITES)]
+    growths = []
+    with redis.Redis("127.0.0.1", target.port) as client:
+        for _ in range(LOGGED_BURSTS):  # Several, since the log may be trimmed during one.
+            values = [client.hgetall(key) for key in keys]
+            before = client.info("persistence")["aof_current_size"]
+            for key, fields in zip(keys, values[1:] + values[:1], strict=True):
+                client.hset(key, mapping=fields)
+            time.sleep(0.1)
+            growths.append(client.info("persistence")["aof_current_size"] - before)
+    require(statistics.median(growths) > 0, "the log does not grow")
+    return float(statistics.median(growths) / BURST_WRITES)
 
 
 def _embeddings(target: Target, count: int) -> Floats:
@@ -104,10 +124,13 @@ def tabulate(results: Results) -> str:
             f"{cpu[name]:.1f} us",
             compared[name],
             f"{row['last_bytes'] / row['first_bytes']:.2f}x after {row['overwrites']:.1f}",
+            f"{row['logged_bytes']:,.0f}",
+            limits.share(row["logged_bytes"], cpu[name] / 1e6, results["disk"]["write"]),
         ]
         for name, row in rows.items()
     )
     head = ["", "Writes a second", "CPU a write", "Compared", "Folder, after overwrites a key"]
+    head += ["Bytes logged", f"Share of the limit, at {limits.gigabytes(results['disk']['write'])}"]
     return (
         f"{table(head, cells)}\nRecall of the top {K} afterwards, at default settings: "
         f"{graphs['recall']:.3f}, and {graphs['hnswlib_recall']:.3f} for hnswlib.\n"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from program import ROOT
-from winnow_bench import datasets, memory_cap, rescoring, taxi_access
+from winnow_bench import datasets, limits, memory_cap, rescoring, taxi_access
 from winnow_bench.run import Run
 
 BUILD = ROOT / "build"
@@ -16,7 +16,8 @@ def test_every_layout_and_way_of_rescoring_gives_the_same_rows(tmp_path, monkeyp
     rng = np.random.default_rng(1)
     parts = [rng.standard_normal((rows, 64), np.float32) for rows in (20, 3000, 20)]
     data = datasets.make(tmp_path / "data" / "passages-1536", lambda: iter(parts), "query")
-    monkeypatch.setattr(rescoring, "STREAMED_BYTES", 1 << 19)
+    monkeypatch.setattr(rescoring, "LINKED_BYTES_MIN", 1 << 19)
+    monkeypatch.setattr(limits, "STREAMED_BYTES", 1 << 19)
     results = rescoring.measure(Run(BUILD, tmp_path, [data.name], "query", 1, False))
     assert rescoring.tabulate(results).count("| k = ") == 9
 

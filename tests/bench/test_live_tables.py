@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 
 from program import ROOT
-from winnow_bench import churn, commits, datasets, door, hybrid, latency, restart
+from winnow_bench import (
+    churn,
+    commits,
+    datasets,
+    door,
+    hybrid,
+    latency,
+    limits,
+    live,
+    restart,
+    scale,
+)
 from winnow_bench.engine import SqlProbe, ids_of, vector_texts
 from winnow_bench.filters import FAR, NEIGHBOURHOOD, Workload
 from winnow_bench.run import Run
@@ -26,7 +37,7 @@ def data(tmp_path):
 
 @pytest.fixture
 def run(tmp_path, data, monkeypatch):
-    for module in (churn, latency):
+    for module in (churn, door, latency, live):
         monkeypatch.setattr(module, "QUIET_SECONDS", 0)
     monkeypatch.setattr(churn, "EXACT_QUERIES", 20)
     monkeypatch.setattr("winnow_bench.curves.TIMED_SECONDS", 0.001)
@@ -67,9 +78,9 @@ def test_upserts_change_rows_but_not_the_set_of_vectors():
 def test_each_filters_true_answers_are_those_of_an_exact_search(tmp_path, data):
     base = data.base()
     workload = Workload(base, data.queries(), (base > 0) @ (1 << np.arange(8)))
-    live = np.flatnonzero(workload.live)
+    kept = np.flatnonzero(workload.live)
     texts = vector_texts(BUILD, data.base_path)
-    rows = ((f"{i},{workload.price[i]},{workload.cluster[i]}", texts[i]) for i in live)
+    rows = ((f"{i},{workload.price[i]},{workload.cluster[i]}", texts[i]) for i in kept)
     with Server(BUILD, tmp_path / "db") as server:
         server.db.rows(create_table(8, "price int, cluster int, "))
         server.send_all(writes("INSERT", rows))
@@ -83,8 +94,8 @@ def test_each_filters_true_answers_are_those_of_an_exact_search(tmp_path, data):
             found = ids_of(probe.run([f"{exact} AND {where}" for where in one.conditions])[0], K)
             assert np.array_equal(np.sort(found), np.sort(one.truth))
             assert one.passes(found)
-    distances = ((data.queries()[:, None] - base[live]) ** 2).sum(axis=2)
-    for rank in live[distances.argsort(axis=1)[:, :NEIGHBOURHOOD]].T:
+    distances = ((data.queries()[:, None] - base[kept]) ** 2).sum(axis=2)
+    for rank in kept[distances.argsort(axis=1)[:, :NEIGHBOURHOOD]].T:
         assert not (filters[FAR].bitmaps[np.arange(20), rank >> 3] >> (rank & 7) & 1).any()
     assert not filters[FAR].passes(data.truth()[:, :K])
 
@@ -113,7 +124,28 @@ def test_one_writer_has_a_sync_for_each_commit(run):
 
 
 def test_every_way_through_the_door_gives_the_embedded_answers(run):
-    assert len(door.measure(run)["minilm-384"]["request_bytes"]) == 4
+    results = door.measure(run)
+    assert len(results["minilm-384"]["cpu_us"]) == 7
+    assert f"| {door.VALKEY} |" in door.tabulate(results)
+
+
+def test_recall_is_against_the_rows_that_were_present():
+    truth = np.array([[90, 91, *range(K)]] * 2)
+    assert live.recall_among(truth[:, 2:], truth, np.array([50, 50])) == 1
+    assert live.recall_among(truth[:, 2:], truth, np.array([50, 100])) == 0.9
+    with pytest.raises(SystemExit, match="too few"):
+        live.recall_among(truth[:, 2:], truth, np.array([5, 100]))
+
+
+def test_a_growing_table_is_searched_beside_an_imported_one(run):
+    results = live.measure(run)
+    assert results["minilm-384"]["settled"]["table"]["indexed_documents"] == ROWS
+    assert "never" not in live.tabulate(results)
+
+
+def test_scale_compares_a_data_set_with_its_first_tenth(run, monkeypatch):
+    monkeypatch.setattr(limits, "STREAMED_BYTES", 1 << 19)
+    assert "| 150 rows | 1,500 rows |" in scale.tabulate(scale.measure(run))
 
 
 def test_restart_finds_every_row(run):

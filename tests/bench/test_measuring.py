@@ -20,6 +20,16 @@ def test_a_rate_is_interpolated_but_never_extrapolated():
     assert curve.rate_at(0.99) == 0
 
 
+def test_an_effort_that_changes_no_recall_is_left_out():
+    truth = np.arange(10)[None]
+
+    def search(setting, passes):
+        return np.where(truth < max(setting["ef"], 4), truth, -1), 1
+
+    curve = Curve("m", search, 1).climb_efforts(truth, 0.75)
+    assert [point.setting["ef"] for point in curve.points] == [1, 6, 8]
+
+
 def test_the_probe_answers_in_every_mode(tmp_path):
     base, queries = whole_numbers(500, 8), whole_numbers(9, 8, seed=2)
     data = Dataset("small", tmp_path, "query")
@@ -28,6 +38,9 @@ def test_the_probe_answers_in_every_mode(tmp_path):
     assert timed_import(ROOT / "build", data, tmp_path / "db", 1)["seconds"] > 0
     with Probe(ROOT / "build", data, tmp_path / "db") as probe:
         assert probe.table["raw_bytes"] == base.nbytes
-        for mode in ("walk", "exact", "scan"):
+        for mode in ("walk", "exact", "batch", "scan", "count_walk", "count_exact"):
             found, _ = probe.search(mode, 3, 9, threads=2)
             assert found.ravel().tolist() == [row for _, row, _ in nearest(base, queries, 3)]
+        for mode in ("count_walk", "count_exact"):
+            counts = probe.request(mode, 3, 9)
+            assert counts["bytes"] >= counts["vectors_read"] * base[0].nbytes > 0
