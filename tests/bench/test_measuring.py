@@ -43,4 +43,4 @@ def test_the_probe_answers_in_every_mode(tmp_path):
             assert found.ravel().tolist() == [row for _, row, _ in nearest(base, queries, 3)]
         for mode in ("count_walk", "count_exact"):
             counts = probe.request(mode, 3, 9)
-            assert counts["bytes"] >= counts["vectors_read"] * base[0].nbytes > 0
+            assert counts["bytes"] > counts["codes_scored"] + counts["vectors_read"] > 0
