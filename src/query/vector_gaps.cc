@@ -1,5 +1,7 @@
 #include "query/vector_gaps.h"
 
+#include <numeric>
+
 #include "vector/distance.h"
 
 namespace winnow {
@@ -16,10 +18,19 @@ VectorGaps FindVectorGaps(const TableView& table, const Column& column) {
     }
     const Tail& tail = *part.part().tail;
     const std::optional<std::size_t> place = tail.schema().Find(column.id);
-    for (std::uint32_t row = 0; row < part.rows(); ++row) {
-      const float* vector = place ? tail.VectorAt(*place, row) : nullptr;
-      gaps.has_nulls |= vector == nullptr;
-      gaps.has_zeros |= vector != nullptr && MayHaveNoDirection({vector, column.index->dimension});
+    // Under a dimension column, the tail has vectors of the other dimensions too.
+    std::vector<std::uint32_t> rows(part.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    Batch vectors;
+    vectors.Reset(Type::kVector, rows.size());
+    std::uint64_t bytes_read = 0;
+    tail.Read(column, rows, vectors, bytes_read);
+    const std::size_t dimension = column.index->dimension;
+    for (const std::uint32_t row : rows) {
+      const bool has_one = place && vectors.nulls[row] == 0 &&
+                           vectors.bytes[row].size() == dimension * sizeof(float);
+      gaps.has_nulls |= !has_one;
+      gaps.has_zeros |= has_one && MayHaveNoDirection({tail.VectorAt(*place, row), dimension});
     }
   }
   return gaps;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "table/dimension_split.h"
 
 namespace winnow {
 namespace {
@@ -71,7 +72,7 @@ Result<void> Job::Build(std::size_t threads) {
   if (!inputs_) return {};
   if (kind_ == Kind::kMerge) WINNOW_TRY(CheckRoom());
   Reservation memory(tools_.runtime.memory, MemoryUse::kMerges);
-  memory.Set(rows_ * RewriteBytesPerRow(*inputs_->table));
+  memory.Set(rows_ * RewriteByDimensionBytesPerRow(*inputs_->table));
   ThreadPool pool(threads, &stop_);
   claims_.emplace(tools_.folder);
   Duration charged = pool.cpu();
@@ -90,7 +91,7 @@ Result<void> Job::Build(std::size_t threads) {
     WINNOW_ASSIGN(result_.segment,
                   UpdateIndexes(workshop, *inputs_->table, *inputs_->parts[0].segment));
   } else {
-    WINNOW_ASSIGN(result_, Rewrite(workshop, *inputs_));
+    WINNOW_ASSIGN(result_, RewriteByDimension(workshop, *inputs_));
   }
   charge(0);
   return {};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/guarded.h"
+#include "table/dimensions.h"
 
 namespace winnow {
 namespace {
@@ -214,8 +215,8 @@ bool Maintenance::IsFlushDue(const Round& round, const LiveTable& table, bool id
   const bool log_is_long =
       round.log.files > kLogFilesMax ||
       round.log.bytes > kLogTailsMax * std::max<std::uint64_t>(limits_.bytes_max, log_file_bytes);
-  const bool tail_is_slow = table.tail_open && HasIndexedVectors(schema) &&
-                            table.parts.back().tail->rows() >= kIdleTailRowsMin;
+  const bool tail_is_slow =
+      table.tail_open && HasVectors(schema) && table.parts.back().tail->rows() >= kIdleTailRowsMin;
   return (!HasClosedTail(table) && table.unflushed_bytes() >= limits_.BytesFor(schema)) ||
          HasFullOpenTail(table, limits_) || round.most_unflushed == table.definition->id ||
          (log_is_long && flushed < round.log.oldest_file_last) || (idle && tail_is_slow) ||

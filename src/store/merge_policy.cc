@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "table/rewrite.h"
+#include "table/dimension_split.h"
 
 namespace winnow {
 namespace {
@@ -39,8 +39,8 @@ MergePolicy::MergePolicy(const LiveTable& table, Sequence at, const StoreOptions
     : has_graphs_(HasIndexedVectors(table.definition->schema)),
       patch_bytes_max_(limits.BytesFor(table.definition->schema) / 8) {
   constexpr std::size_t kMergesInBudget = 8;  // Four at once may take half of it.
-  rows_max_ = std::min(options.segment_rows_max,
-                       limits.memory.limit() / kMergesInBudget / RewriteBytesPerRow(table));
+  rows_max_ = std::min(options.segment_rows_max, limits.memory.limit() / kMergesInBudget /
+                                                     RewriteByDimensionBytesPerRow(table));
   for (const Part& part : table.parts) {
     if (part.segment == nullptr) continue;
     const std::size_t deleted = part.changes->CountDeleted(at);

@@ -6,7 +6,7 @@
 #include "base/guarded.h"
 #include "base/text.h"
 #include "store/live_transaction.h"
-#include "table/rewrite.h"
+#include "table/dimension_split.h"
 
 namespace winnow {
 namespace {
@@ -85,8 +85,9 @@ Result<void> SpillPuts(Core& core, Overlay& overlay, const Table& table, std::si
                           .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
                           .graph_nodes_min = core.options.graph_nodes_min,
                           .reading = table->schema.background_reading()};
-  WINNOW_ASSIGN(Rewritten written,
-                Rewrite(workshop, FreezeForSpill(core, table, *rows.tails, overlay.operations())));
+  WINNOW_ASSIGN(
+      Rewritten written,
+      RewriteByDimension(workshop, FreezeForSpill(core, table, *rows.tails, overlay.operations())));
   std::optional<Operation> attach;
   if (written.segment) {
     const Result<void> named = core.folder->files().SyncFolder(core.folder->path());

@@ -174,7 +174,7 @@ Result<bool> LiveTransaction::Update(const Table& table, const Value& key,
                   column.name);
     }
     WINNOW_TRY(CheckValue(column, value));
-    is_patch &= !column.index && !column.is_text && !column.analyzer &&
+    is_patch &= column.type != Type::kVector && !column.is_text && !column.analyzer &&
                 value.bytes().size() <= kPatchBytesMax;
   }
   WINNOW_TRY(LockKey(table, key));

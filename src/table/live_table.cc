@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "table/dimensions.h"
 #include "table/tail_text.h"
 
 namespace winnow {
@@ -169,7 +170,7 @@ std::size_t LiveTable::unflushed_bytes() const {
 
 double LiveTable::Fullness(const Tail& tail, const TailLimits& limits) const {
   double rows_max = Tail::kRowsMax;
-  if (HasIndexedVectors(tail.schema())) {
+  if (HasVectors(tail.schema())) {
     rows_max = parts.front().tail.get() == &tail ? kFirstTailRowsMax : kSearchedTailRowsMax;
   }
   return std::max(tail.rows() / rows_max, static_cast<double>(tail.bytes()) /

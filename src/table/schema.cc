@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "table/dimensions.h"
 #include "text/text_query.h"
 #include "vector/distance.h"
 
@@ -170,7 +171,8 @@ std::optional<std::size_t> Schema::Find(ColumnId id) const {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].id == id) return i;
   }
-  return std::nullopt;
+  // A dimension column that is not listed is found where its whole column is.
+  return IsDimensionId(id) ? Find(WholeIdOf(id)) : std::nullopt;
 }
 
 void Schema::Write(ByteWriter& out) const {

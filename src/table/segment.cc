@@ -1,5 +1,8 @@
 #include "table/segment.h"
 
+#include <algorithm>
+
+#include "table/dimensions.h"
 #include "text/index_file.h"
 
 namespace winnow {
@@ -18,17 +21,18 @@ Result<SegmentVectors> OpenVectors(const Shelf& shelf, const VectorFiles& stored
   return vectors;
 }
 
+// It leaves the rows that have none as they are.
 Result<void> ReadVectors(const VectorColumn& column, std::span<const std::uint32_t> rows,
                          Batch& into, ReadStream& reads) {
   std::vector<std::uint32_t> present;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    into.nulls[i] = column.Has(rows[i]) ? 0 : 1;
-    if (into.nulls[i] == 0) present.push_back(rows[i]);
+  for (const std::uint32_t row : rows) {
+    if (column.Has(row)) present.push_back(row);
   }
   std::vector<const float*> vectors(present.size());
   WINNOW_TRY(column.Keep(reads, present, vectors.data(), into.arena));
   for (std::size_t i = 0, next = 0; i < rows.size(); ++i) {
-    if (into.nulls[i] != 0) continue;
+    if (!column.Has(rows[i])) continue;
+    into.nulls[i] = 0;
     into.bytes[i] = AsText(AsBytes(std::span(vectors[next++], column.dimension())));
   }
   reads.counts.bytes += present.size() * column.vector_bytes();
@@ -112,12 +116,18 @@ const SegmentVectors* Segment::FindVectors(ColumnId column) const {
 Result<void> Segment::Read(const Column& column, std::span<const std::uint32_t> wanted, Batch& into,
                            ReadStream& reads) const {
   if (const SegmentVectors* indexed = FindVectors(column.id)) {
+    std::ranges::fill(into.nulls, 1);
     return ReadVectors(*indexed->raw, wanted, into, reads);
   }
-  if (const StoredColumn* stored = columns->Find(column.id)) {
-    return columns->Read(*stored, wanted, into, reads);
+  if (const StoredColumn* stored = columns->Find(WholeIdOf(column.id))) {
+    WINNOW_TRY(columns->Read(*stored, wanted, into, reads));
+  } else {
+    for (std::size_t i = 0; i < wanted.size(); ++i) into.Point(i, column.fill);
   }
-  for (std::size_t i = 0; i < wanted.size(); ++i) into.Point(i, column.fill);
+  for (const SegmentVectors& coded : vectors) {
+    if (!IsDimensionOf(coded.files.column, column.id)) continue;
+    WINNOW_TRY(ReadVectors(*coded.raw, wanted, into, reads));
+  }
   return {};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "column/column_writer.h"
+#include "table/dimensions.h"
 #include "vector/distance.h"
 
 namespace winnow {
@@ -30,7 +31,7 @@ Result<NewFile> WriteGraph(const Workshop& workshop, const Graph& graph, Segment
 const Column* FindOutdated(const Schema& schema, const SegmentVectors& vectors,
                            std::size_t nodes_min) {
   const std::optional<std::size_t> place = schema.Find(vectors.files.column);
-  if (!place) return nullptr;
+  if (!place || IsDimensionId(vectors.files.column)) return nullptr;
   const VectorIndex& index = *schema.columns[*place].index;
   const bool wants_graph = index.has_graph && vectors.files.nodes >= nodes_min;
   const bool is_current = vectors.codebook->metric() == index.metric &&
@@ -76,6 +77,17 @@ std::vector<std::vector<const Column*>> GroupColumns(const Schema& schema) {
   }
   if (!rowwise.empty()) groups.push_back(std::move(rowwise));
   return groups;
+}
+
+// Makes NULL the vectors that the dimension columns in `schema` hold.
+void RemoveCoded(const Schema& schema, ColumnId whole, Batch& vectors) {
+  for (const Column& coded : schema.columns) {
+    if (!IsDimensionOf(coded.id, whole)) continue;
+    const std::size_t bytes = coded.index->dimension * sizeof(float);
+    for (std::size_t i = 0; i < vectors.size(); ++i) {
+      if (vectors.nulls[i] == 0 && vectors.bytes[i].size() == bytes) vectors.Point(i, Value());
+    }
+  }
 }
 
 // Adds a block of a segment's keys. The zone map alone finds consecutive integers, so the filter
@@ -196,6 +208,7 @@ Result<Segment> WriteRows(const Workshop& workshop, const Schema& schema, std::u
       for (std::size_t i = 0; i < group.size(); ++i) {
         ids[i] = group[i]->id;
         WINNOW_TRY(supply(*group[i], first, count, batches[i]));
+        if (group[i]->type == Type::kVector) RemoveCoded(schema, ids[i], batches[i]);
       }
       WINNOW_TRY(writer.AddBlock(ids, batches));
       if (group[0] == &schema.key_column()) AddKeys(batches[0], rows, keys);

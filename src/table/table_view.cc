@@ -3,8 +3,34 @@
 #include <algorithm>
 
 #include "column/column_reading.h"
+#include "table/dimensions.h"
 
 namespace winnow {
+namespace {
+
+// Makes the others NULL. Those that it keeps are aligned, as the vectors of an indexed column are.
+void KeepDimension(std::size_t dimension, Batch& vectors) {
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    if (vectors.nulls[i] != 0) continue;
+    const std::string_view bytes = vectors.bytes[i];
+    if (bytes.size() != dimension * sizeof(float)) {
+      vectors.Point(i, Value());
+    } else if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(float) != 0) {
+      char* aligned = vectors.arena.Allocate(bytes.size());
+      std::ranges::copy(bytes, aligned);
+      vectors.bytes[i] = {aligned, bytes.size()};
+    }
+  }
+}
+
+// Whether some of its vectors are in dimension columns. `segment` may be null.
+bool IsSplit(const Segment* segment, ColumnId column) {
+  return segment != nullptr && std::ranges::any_of(segment->vectors, [&](const auto& vectors) {
+           return IsDimensionOf(vectors.files.column, column);
+         });
+}
+
+}  // namespace
 
 PartView::PartView(const Part& part, Sequence at)
     : part_(&part),
@@ -64,7 +90,8 @@ Result<void> PartView::Read(const Column& column, std::span<const std::uint32_t>
   } else {
     WINNOW_TRY(segment()->Read(column, rows, into, reads));
   }
-  ApplyPatches(column.id, rows, into);
+  ApplyPatches(WholeIdOf(column.id), rows, into);
+  if (IsDimensionId(column.id) && column.index) KeepDimension(column.index->dimension, into);
   return {};
 }
 
@@ -77,6 +104,15 @@ Result<void> PartView::RemoveNulls(const Column& column, std::uint32_t block, Wo
       }
     }
   };
+  std::array<std::uint64_t, kBlockWords> coded{};
+  if (IsSplit(segment(), column.id)) {
+    for (const SegmentVectors& vectors : segment()->vectors) {
+      if (!IsDimensionOf(vectors.files.column, column.id)) continue;
+      ForEachBit(mask, [&](std::uint32_t bit) {
+        if (vectors.raw->Has(block * kBlockRows + bit)) SetBit(coded, bit);
+      });
+    }
+  }
   const auto place = segment() == nullptr ? part_->tail->schema().Find(column.id) : std::nullopt;
   if (place) {
     keep([&](std::uint32_t row) { return part_->tail->HasValue(*place, row); });
@@ -91,6 +127,7 @@ Result<void> PartView::RemoveNulls(const Column& column, std::uint32_t block, Wo
   } else if (column.fill.is_null()) {
     std::ranges::fill(mask, 0);
   }
+  for (std::size_t i = 0; i < mask.size(); ++i) mask[i] |= coded[i];
   return {};
 }
 
@@ -117,7 +154,7 @@ Result<std::uint64_t> PartView::CountValues(const Column& column, ReadStream& re
 std::optional<StripeReader> PartView::FindStripe(ColumnId column, std::uint32_t block,
                                                  ReadStream& reads) const {
   const StoredColumn* stored = segment() == nullptr ? nullptr : segment()->columns->Find(column);
-  if (stored == nullptr) return std::nullopt;
+  if (stored == nullptr || IsSplit(segment(), column)) return std::nullopt;
   return segment()->columns->ReadStripe(*stored, block, reads);
 }
 

@@ -105,7 +105,8 @@ Result<void> CheckGenerated(Edit& edit, const Definition& table, const ColumnDef
 // A default that is the same for all the rows that are there need be written to none of them.
 Result<void> FillWithDefault(Edit& edit, Draft& draft, const ColumnDefinition& column) {
   Column& stored = draft.stored[column.place];
-  if (draft.before == nullptr || column.default_text.empty() || stored.index) return {};
+  if (draft.before == nullptr || column.default_text.empty() || stored.type == Type::kVector)
+    return {};
   WINNOW_ASSIGN(const BoundTerm bound, BindOverRow(column.default_text, draft.table, column.type,
                                                    edit.context(), RowClause::kDefault));
   if (IsVolatileTerm(bound.term)) return {};

@@ -112,14 +112,21 @@ Result<std::optional<NearestPlan>> PlanNearest(TableQuery& table) {
 
   const std::vector<Term>& sides = order->call->arguments;
   const std::size_t stored = table.ColumnOf(sides[0]) || table.Reads(sides[0]) ? 0 : 1;
-  WINNOW_ASSIGN(const auto place, FindSearchedColumn(table, sides[stored], *metric));
-  if (!place) return std::nullopt;
+  WINNOW_ASSIGN(auto place, FindSearchedColumn(table, sides[stored], *metric));
+  const std::optional<std::size_t> column = table.ColumnOf(sides[stored]);
+  if (!place && !column) return std::nullopt;
   const Term& target = Resolved(table.scope(), sides[1 - stored]);
   WINNOW_ASSIGN(const Value* vector, table.ConstantOf(target));
   // A scan gives what SQL does for any other vector: an error, NULL or NaN.
   if (vector == nullptr || vector->is_null() ||
-      !CheckQueryVector(table.view().schema().columns[*place], vector->floats()) ||
       (metric == Metric::kCosine && HasNoDirection(SquaredNorm(vector->floats())))) {
+    return std::nullopt;
+  }
+  if (!place) {
+    WINNOW_ASSIGN(place, table.AddDimensionColumn(table.table().columns[*column].place,
+                                                  vector->floats().size()));
+  }
+  if (!place || !CheckQueryVector(table.view().schema().columns[*place], vector->floats())) {
     return std::nullopt;
   }
   NearestPlan plan{*order, *metric, *place, &target, vector, nullptr, {}};

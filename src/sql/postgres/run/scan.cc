@@ -80,6 +80,7 @@ Result<OwnedOperator> OpenScan(const SharedScope& scope, const Relation& relatio
   if (scope->execution().explainer() != nullptr && !asked.order.empty()) {
     WINNOW_ASSIGN(const auto distance, AsDistance(*table, TermOfSlot(*scope, asked.order[0].slot)));
     if (distance) note = "Search: exact scan of every vector";
+    if (table->has_stray_vectors()) note += ", as some have no codes of this dimension";
   }
   WINNOW_ASSIGN(Query query, table->Selected());
   query.limit = asked.limit;

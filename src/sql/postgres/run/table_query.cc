@@ -2,7 +2,9 @@
 
 #include "expr/binding.h"
 #include "query/matcher.h"
+#include "query/stray_vectors.h"
 #include "sql/postgres/run/text_translation.h"
+#include "table/dimensions.h"
 
 namespace winnow::pg::run {
 namespace {
@@ -201,7 +203,34 @@ Result<Query> TableQuery::Selected(std::vector<Expression> more) {
 }
 
 Result<std::unique_ptr<Cursor>> TableQuery::Open(Query query) const {
-  return Cursor::Open(view_, std::move(query), scope().execution().queries());
+  return Cursor::Open(view(), std::move(query), scope().execution().queries());
+}
+
+Result<bool> TableQuery::MayMatchStrays(const Column& column, std::size_t dimension) {
+  WINNOW_ASSIGN(const StrayVectors strays, StrayVectors::Find(view_, column, dimension));
+  if (strays.empty()) return false;
+  if (std::ranges::any_of(request_.conditions, [](const Term* of) { return Varies(*of); })) {
+    return true;
+  }
+  WINNOW_ASSIGN(const Query query, Filtered());
+  if (query.keys) return false;
+  // A condition may fail for a row that the text search leaves out, so errors are left to the scan.
+  return strays
+      .MayMatch(query.filter ? &*query.filter : nullptr, scope().execution().queries().stop)
+      .value_or(true);
+}
+
+Result<std::optional<std::size_t>> TableQuery::AddDimensionColumn(std::size_t place,
+                                                                  std::size_t dimension) {
+  const std::vector<Column>& columns = view_.schema().columns;
+  if (!MayHaveCodes(columns[place], dimension) || columns.size() == kColumnsMax)
+    return std::nullopt;
+  WINNOW_ASSIGN(has_stray_vectors_, MayMatchStrays(columns[place], dimension));
+  if (has_stray_vectors_) return std::nullopt;
+  auto definition = std::make_shared<TableDefinition>(*view_.definition);
+  definition->schema.columns.push_back(DimensionColumn(columns[place], dimension));
+  widened_.emplace(view_).definition = std::move(definition);
+  return columns.size();
 }
 
 void TableQuery::Work::Add(const Cursor& cursor) {

@@ -22,7 +22,7 @@ class TableQuery final : public Lowerer {
 
   using Lowerer::scope;
   [[nodiscard]] const Definition& table() const { return *scan_.table; }
-  [[nodiscard]] const TableView& view() const { return view_; }
+  [[nodiscard]] const TableView& view() const { return widened_ ? *widened_ : view_; }
   [[nodiscard]] Request& request() { return request_; }
   [[nodiscard]] const Request& request() const { return request_; }
 
@@ -32,6 +32,12 @@ class TableQuery final : public Lowerer {
   Result<Query> Selected(std::vector<Expression> more = {});
   Result<void> AddOrder(Query& query);
   Result<std::unique_ptr<Cursor>> Open(Query query) const;
+
+  // Adds to view() a column with the vectors of that dimension at `place`, and gives its place.
+  // Nothing if a row with any other vector may pass the conditions. Call it at most once.
+  Result<std::optional<std::size_t>> AddDimensionColumn(std::size_t place, std::size_t dimension);
+  // Whether that has been refused.
+  [[nodiscard]] bool has_stray_vectors() const { return has_stray_vectors_; }
 
   // From now on, `value` stands for the calls that are like `call`. With none, they are only noted.
   void Substitute(const Term& call, std::optional<Expression> value);
@@ -81,11 +87,14 @@ class TableQuery final : public Lowerer {
   std::optional<Expression> KnownValueOf(const Term& call) override;
   [[nodiscard]] bool ReadsStoredColumns() const override { return true; }
   Result<void> FindTextSearch(const Term& condition);
+  Result<bool> MayMatchStrays(const Column& column, std::size_t dimension);
   [[nodiscard]] bool IsRank(const Term& term) const;
 
   SharedScope owner_;
   const plan::Scan& scan_;
   const TableView& view_;
+  std::optional<TableView> widened_;  // With a dimension column.
+  bool has_stray_vectors_ = false;
   Request request_;
   std::vector<Substitution> substitutes_;
   std::optional<TextSearch> text_;
