@@ -66,6 +66,8 @@ def test_data_is_written_as_postgres_does_and_read_back_however_it_is_cut(pg, re
     [
         ("", b"", []),
         ("", b"1\ta\r\n2\t\\N\r\n", ["a", None]),
+        ("(HEADER)", b"id\ts\r1\ta\\\r\r2\tb\r", ["a\r", "b"]),
+        ("CSV HEADER", b'id,s\r1,"a\r\nb"\r2,c\r', ["a\r\nb", "c"]),
         ("", b"1\tno newline", ["no newline"]),
         ("", b"1\t\\101\\x42\\x\\q\\7\\\t\\\n\\\\\n", ["ABxq\7\t\n\\"]),
         ("", b"1\ta\n\\.\nignored", ["a"]),
@@ -78,8 +80,10 @@ def test_data_is_written_as_postgres_does_and_read_back_however_it_is_cut(pg, re
     ],
 )
 def test_what_is_accepted(table, options, data, texts):
-    assert load(table, options, data) == len(texts)
-    assert rows(table) == list(enumerate(texts, 1))
+    for pieces in [data], [bytes([byte]) for byte in data]:
+        table.execute("DELETE FROM t")
+        assert load(table, options, *pieces) == len(texts)
+        assert rows(table) == list(enumerate(texts, 1))
 
 
 @pytest.mark.parametrize(
@@ -89,6 +93,10 @@ def test_what_is_accepted(table, options, data, texts):
         ("", b"1\ta\n2\n", "22P04", 'COPY t, line 2: "2"'),
         ("", b"1\ta\tb\n", "22P04", 'COPY t, line 1: "1\ta\tb"'),
         ("", b"1\ta\n2\tb\rc\n", "22P04", "COPY t, line 2"),
+        ("", b"1\ta\n2\tb\r\n", "22P04", "COPY t, line 2"),
+        ("", b"1\ta\r2\tb\n", "22P04", "COPY t, line 2"),
+        ("CSV", b"1,a\r\n2,b\r\n3,c\n", "22P04", "COPY t, line 3"),
+        ("CSV HEADER", b"id,s\r\n1,a\r2,b\r", "22P04", "COPY t, line 2"),
         ("", b"1\ta\n2\t\xff\n", "22021", "COPY t, line 2"),
         ("", b"1\t\\0\n", "22021", "COPY t, line 1"),
         ("", b"1\ta\n1\tb\n", "23505", "COPY t, line 2"),

@@ -34,15 +34,50 @@ bool IsSet(const std::vector<bool>& flags, std::size_t i) { return i < flags.siz
 
 }  // namespace
 
-std::optional<std::size_t> LineSplitter::FindEnd(std::string_view text) {
-  if (format_.kind == pg::CopyFormat::Kind::kCsv) return FindCsvEnd(text);
-  std::size_t end = text.find('\n', scanned_);
-  while (end != std::string_view::npos && IsEscaped(text, end)) end = text.find('\n', end + 1);
-  scanned_ = end == std::string_view::npos ? text.size() : 0;
-  return end == std::string_view::npos ? std::nullopt : std::optional(end);
+Result<std::optional<LineSplitter::Line>> LineSplitter::FindLine(std::string_view text,
+                                                                 bool is_last) {
+  const bool is_csv = format_.kind == pg::CopyFormat::Kind::kCsv;
+  const std::size_t at = is_csv ? FindCsvBreak(text) : FindTextBreak(text);
+  if (at == std::string_view::npos) {
+    if (!is_last || text.empty()) return std::nullopt;
+    scanned_ = 0;
+    return Line{text, text.size()};
+  }
+  const std::string_view rest = text.substr(at);
+  if (rest == "\r" && !is_last) return std::nullopt;
+  if (line_end_.empty()) line_end_ = rest.substr(0, rest.starts_with("\r\n") ? 2 : 1);
+  if (!rest.starts_with(line_end_)) return StrayBreak(rest[0]);
+  scanned_ = 0;
+  return Line{text.substr(0, at), at + line_end_.size()};
 }
 
-std::optional<std::size_t> LineSplitter::FindCsvEnd(std::string_view text) {
+Failure LineSplitter::StrayBreak(char byte) const {
+  const std::string_view name = byte == '\r' ? "carriage return" : "newline";
+  const bool is_csv = format_.kind == pg::CopyFormat::Kind::kCsv;
+  const std::string_view remedy = is_csv         ? "quoted CSV field"
+                                  : byte == '\r' ? R"("\r")"
+                                                 : R"("\n")";
+  return pg::Raise({.state = "22P04", .hint = fmt::format("Use {} to represent {}.", remedy, name)},
+                   fmt::format("{} {} found in data", is_csv ? "unquoted" : "literal", name));
+}
+
+std::size_t LineSplitter::FindTextBreak(std::string_view text) {
+  // Two searches for one byte are much faster than one for either. The window keeps a byte that
+  // never comes from being sought through all of the text for each line.
+  constexpr std::size_t kWindowBytes = 512;
+  while (scanned_ < text.size()) {
+    std::string_view plain = text.substr(scanned_, kWindowBytes);
+    const std::size_t window_end = scanned_ + plain.size();
+    plain = plain.substr(0, plain.find('\n'));
+    scanned_ += std::min(plain.size(), plain.find('\r'));
+    if (scanned_ == window_end) continue;
+    if (!IsEscaped(text, scanned_)) return scanned_;
+    ++scanned_;
+  }
+  return std::string_view::npos;
+}
+
+std::size_t LineSplitter::FindCsvBreak(std::string_view text) {
   std::size_t at = scanned_;
   for (; at < text.size(); ++at) {
     if (text[at] == format_.quote) {
@@ -50,19 +85,18 @@ std::optional<std::size_t> LineSplitter::FindCsvEnd(std::string_view text) {
     } else if (is_in_quotes_ && text[at] == format_.escape) {
       if (at + 1 == text.size()) break;
       if (text[at + 1] == format_.quote || text[at + 1] == format_.escape) ++at;
-    } else if (!is_in_quotes_ && text[at] == '\n') {
-      scanned_ = 0;
+    } else if (!is_in_quotes_ && (text[at] == '\n' || text[at] == '\r')) {
+      scanned_ = at;
       return at;
     }
   }
   scanned_ = at;
-  return std::nullopt;
+  return std::string_view::npos;
 }
 
 Result<std::span<const LineSplitter::Field>> LineSplitter::Split(std::string_view line,
                                                                  std::size_t count_max) {
   const bool is_csv = format_.kind == pg::CopyFormat::Kind::kCsv;
-  if (line.ends_with('\r') && (is_csv || !IsEscaped(line, line.size() - 1))) line.remove_suffix(1);
   fields_.clear();
   decoded_.clear();
   decoded_.reserve(line.size());
@@ -83,17 +117,11 @@ Result<LineSplitter::Field> LineSplitter::TakeTextField(std::string_view& rest) 
   std::string_view raw = rest.substr(0, end);
   rest.remove_prefix(raw.size());
   if (raw == format_.null) return Field();
-  if (raw.find('\\') == std::string_view::npos && raw.find('\r') == std::string_view::npos) {
-    return raw;
-  }
+  if (raw.find('\\') == std::string_view::npos) return raw;
   const std::size_t start = decoded_.size();
   while (!raw.empty()) {
     const char byte = raw[0];
     raw.remove_prefix(1);
-    if (byte == '\r') {
-      return pg::Raise({.state = "22P04", .hint = R"(Use "\r" to represent carriage return.)"},
-                       "literal carriage return found in data");
-    }
     if (byte != '\\') {
       decoded_ += byte;
     } else if (raw.starts_with('.')) {
@@ -113,11 +141,6 @@ Result<LineSplitter::Field> LineSplitter::TakeCsvField(std::string_view& rest) {
   while (!rest.empty() && rest[0] != format_.delimiter) {
     const char byte = rest[0];
     rest.remove_prefix(1);
-    if (byte == '\r') {
-      return pg::Raise(
-          {.state = "22P04", .hint = "Use quoted CSV field to represent carriage return."},
-          "unquoted carriage return found in data");
-    }
     if (byte == format_.quote) {
       is_quoted = true;
       WINNOW_TRY(TakeQuoted(rest));

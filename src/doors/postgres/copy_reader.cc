@@ -79,20 +79,19 @@ void CopyReader::Keep(Row row, std::size_t bytes) {
 
 Result<bool> CopyReader::ReadLine() {
   if (has_end_marker_) used_ = data_.size();
-  const std::string_view text = pending();
-  const std::optional<std::size_t> end = text.empty() ? std::nullopt : splitter_.FindEnd(text);
-  if (!end && (!has_ended_ || text.empty())) return false;
-  const std::string_view line = text.substr(0, end.value_or(text.size()));
-  used_ += line.size() + (end ? 1 : 0);
-  if (line == "\\." || line == "\\.\r") {
+  WINNOW_ASSIGN(const std::optional<LineSplitter::Line> found,
+                splitter_.FindLine(pending(), has_ended_));
+  if (!found) return false;
+  const std::string_view line = found->text;
+  used_ += found->bytes;
+  if (line == "\\.") {
     has_end_marker_ = true;
     return true;
   }
   if (copy_.format.kind == pg::CopyFormat::Kind::kCsv) line_ += std::ranges::count(line, '\n');
   WINNOW_TRY(pg::CheckText(line));
   if (Result<void> added = AddLine(line, std::exchange(wants_header_, false)); !added) {
-    const std::string_view shown = line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0));
-    return pg::InContext(fmt::format("{}: \"{}\"", Place(), Excerpt(shown)),
+    return pg::InContext(fmt::format("{}: \"{}\"", Place(), Excerpt(line)),
                          std::move(added.error()));
   }
   ++line_;
