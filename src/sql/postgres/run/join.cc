@@ -1,6 +1,7 @@
 // Plans a join. The side that an order with a limit is about is probed, in that order, so that it
 // can be a search. The other is read at once if it is small: one row becomes constants, and a few
 // become a condition on the keys. A large table is looked up for each batch instead.
+#include "sql/postgres/run/guards.h"
 #include "sql/postgres/run/hash_join.h"
 #include "sql/postgres/run/planner.h"
 #include "sql/postgres/run/stages.h"
@@ -47,31 +48,6 @@ double EstimateRows(const Execution& execution, const Relation& relation) {
                     is_known ? static_cast<double>(limit->count->value.integer()) : kUnknownRows);
   }
   return std::holds_alternative<plan::Expand>(step) ? rows * kUnknownRows : rows;
-}
-
-// Whether it may fail for some rows and not for others, as a distance does on a column of mixed
-// dimensions. Such an order cannot be computed for rows that the join may yet reject.
-bool MayFailForSomeRows(const Scope& scope, const Term& given, std::size_t depth = 0) {
-  constexpr std::size_t kExaminedDepthMax = 6;
-  const Term& term = Resolved(scope, given);
-  if (term.kind == Term::Kind::kSlot || FreeSlots(term).empty()) return false;
-  if (depth == kExaminedDepthMax) return true;
-  const Meaning meaning = MeaningOf(term);
-  const bool is_distance = meaning >= Meaning::kL2Distance && meaning <= Meaning::kJaccardDistance;
-  const bool is_of_vectors = HeldAs(term.type) == Type::kVector;
-  const bool keeps_dimensions = meaning == Meaning::kCast && is_of_vectors &&
-                                term.type.modifier == term.arguments[0].type.modifier;
-  const bool moves_real = (meaning == Meaning::kSubtract || meaning == Meaning::kNegate) &&
-                          term.type.Is(TypeId::kFloat8);
-  if (!is_distance && !keeps_dimensions && !moves_real && meaning != Meaning::kRank &&
-      meaning != Meaning::kToTsvector)
-    return true;
-  return std::ranges::any_of(term.arguments, [&](const Term& argument) {
-    const Term& read = Resolved(scope, argument);
-    const bool is_mixed = is_distance && read.type.modifier == -1 &&
-                          PlainValue(scope, read) == nullptr && !FreeSlots(read).empty();
-    return is_mixed || MayFailForSomeRows(scope, read, depth + 1);
-  });
 }
 
 // Adds the conditions that each key of `side` is among those of the other side, which are `values`.
@@ -133,6 +109,7 @@ class JoinPlanner {
         built_{&relation.inputs[join_.kind == plan::Join::Kind::kRight ? 0 : 1]} {}
 
   Result<OwnedOperator> Open() {
+    DeferDistances(*scope_, relation_, deferred_);
     PlaceConditions();
     ChooseSides();
     FindKeys();
@@ -151,7 +128,15 @@ class JoinPlanner {
       WINNOW_ASSIGN(const RowBatch values, table_->KeyValues());
       WINNOW_ASSIGN(const bool has_all, AddKeyConditions(*scope_, keys_, &JoinKey::probed, values,
                                                          probed_.request.conditions));
-      is_lossless = has_all && keys_.size() <= 1 && others_.empty();
+      is_lossless =
+          has_all && keys_.size() <= 1 && std::ranges::all_of(others_, [&](const Term* of) {
+            return !Varies(*of) && IsOf(probed_, *of);
+          });
+      // The condition on the keys now guards those that were held back.
+      if (is_lossless) {
+        for (const Term* held : std::exchange(others_, {}))
+          probed_.request.conditions.push_back(held);
+      }
     }
     if (is_ordered_ && !is_lossless && OrderMayFail()) {
       is_ordered_ = false;
@@ -190,20 +175,26 @@ class JoinPlanner {
     return rows == 1 ? 1 : 2 + rows * ShareKept(side.request.conditions);
   }
 
-  // In an outer join, WHERE may go to the side that is kept, and ON to the other.
+  // In an outer join, WHERE may go to the side that is kept, and ON to the other. One that needs a
+  // guard stays here and comes last, if anything here can reject rows.
   void PlaceConditions() {
     Conditions on;
     if (join_.condition) AddConjuncts(*join_.condition, on);
-    for (const Term* condition : std::exchange(request_.conditions, {})) {
-      if (is_inner_) {
-        on.push_back(condition);
-      } else {
-        (!is_full_ && IsOf(probed_, *condition) ? probed_.request : request_)
-            .conditions.push_back(condition);
-      }
+    Conditions where = std::exchange(request_.conditions, {});
+    if (is_inner_) {
+      for (const Term* condition : std::exchange(where, {})) on.push_back(condition);
+    }
+    const auto is_safe = [&](const Term* condition) { return !NeedsGuard(*scope_, *condition); };
+    std::ranges::stable_partition(where, is_safe);
+    std::ranges::stable_partition(on, is_safe);
+    for (const Term* condition : where) {
+      const bool may_move = !is_full_ && (request_.conditions.empty() || is_safe(condition));
+      (may_move && IsOf(probed_, *condition) ? probed_.request : request_)
+          .conditions.push_back(condition);
     }
     for (const Term* condition : on) {
-      const bool may_move = !is_full_ && !Varies(*condition);
+      const bool may_move =
+          !is_full_ && !Varies(*condition) && (others_.empty() || is_safe(condition));
       if (may_move && is_inner_ && IsOf(probed_, *condition)) {
         probed_.request.conditions.push_back(condition);
       } else if (may_move && IsOf(built_, *condition)) {
@@ -252,6 +243,7 @@ class JoinPlanner {
     for (const Term* condition : JoinConditions()) all.conditions.push_back(condition);
     OfferReads(*scope_, SlotsRead(all), [&](Slot slot) {
       if (HasSlot(probed_.request.slots, slot)) return true;
+      if (HasSlot(deferred_, slot)) return false;
       // Only a table's scan knows the rank of a text search.
       const Term* definition = Yields(relation_, slot) ? nullptr : scope_->DefinitionOf(slot);
       const bool is_rank = definition != nullptr && CallsRank(*definition) && !is_full_;
@@ -352,6 +344,7 @@ class JoinPlanner {
   bool is_ordered_ = false;  // The probed side gives the request's order.
   std::vector<JoinKey> keys_;
   Conditions others_;
+  std::vector<Slot> deferred_;  // The sides yield these, but are not asked for them.
   std::unique_ptr<JoinTable> table_;
 };
 

@@ -136,6 +136,13 @@ Result<Expression> Lowerer::LowerAll(std::span<const Term* const> conditions) {
   std::vector<Expression> terms(conditions.size());
   for (std::size_t i = 0; i < conditions.size(); ++i) {
     WINNOW_ASSIGN(terms[i], Lower(*conditions[i]));
+    if (i + 1 == conditions.size()) break;
+    // AND goes on after a NULL, and would then compute the others for a row that is rejected.
+    std::vector<Expression> choices;
+    choices.push_back(std::move(terms[i]));
+    choices.push_back(ConstantOfType(Type::kBool, Value::Bool(false)));
+    WINNOW_ASSIGN(terms[i], build::Finish(CallForm(Function::Form::kCoalesce, Type::kBool,
+                                                   std::move(choices))));
   }
   return build::And(std::move(terms));
 }
