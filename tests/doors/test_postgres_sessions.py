@@ -59,6 +59,18 @@ def test_threads_are_stopped_by_statement_timeout(server, pg):
             other.execute(slow)
 
 
+@pytest.mark.parametrize(
+    "operands", ["j @> j FROM t", "%(j)s::jsonb <@ %(j)s", "'{}'::jsonb @> '{}'"]
+)
+def test_containment_of_large_arrays_is_stopped_by_statement_timeout(pg, operands):
+    arrays = str([[i] for i in range(100_000)])
+    pg.execute("CREATE TABLE t (j jsonb)")
+    pg.execute("INSERT INTO t VALUES (%s)", [arrays])
+    pg.execute("SET statement_timeout = 1000")
+    with pytest.raises(psycopg.errors.QueryCanceled, match="statement timeout"):
+        pg.execute("SELECT " + operands.replace("{}", arrays), {"j": arrays})
+
+
 def test_a_failed_transaction_frees_its_locks_at_once(server, pg):
     pg.execute("CREATE TABLE t (id int PRIMARY KEY)")
     with pytest.raises(psycopg.errors.DivisionByZero):

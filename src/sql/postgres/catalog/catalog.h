@@ -2,6 +2,8 @@
 // read.
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,8 +44,21 @@ const VirtualTable* FindVirtualTable(std::string_view schema, std::string_view n
 // The Environment that these are called with must be a Context. None is immutable.
 std::span<const Routine> CatalogRoutines();
 
-// What Environment's members of these names give. They only read the context's tables and path.
+// OidOfName() and NameOfOid() are Environment's. They only read the context's tables and path.
 Result<Oid> OidOfName(const Context& context, TypeId kind, std::string_view name);
-std::optional<std::string> NameOfOid(const Context& context, TypeId kind, Oid oid);
+
+// It lists the relations once, when the first is asked for. Any thread may use it.
+class ObjectNames {
+ public:
+  std::optional<std::string> NameOfOid(const Context& context, TypeId kind, Oid oid);
+  // For when the tables or the search path may have changed.
+  void Forget();
+
+ private:
+  std::optional<std::string> NameOfRelation(const Context& context, Oid oid);
+
+  std::mutex mutex_;
+  std::map<Oid, std::string> relations_;  // Never empty once listed, as some are built in.
+};
 
 }  // namespace winnow::pg

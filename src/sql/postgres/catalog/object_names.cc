@@ -82,15 +82,31 @@ Result<Oid> OidOfName(const Context& context, TypeId kind, std::string_view name
   return Unsupported("regproc of anything but a type's input function");
 }
 
-std::optional<std::string> NameOfOid(const Context& context, TypeId kind, Oid oid) {
+void ObjectNames::Forget() {
+  const std::scoped_lock lock(mutex_);
+  relations_.clear();
+}
+
+std::optional<std::string> ObjectNames::NameOfRelation(const Context& context, Oid oid) {
+  const std::scoped_lock lock(mutex_);
+  if (relations_.empty()) {
+    const Result<catalog::Directory> directory = catalog::Directory::Of(context);
+    if (!directory) return std::nullopt;
+    for (const auto& [number, relation] : directory->relations()) {
+      relations_.emplace(number, directory->NameOf(relation));
+    }
+  }
+  const auto found = relations_.find(oid);
+  return found == relations_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::string> ObjectNames::NameOfOid(const Context& context, TypeId kind, Oid oid) {
   if (kind == TypeId::kRegtype) {
     if (const std::optional<SqlType> type = TypeOfOid(oid)) {
       return catalog::NameOfType(context, *type);
     }
   } else if (kind == TypeId::kRegclass) {
-    const Result<catalog::Directory> directory = catalog::Directory::Of(context);
-    const NamedRelation* relation = directory ? directory->Find(oid) : nullptr;
-    if (relation != nullptr) return directory->NameOf(*relation);
+    return NameOfRelation(context, oid);
   } else if (kind == TypeId::kRegnamespace) {
     for (const SchemaDefinition& schema : catalog::SchemasWithBuiltIn(context)) {
       if (schema.oid == oid) return QuoteIdentifier(schema.name);

@@ -70,7 +70,7 @@ Out JsonBySteps(In in) {
 
 template <std::size_t kOuter>
 Out JsonContainment(In in) {
-  return Value::Bool(JsonbContains(in.bytes(kOuter), in.bytes(1 - kOuter)));
+  return ValueOf(JsonbContains(in.bytes(kOuter), in.bytes(1 - kOuter), in.stop), Value::Bool);
 }
 
 Out JsonHasKey(In in) { return Value::Bool(JsonbHasKey(in.bytes(0), in.bytes(1))); }

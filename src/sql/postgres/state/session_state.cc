@@ -4,7 +4,6 @@
 
 #include <system_error>
 
-#include "sql/postgres/catalog/catalog.h"
 #include "sql/postgres/types/errors.h"
 #include "store/store.h"
 
@@ -22,6 +21,7 @@ SessionState::SessionState(const SharedState& shared, Owner owner)
 
 void SessionState::BeginStatement() {
   statement_time_ = clock_time();
+  names_.Forget();
   if (!now_) now_ = statement_time_;
 }
 
@@ -104,6 +104,7 @@ Result<void> SessionState::ResetAll() {
 
 Result<void> SessionState::SetSetting(std::string_view name, std::string_view value,
                                       bool is_local) {
+  names_.Forget();
   return Set(name, value, is_local);
 }
 
@@ -152,7 +153,7 @@ Result<Oid> SessionState::OidOfName(TypeId kind, std::string_view name) const {
 }
 
 std::optional<std::string> SessionState::NameOfOid(TypeId kind, Oid oid) const {
-  return pg::NameOfOid(*this, kind, oid);
+  return names_.NameOfOid(*this, kind, oid);
 }
 
 // The rest.

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "sql/postgres/catalog/catalog.h"
 #include "sql/postgres/state/settings.h"
 #include "sql/postgres/tables/context.h"
 #include "sql/postgres/tables/definitions.h"
@@ -121,6 +122,7 @@ class SessionState final : public Context {
   bool has_queried_ = false;
 
   std::int64_t statement_time_ = 0;
+  mutable ObjectNames names_;
   std::span<const SharedDefinition> expected_;
   bool found_stale_ = false;
   std::optional<std::string> wanted_lock_;

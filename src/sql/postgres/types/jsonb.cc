@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <vector>
 
 #include "sql/postgres/types/numeric.h"
 #include "sql/postgres/types/scanning.h"
+#include "sql/postgres/types/type.h"
 
 namespace winnow::pg {
 namespace {
@@ -16,45 +19,78 @@ std::string_view ScalarIdentity(std::string_view jsonb) {
   return KindOfJsonb(jsonb) == JsonbKind::kNumber ? TrimNumeric(jsonb) : jsonb;
 }
 
-bool PartContains(std::string_view outer, std::string_view inner);
-
-// Both have their keys in order.
-bool ObjectContains(std::string_view outer, std::string_view inner) {
-  JsonItems offered(outer);
-  for (JsonItems wanted(inner); wanted.Next();) {
-    do {
-      if (!offered.Next()) return false;
-    } while (offered.key() != wanted.key());
-    if (!PartContains(offered.value(), wanted.value())) return false;
-  }
-  return true;
-}
-
-bool JsonArrayContains(std::string_view outer, std::string_view inner) {
-  std::vector<std::string_view> scalars, containers;
+// At the top alone, an array contains a scalar that is one of its elements.
+bool HoldsJsonScalar(std::string_view outer, std::string_view scalar) {
+  if (KindOfJsonb(outer) != JsonbKind::kArray)
+    return ScalarIdentity(outer) == ScalarIdentity(scalar);
   for (JsonItems items(outer); items.Next();) {
-    (IsJsonContainer(items.value()) ? containers : scalars)
-        .push_back(ScalarIdentity(items.value()));
+    if (ScalarIdentity(items.value()) == ScalarIdentity(scalar)) return true;
   }
-  std::ranges::sort(scalars);
-  for (JsonItems items(inner); items.Next();) {
-    const std::string_view wanted = items.value();
-    const auto holds_it = [&](std::string_view each) { return PartContains(each, wanted); };
-    const bool is_found = IsJsonContainer(wanted)
-                              ? std::ranges::any_of(containers, holds_it)
-                              : std::ranges::binary_search(scalars, ScalarIdentity(wanted));
-    if (!is_found) return false;
-  }
-  return true;
+  return false;
 }
 
-bool PartContains(std::string_view outer, std::string_view inner) {
-  const JsonbKind kind = KindOfJsonb(outer);
-  if (kind != KindOfJsonb(inner)) return false;
-  if (kind == JsonbKind::kObject) return ObjectContains(outer, inner);
-  if (kind == JsonbKind::kArray) return JsonArrayContains(outer, inner);
-  return ScalarIdentity(outer) == ScalarIdentity(inner);
-}
+class Containment {
+ public:
+  explicit Containment(const StopSignal* stop) : stop_(stop) {}
+
+  Result<bool> Holds(std::string_view outer, std::string_view inner) {
+    constexpr std::size_t kUncheckedBytesMax = std::size_t{64} << 10;
+    unchecked_bytes_ += outer.size() + inner.size();
+    if (stop_ != nullptr && unchecked_bytes_ > kUncheckedBytesMax) {
+      unchecked_bytes_ = 0;
+      WINNOW_TRY(stop_->Check());
+    }
+    const JsonbKind kind = KindOfJsonb(outer);
+    if (kind != KindOfJsonb(inner)) return false;
+    if (kind == JsonbKind::kObject) return ObjectHolds(outer, inner);
+    if (kind == JsonbKind::kArray) return ArrayHolds(outer, inner);
+    return ScalarIdentity(outer) == ScalarIdentity(inner);
+  }
+
+ private:
+  // Both have their keys in order.
+  Result<bool> ObjectHolds(std::string_view outer, std::string_view inner) {
+    JsonItems offered(outer);
+    for (JsonItems wanted(inner); wanted.Next();) {
+      do {
+        if (!offered.Next()) return false;
+      } while (offered.key() != wanted.key());
+      WINNOW_ASSIGN(const bool holds, Holds(offered.value(), wanted.value()));
+      if (!holds) return false;
+    }
+    return true;
+  }
+
+  Result<bool> ArrayHolds(std::string_view outer, std::string_view inner) {
+    std::vector<std::string_view> scalars, containers;
+    for (JsonItems items(outer); items.Next();) {
+      (IsJsonContainer(items.value()) ? containers : scalars)
+          .push_back(ScalarIdentity(items.value()));
+    }
+    std::ranges::sort(scalars);
+    for (JsonItems items(inner); items.Next();) {
+      const std::string_view wanted = items.value();
+      if (IsJsonContainer(wanted)) {
+        WINNOW_ASSIGN(const bool is_found, AnyHolds(containers, wanted));
+        if (!is_found) return false;
+      } else if (!std::ranges::binary_search(scalars, ScalarIdentity(wanted))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  Result<bool> AnyHolds(std::span<const std::string_view> containers, std::string_view inner) {
+    for (const std::string_view outer : containers) {
+      WINNOW_ASSIGN(const bool holds, Holds(outer, inner));
+      if (holds) return true;
+    }
+    return false;
+  }
+
+  const StopSignal* stop_;
+  std::size_t unchecked_bytes_ = 0;
+};
 
 // Copies strings, numbers and words from the front of `rest`, up to a bracket, a comma or a colon.
 void CopyJsonScalar(std::string_view& rest, std::string& out) {
@@ -146,22 +182,16 @@ void AppendPrettyJsonb(std::string_view jsonb, std::string& out) {
   }
 }
 
-bool JsonbContains(std::string_view outer, std::string_view inner) {
-  if (KindOfJsonb(outer) != JsonbKind::kArray || IsJsonContainer(inner)) {
-    return PartContains(outer, inner);
-  }
-  // At the top alone, an array contains a scalar that is one of its elements.
-  for (JsonItems items(outer); items.Next();) {
-    if (PartContains(items.value(), inner)) return true;
-  }
-  return false;
+Result<bool> JsonbContains(std::string_view outer, std::string_view inner, const StopSignal* stop) {
+  if (!IsJsonContainer(inner)) return HoldsJsonScalar(outer, inner);
+  return Containment(stop).Holds(outer, inner);
 }
 
 bool JsonbHasKey(std::string_view jsonb, std::string_view key) {
   std::string scratch;
   if (KindOfJsonb(jsonb) == JsonbKind::kObject) return JsonMember(jsonb, key, scratch).has_value();
   AppendJsonbString(key, scratch);
-  return JsonbContains(jsonb, scratch);
+  return HoldsJsonScalar(jsonb, scratch);
 }
 
 }  // namespace winnow::pg

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "base/stop_signal.h"
 #include "expr/json.h"
 #include "expr/value.h"
 
@@ -41,8 +42,9 @@ void AppendJsonb(std::string_view jsonb, std::string& out);
 void AppendPrettyJsonb(std::string_view jsonb, std::string& out);
 
 int CompareJsonb(std::string_view left, std::string_view right);
-// outer @> inner.
-bool JsonbContains(std::string_view outer, std::string_view inner);
+// outer @> inner. Two arrays of containers take quadratic time, so it heeds `stop`, if there is
+// one.
+Result<bool> JsonbContains(std::string_view outer, std::string_view inner, const StopSignal* stop);
 // jsonb ? key.
 bool JsonbHasKey(std::string_view jsonb, std::string_view key);
 
