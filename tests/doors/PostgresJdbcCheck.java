@@ -106,6 +106,24 @@ public class PostgresJdbcCheck {
     expect(column(tables, "TABLE_NAME"), List.of("t"));
     ResultSet columns = about.getColumns(null, "public", "t", "%");
     expect(column(columns, "TYPE_NAME"), List.of("serial", "vector"));
+
+    db.createStatement().execute("CREATE TABLE pairs (a int, b text, c int, PRIMARY KEY (b, a))");
+    db.createStatement().execute("CREATE INDEX by_c ON pairs (c DESC, a)");
+    expect(column(about.getPrimaryKeys(null, "public", "pairs"), "COLUMN_NAME"), List.of("b", "a"));
+    expect(column(about.getPrimaryKeys(null, "public", "pairs"), "KEY_SEQ"), List.of(1, 2));
+    ResultSet indexes = about.getIndexInfo(null, "public", "pairs", false, false);
+    List<String> keys = new ArrayList<>();
+    while (indexes.next()) {
+      keys.add(
+          String.join(
+              " ",
+              indexes.getString("INDEX_NAME"),
+              indexes.getString("COLUMN_NAME"),
+              indexes.getString("ASC_OR_DESC")));
+    }
+    expect(keys, List.of("pairs_pkey b A", "pairs_pkey a A", "by_c c D", "by_c a A"));
+    ResultSet identifier = about.getBestRowIdentifier(null, "public", "t", 0, false);
+    expect(column(identifier, "COLUMN_NAME"), List.of("id"));
   }
 
   static void cancel(Connection db, Connection other) throws SQLException {

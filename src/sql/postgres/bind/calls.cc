@@ -203,33 +203,50 @@ Result<Term> BindCallOrSet(Scope& scope, const Node& node) {
   return is_aggregate ? BindAggregate(scope, node) : BindPlainCall(scope, node);
 }
 
-Result<Term> BindCall(Scope& scope, const Node& node) {
+Result<Term> BindCallOrRecord(Scope& scope, const Node& node,
+                              std::span<const RoutineColumn>& fields) {
   WINNOW_ASSIGN(Term term, BindCallOrSet(scope, node));
-  if (!ReturnsSet(term)) return term;
-  WINNOW_ASSIGN(const std::vector<Slot> slots, AddSet(scope, std::move(term), node.position));
-  if (slots.size() > 1) return Locate(node.position, Unsupported("a whole row as a value"));
-  return scope.binder.Read(slots[0]);
+  if (ReturnsSet(term)) {
+    if (term.routine->columns.size() > 1) fields = term.routine->columns;
+    WINNOW_ASSIGN(const std::vector<Slot> slots, AddSet(scope, std::move(term), node.position));
+    term = scope.binder.Read(slots[0]);
+  }
+  term.position = std::min(term.position, node.position);
+  return term;
+}
+
+Result<Term> BindCall(Scope& scope, const Node& node) {
+  std::span<const RoutineColumn> fields;
+  WINNOW_ASSIGN(Term term, BindCallOrRecord(scope, node, fields));
+  if (!fields.empty()) return RecordAsValue(node.position);
+  return term;
 }
 
 Result<Term> BindField(Scope& scope, const Node& node) {
   const Node& operand = node.children[0];
-  if (operand.kind != NodeKind::kCall || node.text == "*") {
+  if ((operand.kind != NodeKind::kCall && operand.kind != NodeKind::kColumn) || node.text == "*") {
     return Locate(node.position, Unsupported("selecting a field of a value"));
   }
-  WINNOW_ASSIGN(Term call, BindCallOrSet(scope, operand));
-  if (!ReturnsSet(call) || call.routine->columns.size() < 2) {
+  Term first;
+  std::span<const RoutineColumn> fields;
+  if (operand.kind == NodeKind::kCall) {
+    WINNOW_ASSIGN(first, BindCallOrRecord(scope, operand, fields));
+  } else {
+    WINNOW_ASSIGN(const NamedSlot column, scope.FindColumn(operand));
+    first = scope.binder.Read(column.slot);
+    fields = column.fields;
+  }
+  if (fields.empty()) {
     return RaiseAt(operand.position, "42809",
                    "column notation .{} applied to type {}, which is not a composite type",
-                   node.text, NameOf(call.type.unmodified()));
+                   node.text, NameOf(first.type.unmodified()));
   }
-  const std::span<const RoutineColumn> columns = call.routine->columns;
-  const auto column = std::ranges::find(columns, node.text, &RoutineColumn::name);
-  if (column == columns.end()) {
+  const auto field = std::ranges::find(fields, node.text, &RoutineColumn::name);
+  if (field == fields.end()) {
     return RaiseAt(operand.position, "42703",
                    "could not identify column \"{}\" in record data type", node.text);
   }
-  WINNOW_ASSIGN(const std::vector<Slot> slots, AddSet(scope, std::move(call), operand.position));
-  return scope.binder.Read(slots[column - columns.begin()]);
+  return scope.binder.Read(first.slot + static_cast<Slot>(field - fields.begin()));
 }
 
 bool ReturnsSet(const Term& term) {

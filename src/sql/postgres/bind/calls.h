@@ -10,7 +10,10 @@
 namespace winnow::pg::binding {
 
 Result<Term> BindCall(Scope& scope, const Node& node);
-// (call).name, of a function that returns a set of rows.
+// It may also return a set of records. It then sets `fields`, and the term reads the first of them.
+Result<Term> BindCallOrRecord(Scope& scope, const Node& node,
+                              std::span<const RoutineColumn>& fields);
+// (record).name, of such a call or of a subquery's column that is one.
 Result<Term> BindField(Scope& scope, const Node& node);
 
 // Like BindCall(), but it gives the call itself if that returns a set.

@@ -36,8 +36,9 @@ Result<Term> BindParameter(const Binder& binder, const Node& node) {
 }
 
 Result<Term> BindColumn(const Scope& scope, const Node& node) {
-  WINNOW_ASSIGN(const Slot slot, scope.FindColumn(node));
-  return scope.binder.Read(slot);
+  WINNOW_ASSIGN(const NamedSlot column, scope.FindColumn(node));
+  if (!column.fields.empty()) return RecordAsValue(node.position);
+  return scope.binder.Read(column.slot);
 }
 
 Result<Term> BindLogic(Scope& scope, const Node& node, Term::Kind kind, std::string_view name) {
@@ -219,7 +220,7 @@ Result<Term> BindLeaf(const Scope& scope, const Node& node) {
     case NodeKind::kNamedArgument:
       return Locate(node.position, Unsupported("a named argument"));
     default:
-      return Locate(node.position, Unsupported("a whole row as a value"));
+      return RecordAsValue(node.position);
   }
 }
 

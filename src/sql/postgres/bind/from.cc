@@ -59,7 +59,7 @@ Result<Relation> BindNamedItem(Scope& scope, const FromItem& item) {
 Result<Relation> BindQueryItem(Scope& scope, const FromItem& item) {
   if (item.is_lateral) ++scope.binder.lateral_items;
   const Override hidden(scope.first_visible, item.is_lateral ? 0 : scope.ranges.size());
-  WINNOW_ASSIGN(Selection selection, BindSelect(scope, *item.query));
+  WINNOW_ASSIGN(Selection selection, BindFromSelect(scope, *item.query));
   return AddSelection(scope, item, item.alias, std::move(selection));
 }
 
@@ -157,6 +157,7 @@ Result<Slot> TakeJoinColumn(std::vector<NamedSlot>& columns, std::string_view na
                  side);
   }
   const auto found = std::ranges::find(columns, name, &NamedSlot::name);
+  if (!found->fields.empty()) return RecordAsValue(Term::kNowhere);
   const Slot slot = found->slot;
   columns.erase(found);
   return slot;

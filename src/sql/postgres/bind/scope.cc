@@ -42,13 +42,13 @@ Result<const Range*> QualifyingRange(const Scope& innermost, const Node& node) {
 }
 
 // Sets `found` if the range has the column, which is ambiguous if it was set already.
-Result<void> SearchRange(const Range& range, const Node& column, std::optional<Slot>& found) {
+Result<void> SearchRange(const Range& range, const Node& column, std::optional<NamedSlot>& found) {
   for (const NamedSlot& candidate : range.columns) {
     if (candidate.name != column.text) continue;
     if (found) {
       return RaiseAt(column.position, "42702", "column reference \"{}\" is ambiguous", column.text);
     }
-    found = candidate.slot;
+    found = candidate;
   }
   return {};
 }
@@ -66,6 +66,10 @@ Failure NoSuchColumn(const Scope& scope, const Node& column) {
 }
 
 }  // namespace
+
+Failure RecordAsValue(std::uint32_t position) {
+  return Locate(position, Unsupported("a whole row as a value"));
+}
 
 Scope Scope::Within(Scope& around) {
   Scope scope(around.binder);
@@ -92,11 +96,11 @@ Result<void> Scope::AddRange(Range range, std::span<const std::string> aliases) 
   return {};
 }
 
-Result<Slot> Scope::FindColumn(const Node& column) const {
+Result<NamedSlot> Scope::FindColumn(const Node& column) const {
   if (forbids_columns) {
     return RaiseAt(column.position, "0A000", "cannot use column reference in DEFAULT expression");
   }
-  std::optional<Slot> found;
+  std::optional<NamedSlot> found;
   if (!column.qualifiers.empty()) {
     WINNOW_ASSIGN(const Range* range, QualifyingRange(*this, column));
     WINNOW_TRY(SearchRange(*range, column, found));
@@ -111,8 +115,8 @@ Result<Slot> Scope::FindColumn(const Node& column) const {
   }
   const Range* whole = FindRange(*this, {}, column.text);
   if (whole == nullptr) return NoSuchColumn(*this, column);
-  if (whole->is_scalar) return whole->columns[0].slot;
-  return Locate(column.position, Unsupported("a whole row as a value"));
+  if (whole->is_scalar) return whole->columns[0];
+  return RecordAsValue(column.position);
 }
 
 bool Scope::HasColumn(std::string_view name) const {

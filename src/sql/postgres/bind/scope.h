@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sql/postgres/bind/binder.h"
+#include "sql/postgres/functions/routine.h"
 
 namespace winnow::pg::binding {
 
@@ -18,7 +19,11 @@ struct CommonTableState;  // common_tables.h
 struct NamedSlot {
   std::string_view name;
   Slot slot = 0;
+  // Of a record, which is no value and can only be taken apart. Field i is in `slot` + i.
+  std::span<const RoutineColumn> fields = {};
 };
+
+Failure RecordAsValue(std::uint32_t position);
 
 // An item of FROM.
 struct Range {
@@ -78,7 +83,7 @@ struct Scope {
   // 42712 if the name is taken. `aliases` rename its first columns.
   Result<void> AddRange(Range range, std::span<const std::string> aliases = {});
   // Of a kColumn.
-  [[nodiscard]] Result<Slot> FindColumn(const Node& column) const;
+  [[nodiscard]] Result<NamedSlot> FindColumn(const Node& column) const;
   // Whether this level has a column of the name.
   [[nodiscard]] bool HasColumn(std::string_view name) const;
   // Of a kStar.
@@ -96,6 +101,7 @@ struct Scope {
   std::size_t first_visible = 0;
   Clause clause = kOutputClause;
   bool forbids_columns = false;
+  bool gives_records = false;  // Its outputs may be such, for the query around it.
 
   std::span<const WindowSyntax> named_windows;
   std::vector<PendingCall> aggregates;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "sql/postgres/bind/calls.h"
 #include "sql/postgres/bind/coercion.h"
 #include "sql/postgres/bind/common_tables.h"
 #include "sql/postgres/bind/expressions.h"
@@ -142,19 +143,44 @@ Result<Selection> BindBody(Scope& scope, const Select& select, CommonTableState*
   return OrderResult(scope, select, std::move(body));
 }
 
-}  // namespace
-
-Result<Selection> BindSelect(Scope& around, const Select& select, CommonTableState* recursive) {
+Result<Selection> BindLevel(Scope& around, const Select& select, CommonTableState* recursive,
+                            bool gives_records) {
   Binder& binder = around.binder;
   const Override depth(binder.depth, binder.depth + 1);
   WINNOW_TRY(binder.CheckDepth());
   WINNOW_TRY(binder.CountTerms(1));
   Scope scope = Scope::Within(around);
+  scope.gives_records = gives_records;
   CommonTables common_tables(scope);
   WINNOW_TRY(common_tables.Declare(select.with));
   WINNOW_ASSIGN(Selection selection, BindBody(scope, select, recursive));
   WINNOW_TRY(common_tables.CheckUnused());
   return selection;
+}
+
+Result<Output> BindOutput(Scope& scope, const SelectItem& item) {
+  Output output;
+  if (scope.gives_records && item.value.kind == NodeKind::kCall) {
+    WINNOW_TRY(scope.binder.CountTerms(1));
+    WINNOW_ASSIGN(output.term, BindCallOrRecord(scope, item.value, output.fields));
+  } else {
+    WINNOW_ASSIGN(output.term, BindTerm(scope, item.value));
+  }
+  output.name =
+      item.alias.empty() ? ColumnNameOf(scope.binder, item.value) : std::string_view(item.alias);
+  return output;
+}
+
+}  // namespace
+
+Result<Selection> BindSelect(Scope& around, const Select& select, CommonTableState* recursive) {
+  return BindLevel(around, select, recursive, false);
+}
+
+Result<Selection> BindFromSelect(Scope& around, const Select& select) {
+  // These clauses could compare a record.
+  const bool compares = select.is_distinct || select.has_group_by || !select.order_by.empty();
+  return BindLevel(around, select, nullptr, !compares);
 }
 
 Result<std::vector<NamedSlot>> Materialize(Binder& binder, Selection& selection) {
@@ -163,7 +189,7 @@ Result<std::vector<NamedSlot>> Materialize(Binder& binder, Selection& selection)
   columns.reserve(selection.outputs.size());
   for (Output& output : selection.outputs) {
     WINNOW_TRY(Settle(binder, output.term));
-    columns.push_back({output.name, projection.Add(std::move(output.term))});
+    columns.push_back({output.name, projection.Add(std::move(output.term)), output.fields});
     output.term = binder.Read(columns.back().slot);
   }
   projection.Finish(selection.relation);
@@ -178,14 +204,12 @@ Result<std::vector<Output>> BindOutputs(Scope& scope, std::span<const SelectItem
       WINNOW_ASSIGN(const std::vector<NamedSlot> columns, scope.ExpandStar(item.value));
       WINNOW_TRY(scope.binder.CountTerms(columns.size()));
       for (const NamedSlot& column : columns) {
+        if (!column.fields.empty()) return RecordAsValue(item.value.position);
         outputs.push_back({column.name, scope.binder.Read(column.slot)});
         outputs.back().term.position = item.value.position;
       }
     } else {
-      WINNOW_ASSIGN(Term term, BindTerm(scope, item.value));
-      outputs.push_back({item.alias.empty() ? ColumnNameOf(scope.binder, item.value)
-                                            : std::string_view(item.alias),
-                         std::move(term)});
+      WINNOW_ASSIGN(outputs.emplace_back(), BindOutput(scope, item));
     }
     if (outputs.size() > kOutputsMax) return TooManyOutputs();
   }

@@ -12,6 +12,7 @@ namespace winnow::pg::binding {
 struct Output {
   std::string_view name;
   Term term;
+  std::span<const RoutineColumn> fields = {};  // Of a record, whose first one `term` reads.
 };
 
 // A query whose outputs are still terms over its relation. Whoever uses it may cast them first,
@@ -25,6 +26,8 @@ struct Selection {
 // `recursive` is the CTE whose body it is, if that may refer to itself.
 Result<Selection> BindSelect(Scope& around, const Select& select,
                              CommonTableState* recursive = nullptr);
+// Of a subquery in FROM, whose outputs may be records.
+Result<Selection> BindFromSelect(Scope& around, const Select& select);
 
 // Has the relation compute the outputs, as text if their type is unknown.
 Result<std::vector<NamedSlot>> Materialize(Binder& binder, Selection& selection);

@@ -181,6 +181,18 @@ Out FillArray(In in) {
 
 RowsOut Unnest(In in) { return RowsOfArray(in.types[0], std::string(in.bytes(0))); }
 
+// Each element, and its place from 1.
+RowsOut ExpandArray(In in) {
+  return Generate([elements = RowsOfArray(in.types[0], std::string(in.bytes(0))),
+                   place = std::size_t{0}](std::vector<Value>& row) mutable -> Result<bool> {
+    WINNOW_ASSIGN(const std::size_t count, elements->Next(1, row));
+    if (count != 0) row.push_back(Count(++place));
+    return count != 0;
+  });
+}
+
+constexpr std::array<RoutineColumn, 2> kElementAndPlace = {{{"x", {}}, {"n", {TypeId::kInt4}}}};
+
 RowsOut GenerateSubscripts(In in) {
   const bool is_reversed = in.size() > 2 && in.integer(2) != 0;
   return Generate([is_reversed, low = LowerBoundOf(in),
@@ -220,6 +232,7 @@ constexpr auto kArrayRoutines = std::to_array<Routine>({
     Routine{"array_replace", "T[] T T -> T[]", ReplaceElements}.TakingNulls().Comparing(),
     Routine{"array_fill", "T int4[] -> T[]", FillArray}.TakingNulls(),
     {"unnest", "T[] -> T", Unnest},
+    {"_pg_expandarray", "T[] -> T", ExpandArray, kElementAndPlace},
     {"generate_subscripts", "T[] int4 -> int4", GenerateSubscripts},
     {"generate_subscripts", "T[] int4 bool -> int4", GenerateSubscripts},
 });

@@ -49,8 +49,10 @@ inline constexpr std::array kFamilies = {
     StringRoutines,      TextMatchingRoutines, TextParsingRoutines, TimeFieldRoutines,
     TimeRoutines,        VectorRoutines};
 
-// Whether PostgreSQL has a function of this name that we lack, or one with more parameters.
+// Whether PostgreSQL has a function of this name that we lack, or one with other parameters.
 bool IsMissingFunction(std::string_view name);
+// Likewise, among those whose first parameter has this type.
+bool IsMissingOverload(std::string_view name, SqlType first);
 
 using In = const Invocation&;
 using Out = Result<Value>;

@@ -208,17 +208,22 @@ Candidates CandidatesFor(std::string_view name, std::size_t count, std::span<con
   return candidates;
 }
 
-Failure NoSuchFunction(std::string_view name, ArgumentTypes arguments, bool is_ambiguous) {
+std::string CallAsWritten(std::string_view name, ArgumentTypes arguments) {
   std::string types;
   for (const SqlType type : arguments) {
     types += (types.empty() ? "" : ", ") + NameOf(type.unmodified());
   }
+  return fmt::format("{}({})", name, types);
+}
+
+Failure NoSuchFunction(std::string_view name, ArgumentTypes arguments, bool is_ambiguous) {
+  const std::string written = CallAsWritten(name, arguments);
   if (is_ambiguous) {
     return Raise({.state = "42725", .hint = "Add casts that choose one of its overloads."},
-                 fmt::format("function {}({}) is not unique", name, types));
+                 fmt::format("function {} is not unique", written));
   }
   return Raise({.state = "42883", .hint = "Check its name, or cast its arguments."},
-               fmt::format("function {}({}) does not exist", name, types));
+               fmt::format("function {} does not exist", written));
 }
 
 Failure NoSuchOperator(std::string_view name, ArgumentTypes arguments, bool is_ambiguous) {
@@ -280,6 +285,9 @@ Result<Overload> ResolveFunction(std::string_view name, std::span<const SqlType>
   }
   if (all.empty() && builtin::IsMissingFunction(name)) {
     return Unsupported(fmt::format("function {}()", name));
+  }
+  if (left.empty() && !arguments.empty() && builtin::IsMissingOverload(name, arguments[0])) {
+    return Unsupported("function " + CallAsWritten(name, arguments));
   }
   return NoSuchFunction(name, arguments, !left.empty());
 }
