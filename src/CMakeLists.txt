@@ -14,7 +14,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(column/kernels_avx2.cc vector/kernels_avx2.cc
                               PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
   set_source_files_properties(vector/kernels_avx512_vnni.cc
-                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mavx512vl;-mavx512vnni")
+                              PROPERTIES COMPILE_OPTIONS "-mfma;-mavx512bw;-mavx512vl;-mavx512vnni")
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
   list(APPEND engine_sources vector/kernels_neon.cc)
 endif()

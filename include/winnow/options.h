@@ -28,13 +28,13 @@ struct IndexOptions {
   std::optional<Metric> metric;
   std::optional<Quantization> quantization;
   std::optional<std::uint32_t> m;                // A node has up to 2 m edges.
-  std::optional<std::uint32_t> ef_construction;  // The beam's width while the graph is built.
+  std::optional<std::uint32_t> ef_construction;  // More is slower, and builds a better graph.
 };
 
 struct SearchOptions {
   std::uint32_t k = 10;
-  // The beam's width: more is slower and finds more. Never less than k. Unset, it is 80 + 2 k, and
-  // more for a query that needs it.
+  // The effort, as the width of a beam: more is slower and finds more. An easy query stops sooner,
+  // and a hard one goes further. It may be less than k. Unset, it is 80 + 2 k.
   std::optional<std::uint32_t> ef = std::nullopt;
   // Up to oversampling x k candidates are rescored against their raw vectors. Unset, it is 3, and
   // more for a query that needs it.

@@ -52,9 +52,10 @@ class Buffer {
   std::size_t size_ = 0;
 };
 
+// Into the second-level cache, which can have three times as many misses in flight as the first.
 inline void Prefetch(const void* start, std::size_t bytes) {
   for (std::size_t at = 0; at < bytes; at += kCacheLineBytes) {
-    __builtin_prefetch(static_cast<const char*>(start) + at);
+    __builtin_prefetch(static_cast<const char*>(start) + at, 0, 2);
   }
 }
 

@@ -13,6 +13,10 @@ double ShareOf(const KnnScope& scope, std::uint32_t part) {
   return static_cast<double>(parts[part].live_rows()) / parts[scope.order[0]].live_rows();
 }
 
+bool HasScannedMatches(const KnnScope& scope) {
+  return !scope.matcher->keeps_all() && scope.matcher->profile(scope.order[0]).plan != Plan::kWalk;
+}
+
 Result<void> OfferEstimates(const KnnScope& scope, std::span<const Candidate> candidates,
                             NearestRows& nearest) {
   const bool is_signed = scope.metric == Metric::kInnerProduct;
@@ -67,7 +71,10 @@ Result<void> ApproximateKnn::Attempt(const KnnScope& scope, const Effort& effort
       WINNOW_TRY(OfferEstimates(scope, group.candidates, nearest));
       group.rescored = group.candidates.size();
     } else {
-      const std::size_t first = std::max(effort.k(), kErrorSampleMin);
+      // A filtered scan costs far more than its rescoring, which is all that can lose it a row.
+      const std::size_t first = effort.is_default() && HasScannedMatches(scope)
+                                    ? group.candidates.size()
+                                    : RoundUp(std::max(effort.k(), kErrorSampleMin), kScoreGroup);
       WINNOW_TRY(RescoreTo(std::min(first, group.candidates.size()), scope, group, nearest));
     }
   }

@@ -19,7 +19,7 @@ std::size_t Times(double factor, std::size_t count) {
 
 Effort::Effort(const SearchOptions& options)
     : options_(&options),
-      width_(std::max(options.ef.value_or(DefaultEf(options.k)), options.k)),
+      width_(options.ef.value_or(DefaultEf(options.k))),
       candidates_(options.rescore
                       ? Times(options.oversampling.value_or(kOversamplingDefault), options.k)
                       : options.k),
@@ -50,17 +50,29 @@ Effort Effort::ForStrangeness(float strangeness) const {
   return effort;
 }
 
-// In data of intrinsic dimension D, the n-th squared distance grows as n^(2 / D). The second beam
-// is to reach as far, beside the k-th distance, as the first would have at kDimensionUsual.
-std::size_t Effort::SecondWidth(std::size_t rank, std::size_t width, float needed,
-                                float last) const {
-  constexpr double kDimensionUsual = 36;
-  if (options_->ef || !(needed > 0) || rank >= width) return 0;
-  const double ranks = std::log(static_cast<double>(width) / static_cast<double>(rank));
-  const double dimension = 2 * ranks / std::max(std::log(double{last} / needed), 1e-9);
-  const double widening =
-      std::min(std::exp(ranks * (dimension / kDimensionUsual - 1)), kWideningMax);
-  return widening < 2 ? 0 : Times(widening, width);
+// In data of intrinsic dimension D, the n-th squared distance grows as n^(2 / D).
+Reach Effort::ReachFor(std::size_t rank, std::size_t width, std::optional<float> zero) const {
+  constexpr double kDimensionUsual = 28;
+  // After a raise, the estimates are known to say little.
+  if (!zero || raises_ != 0) return Reach::Of(width);
+  const double ranks = static_cast<double>(width) / static_cast<double>(rank);
+  // Whoever asks for much effort gets all of the beam, whatever the distances.
+  constexpr double kRanksForAll = 10;
+  const double share = std::min(ranks / kRanksForAll, 1.0);
+  return {.least = width <= rank ? width : rank + Times(share, width - rank),
+          .most = Times(kWideningMax, width),
+          .rank = rank,
+          .ratio = static_cast<float>(std::pow(ranks, 2 / kDimensionUsual)),
+          .zero = *zero};
+}
+
+std::size_t Effort::SecondWidth(std::size_t rank, std::size_t width, float nearest,
+                                float needed) const {
+  // In data of the usual dimension, the tenth is 18% farther than the first.
+  constexpr float kCrowdedRatio = 1.03F;
+  constexpr std::size_t kRankMin = 5;
+  return is_default() && rank >= kRankMin && needed < kCrowdedRatio * nearest ? kRaiseFactor * width
+                                                                              : 0;
 }
 
 std::size_t Effort::CountInDoubt(std::span<const Candidate> candidates, std::size_t rescored,
@@ -76,7 +88,7 @@ std::size_t Effort::CountInDoubt(std::span<const Candidate> candidates, std::siz
   const auto count = static_cast<double>(rescored);
   const double deviation = std::sqrt(std::max(squares - sum * sum / count, 0.0) / (count - 1));
   // The margin grows with the beam, so that one setting buys recall from both.
-  const double margin = 1 + 0.75 * std::log(static_cast<double>(width_) / options_->k);
+  const double margin = std::max(0.75 + std::log(static_cast<double>(width_) / options_->k), 0.0);
   const double limit = threshold - sum / count + margin * deviation;
   std::size_t end = rescored;
   while (end < candidates.size() && candidates[end].estimate <= limit) ++end;

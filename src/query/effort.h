@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "query/rescorer.h"
+#include "vector/beam.h"
 #include "winnow/options.h"
 
 namespace winnow {
@@ -31,12 +33,19 @@ class Effort {
   // For codes that are the vectors themselves.
   [[nodiscard]] Effort WithoutRescoring() const;
 
-  // The width for a second walk, or 0 for none, given the estimated distances of two nodes in the
-  // first one's beam: the last that was needed, at `rank`, and the last of its `width`. Where those
-  // are nearly equal, the beam is stuck in a crowd: near copies of one row, or data of very high
-  // intrinsic dimension.
-  [[nodiscard]] std::size_t SecondWidth(std::size_t rank, std::size_t width, float needed,
-                                        float last) const;
+  // For a walk that must find the `rank` nearest nodes, in place of a beam of `width`. Its reach
+  // is that beam's in data of a usual intrinsic dimension. `zero` is the score at a distance of 0:
+  // inner products have none, and so get the plain beam.
+  [[nodiscard]] Reach ReachFor(std::size_t rank, std::size_t width,
+                               std::optional<float> zero) const;
+  [[nodiscard]] bool is_default() const { return !options_->ef; }
+
+  // The width for a second walk, or 0 for none, given the estimated distances of two nodes that the
+  // first one found: the nearest, and the last that was needed, at `rank`. Where those are nearly
+  // equal they may all be near copies of one row, and the walk has searched as if for one
+  // neighbour.
+  [[nodiscard]] std::size_t SecondWidth(std::size_t rank, std::size_t width, float nearest,
+                                        float needed) const;
 
   // How many of `candidates`, from the front, could yet be within `threshold`, judging by how far
   // the estimates of the first `rescored` were from their distances.

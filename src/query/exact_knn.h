@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/top_k.h"
 #include "query/rescorer.h"
 #include "vector/code_query.h"
 #include "vector/scored_node.h"

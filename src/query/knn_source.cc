@@ -49,6 +49,8 @@ class Search final : public RowSource {
   // A condition on the distance can only be tested afterwards. If it leaves too few rows, and
   // farther ones might pass, the next attempt searches for more.
   Result<void> Attempt() {
+    // As the peers' clients expect.
+    if (options_.ef) options_.ef = std::max(*options_.ef, options_.k);
     WINNOW_TRY(Find());
     bool exhausted = found_.size() < options_.k;
     const std::size_t wanted = knn_.radius ? std::size_t{kKMax} + 1 : knn_.options.k;

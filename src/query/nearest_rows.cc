@@ -7,17 +7,34 @@ namespace winnow {
 
 void NearestRows::Reset(std::size_t k) {
   k_ = k;
-  best_.Reset(k);
+  threshold_ = std::numeric_limits<float>::infinity();
+  best_.clear();
   ties_.clear();
 }
 
+// Puts `row` in the heap, at `place` or below.
+void NearestRows::Sink(std::size_t place, NearRow row) {
+  for (std::size_t child = 2 * place + 1; child < k_; child = 2 * place + 1) {
+    child += best_[child].distance < best_[std::min(child + 1, k_ - 1)].distance ? 1 : 0;
+    if (!(row.distance < best_[child].distance)) break;
+    best_[place] = best_[child];
+    place = child;
+  }
+  best_[place] = row;
+}
+
 void NearestRows::Keep(NearRow row) {
-  if (!best_.full()) {
-    best_.Offer(row);
+  if (best_.size() < k_) {
+    best_.push_back(row);
+    if (best_.size() < k_) return;
+    for (std::size_t place = k_ / 2; place-- > 0;) Sink(place, best_[place]);
+    threshold_ = best_[0].distance;
     return;
   }
-  const NearRow worst = best_.worst();
-  const NearRow left_out = best_.Offer(row) ? worst : row;
+  if (row.distance > threshold_) return;
+  const NearRow left_out = best_[0];
+  Sink(0, row);
+  threshold_ = best_[0].distance;
   if (left_out.distance == threshold()) {
     ties_.push_back(left_out);
   } else {
@@ -64,15 +81,15 @@ Result<void> NearestRows::SortByKey(const Matcher& matcher, std::span<NearRow> r
 }
 
 Result<std::span<const NearRow>> NearestRows::Finish(const Matcher& matcher) {
-  const std::span<const NearRow> best = best_.Sort();
-  sorted_.assign(best.begin(), best.end());
-  sorted_.insert(sorted_.end(), ties_.begin(), ties_.end());
-  for (std::size_t first = 0, end = 0; first < sorted_.size(); first = end) {
-    while (end < sorted_.size() && sorted_[end].distance == sorted_[first].distance) ++end;
+  const std::size_t count = best_.size();
+  best_.insert(best_.end(), ties_.begin(), ties_.end());
+  std::sort(best_.begin(), best_.end());
+  for (std::size_t first = 0, end = 0; first < best_.size(); first = end) {
+    while (end < best_.size() && best_[end].distance == best_[first].distance) ++end;
     if (end - first > 1)
-      WINNOW_TRY(SortByKey(matcher, std::span(sorted_).subspan(first, end - first)));
+      WINNOW_TRY(SortByKey(matcher, std::span(best_).subspan(first, end - first)));
   }
-  return std::span<const NearRow>(sorted_).first(best.size());
+  return std::span<const NearRow>(best_).first(count);
 }
 
 }  // namespace winnow

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "base/top_k.h"
 #include "query/knn_scope.h"
 
 namespace winnow {
@@ -15,8 +14,9 @@ struct NearRow {
   RowAddress address;
 
   friend bool operator<(const NearRow& a, const NearRow& b) {
-    return std::tie(a.distance, a.address.part, a.address.row) <
-           std::tie(b.distance, b.address.part, b.address.row);
+    if (a.distance != b.distance) [[likely]]
+      return a.distance < b.distance;
+    return std::tie(a.address.part, a.address.row) < std::tie(b.address.part, b.address.row);
   }
 };
 
@@ -35,21 +35,20 @@ class NearestRows {
                          float distance);
 
   // No row that is farther than this can get in.
-  [[nodiscard]] float threshold() const {
-    return best_.full() ? best_.worst().distance : std::numeric_limits<float>::infinity();
-  }
+  [[nodiscard]] float threshold() const { return threshold_; }
 
   // Nearest first. Nothing more may be offered until Reset().
   Result<std::span<const NearRow>> Finish(const Matcher& matcher);
 
  private:
   void Keep(NearRow row);
+  void Sink(std::size_t place, NearRow row);
   static Result<void> SortByKey(const Matcher& matcher, std::span<NearRow> rows);
 
   std::size_t k_ = 1;
-  TopK<NearRow> best_;
+  float threshold_ = std::numeric_limits<float>::infinity();
+  std::vector<NearRow> best_;  // A heap, once there are k.
   std::vector<NearRow> ties_;  // As near as the worst of best_, but not among them.
-  std::vector<NearRow> sorted_;
   std::vector<std::uint32_t> copies_;
 };
 

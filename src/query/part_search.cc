@@ -15,6 +15,8 @@ constexpr double kListedNodeCost = 1.3;
 constexpr double kQuickRowCost = 0.015;  // For a filter that works on stored columns.
 constexpr double kEvaluatedRowCost = 2;
 
+constexpr std::size_t kNarrowWidthMin = 8;
+
 // The second term is for keeping a long beam sorted.
 double WalkCost(std::size_t width, std::size_t capacity) {
   const auto kept = static_cast<double>(capacity);
@@ -23,27 +25,35 @@ double WalkCost(std::size_t width, std::size_t capacity) {
 
 std::size_t Ceil(double value) { return static_cast<std::size_t>(std::ceil(value)); }
 
-// Of a beam that should hold enough candidates, when that share of the nodes match.
-std::size_t CapacityFor(const Effort& effort, double matching, std::size_t width) {
-  const std::size_t count = effort.candidates();
-  const auto few = static_cast<double>(std::max(2 * effort.k(), count * 3 / 4));
-  return std::max({width, count, matching == 1 ? 0 : Ceil(few / matching)});
+// Of a walk that costs that much.
+std::size_t WidthAtCost(double cost) {
+  constexpr double kHalf = 32 * (kWalkedNodeCost + kKeptNodeCost);
+  return static_cast<std::size_t>(std::sqrt(kHalf * kHalf + 64 * cost) - kHalf);
 }
 
-std::size_t FirstWidth(const Effort& effort, double matching) {
-  return effort.WidthFor(Ceil(static_cast<double>(effort.k()) / matching));
+// The nodes that a beam must keep to hold enough candidates, when that share of them match.
+std::size_t KeptFor(const Effort& effort, double matching, const Reach& reach) {
+  const std::size_t count = effort.candidates();
+  const auto few = static_cast<double>(std::max(2 * effort.k(), count * 3 / 4));
+  return std::max({reach.least, count, matching == 1 ? 0 : Ceil(few / matching),
+                   matching == 1 ? reach.rank : 2 * reach.rank});
+}
+
+std::size_t FirstRank(const Effort& effort, double matching) {
+  return Ceil(static_cast<double>(effort.k()) / matching);
 }
 
 // Matches that lie much farther than their share predicts are off the query's neighbourhood, in
 // every direction, and a walk is likelier to miss some.
-std::size_t NextWidth(const Effort& effort, double matching, std::size_t rank) {
-  const std::size_t usual = Ceil(3 * static_cast<double>(effort.k()) / matching);
-  return effort.WidthFor(rank + (rank > usual ? (rank - usual) / 2 : 0));
+std::size_t NextRank(const Effort& effort, double matching, std::size_t rank) {
+  const std::size_t usual = 3 * FirstRank(effort, matching);
+  return std::max(rank + (rank > usual ? (rank - usual) / 2 : 0), effort.k());
 }
 
 double FirstWalkCost(const Effort& effort, double matching) {
-  const std::size_t width = FirstWidth(effort, matching);
-  return WalkCost(width, CapacityFor(effort, matching, width));
+  const std::size_t rank = FirstRank(effort, matching);
+  const std::size_t width = effort.WidthFor(rank);
+  return WalkCost(width, KeptFor(effort, matching, effort.ReachFor(rank, width, 0)));
 }
 
 double ScanCost(const PartSearch::Request& request, double matching) {
@@ -100,47 +110,63 @@ Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Reques
   if (WalkCost(effort.k(), effort.k()) >= ScanCost(request, 1)) return std::nullopt;
   WINNOW_ASSIGN(const double matching, EstimateShareMatching(request));
   const double scan_cost = ScanCost(request, matching);
+  const CandidateFinder::Search search{*vectors.codes, *vectors.map,      *vectors.graph,
+                                       query.scorer(), scope.reads(part), scope.work(part)};
+  const std::optional<float> zero = scope.metric == Metric::kInnerProduct
+                                        ? std::nullopt
+                                        : std::optional(-query.EstimatedDistance(0));
+  const std::size_t affordable = WidthAtCost(scan_cost);
 
   // A small part starts with a narrow beam, and is searched in full only if it turns out to matter.
   bool narrow = bound < std::numeric_limits<float>::infinity() && share < 0.5;
-  std::size_t width = FirstWidth(effort, matching);
-  if (narrow)
-    width = std::max(Ceil(static_cast<double>(width) * std::sqrt(share + 0.03)), effort.k());
-  const CandidateFinder::Search search{*vectors.codes, *vectors.map,      *vectors.graph,
-                                       query.scorer(), scope.reads(part), scope.work(part)};
+  std::size_t rank = FirstRank(effort, matching);
+  std::size_t width = effort.WidthFor(rank);
+  bool may_be_crowded = zero.has_value();
   double spent = 0;
   std::size_t walked = 0;
-  std::size_t capacity = 0;
-  for (bool may_be_stuck = scope.metric != Metric::kInnerProduct;;) {
-    const bool goes_on = width <= capacity;
-    if (!goes_on) capacity = CapacityFor(effort, matching, width);
-    const double cost = WalkCost(width, capacity) - (goes_on ? WalkCost(walked, capacity) : 0);
+  for (std::size_t kept = 0;;) {
+    Reach reach = effort.ReachFor(rank, width, zero);
+    const bool is_plain = reach.most == reach.least;
+    reach.bound = bound;
+    const bool goes_on = std::max(reach.least, reach.rank) <= kept;
+    if (!goes_on) kept = KeptFor(effort, matching, reach);
+    const auto narrowed = [&](std::size_t nodes) {
+      const std::size_t fewer = Ceil(static_cast<double>(nodes) * std::sqrt(share + 0.03));
+      return narrow ? std::max(fewer, std::min(nodes, kNarrowWidthMin)) : nodes;
+    };
+    reach.least = narrowed(reach.least);
+    const bool is_held_back = reach.most > affordable;
+    reach.most = is_plain ? reach.least : std::max(std::min(reach.most, affordable), reach.least);
+
+    const double cost = WalkCost(narrowed(width), kept) - (goes_on ? WalkCost(walked, kept) : 0);
     // A walk that has gone wrong once is not worth much more than it has cost.
     if (cost + (goes_on ? 0 : spent) >= scan_cost) return std::nullopt;
     WINNOW_TRY(scope.matcher->stop().Check());
     spent += cost;
     scope.matcher->profile(part).plan = Plan::kWalk;
-    walked = width;
+    walked = narrowed(width);
     WINNOW_ASSIGN(const std::span<const ScoredNode> beam,
-                  goes_on ? finder_.Widen(search, width) : finder_.Walk(search, width, capacity));
+                  goes_on ? finder_.Widen(search, reach) : finder_.Walk(search, reach, kept));
+    // Near copies of one row, or data of very high intrinsic dimension.
+    if (is_held_back && effort.is_default() && finder_.WasCutShort()) return std::nullopt;
     WINNOW_ASSIGN(const Harvest harvest, Sift(request, beam, matching));
+    const bool was_narrow = std::exchange(narrow, false);
     if (harvest.rank == 0) {
-      width = 4 * std::max(width, capacity / 2);
-      narrow = false;
+      rank = 3 * std::max(rank, beam.size() / 2);
+      width = effort.WidthFor(rank);
       continue;
     }
-    std::size_t wanted = NextWidth(effort, matching, harvest.rank);
-    if (narrow && 4 * harvest.rank <= width + 4) return harvest.nodes;
-    // Inner products have no zero by which to judge how near two of them are.
-    if (!narrow && 3 * wanted <= 4 * width && std::exchange(may_be_stuck, false)) {
-      const std::size_t reach = std::min(width, beam.size());
-      wanted = effort.SecondWidth(harvest.rank, reach,
-                                  query.EstimatedDistance(beam[harvest.rank - 1].score()),
-                                  query.EstimatedDistance(beam[reach - 1].score()));
+    if (was_narrow && 4 * harvest.rank <= walked + 4) return harvest.nodes;
+    const std::size_t next_rank = NextRank(effort, matching, harvest.rank);
+    if (4 * effort.WidthFor(next_rank) > 5 * walked) {
+      rank = next_rank;
+      width = effort.WidthFor(rank);
+      continue;
     }
-    if (3 * wanted <= 4 * width) return harvest.nodes;
-    width = wanted;
-    narrow = false;
+    if (!std::exchange(may_be_crowded, false)) return harvest.nodes;
+    width = effort.SecondWidth(harvest.rank, width, query.EstimatedDistance(beam[0].score()),
+                               query.EstimatedDistance(beam[harvest.rank - 1].score()));
+    if (width == 0) return harvest.nodes;
   }
 }
 

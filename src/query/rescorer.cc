@@ -32,10 +32,9 @@ class VectorBatches {
       const Tail& tail = *scope_.table().parts[part_].part().tail;
       for (std::size_t i = 0; i < rows.size(); ++i) {
         vectors_[i] = tail.VectorAt(scope_.parts[part_].tail_place, rows[i]);
+        Prefetch(vectors_[i], kCacheLineBytes);
       }
     }
-    // Starts every vector's page walk at once; the kernel prefetches only a few rows ahead.
-    for (std::size_t i = 0; i < rows.size(); ++i) Prefetch(vectors_[i], kCacheLineBytes);
     scope_.work(part_).vectors_read += rows.size();
     return std::span(vectors_).first(rows.size());
   }
@@ -116,9 +115,11 @@ Result<void> Rescorer::ScoreRows(const KnnScope& scope, std::uint32_t part, RowL
     const RowList now = batches.FirstOf(rows);
     rows = rows.subspan(now.size());
     WINNOW_ASSIGN(const auto vectors, batches.Gather(now, std::cref(ahead)));
-    // Four streams, a quarter of the batch apart: each is then one long run for the prefetcher.
-    const auto place = [stride = now.size() / kScoreGroup](std::size_t i) {
-      return i < stride * kScoreGroup ? i % kScoreGroup * stride + i / kScoreGroup : i;
+    // The rows that the kernel reads together lie apart: each is in one long run for the
+    // prefetcher.
+    constexpr std::size_t kStreams = 3 * kScoreGroup;
+    const auto place = [stride = now.size() / kStreams](std::size_t i) {
+      return i < stride * kStreams ? i % kStreams * stride + i / kStreams : i;
     };
     for (std::size_t i = 0; i < now.size(); ++i) woven[i] = vectors[place(i)];
     scope.exact.To({woven.data(), now.size()}, distances.data());

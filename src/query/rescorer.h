@@ -18,7 +18,7 @@ struct Candidate {
 // Scores raw vectors, and offers their rows to `nearest`. One for each thread.
 //
 // It sorts candidates by part and row, so that reads go forwards through each file, and asks for a
-// batch of vectors at once. The kernel then scores several side by side while it prefetches more.
+// batch of vectors at once. The kernel then scores several side by side.
 class Rescorer {
  public:
   static constexpr std::size_t kBatchRows = 256;

@@ -9,8 +9,9 @@
 namespace winnow {
 namespace {
 
-// Edges that lead to deleted nodes are dropped and not replaced, so a graph that has lost this much
-// since it was built is built anew.
+// A node that keeps its edges looks for no better ones, and those that lead to deleted nodes are
+// not replaced. So a graph is built anew once the shares that it has lost and gained add up to
+// this.
 constexpr float kWearMax = 0.5F;
 
 class Rewriter {
@@ -167,10 +168,10 @@ class Rewriter {
     }
     const auto lost = static_cast<std::size_t>(
         std::count(seed.nodes.begin(), seed.nodes.end(), CodeSet::kNoNode));
-    const float wear =
-        base->files.wear + static_cast<float>(lost) / static_cast<float>(seed.nodes.size());
-    if (wear > kWearMax || 3 * (seed.nodes.size() - lost) < codes.nodes())
-      return writer.Link({}, 0);
+    const auto kept = static_cast<float>(seed.nodes.size() - lost);
+    const float wear = base->files.wear + (1 - kept / static_cast<float>(seed.nodes.size())) +
+                       (1 - kept / static_cast<float>(codes.nodes()));
+    if (wear > kWearMax) return writer.Link({}, 0);
     WINNOW_ASSIGN(const Graph edges, base->graph->Load());
     seed.graph = &edges;
     return writer.Link(seed, wear);
@@ -225,8 +226,8 @@ std::size_t RewriteBytesPerRow(const LiveTable& table) {
     const std::vector<SharedCodebook> known = table.Codebooks(column.id);
     const std::size_t record =
         known.empty() ? column.index->dimension * sizeof(float) : known[0]->record_bytes();
-    // Beside the new codes there are first the old ones, and then the edges: the old, and the new
-    // twice while their slack is trimmed.
+    // Beside the new codes there are first the old ones, and then the edges: the old, those that
+    // each node chooses, and the new, or before them the groups that it looks in.
     bytes += record + std::max(record, std::size_t{26} * column.index->m) + kBoundsAndScratch;
   }
   return bytes;

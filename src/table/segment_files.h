@@ -37,7 +37,7 @@ struct StoredFile {
 struct VectorFiles {
   ColumnId column = 0;
   std::uint32_t nodes = 0;
-  // The share of nodes that merges have cut out of the graph since it was last built from nothing.
+  // The shares of nodes that merges have cut out or added since the graph was built from nothing.
   float wear = 0;
   std::uint32_t generation = 0;  // Of the VectorIndex under which the graph was built.
   bool has_zeros = false;        // See MayHaveNoDirection().

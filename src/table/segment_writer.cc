@@ -11,8 +11,7 @@ namespace {
 
 Result<Graph> LinkNodes(const Workshop& workshop, const VectorIndex& index, const CodeSet& codes,
                         const GraphSeed& seed) {
-  // A new node picks its edges from its beam, and should be able to have at least m.
-  const GraphShape shape{std::size_t{2} * index.m, std::max(index.ef_construction, index.m)};
+  const GraphShape shape{std::size_t{2} * index.m, index.ef_construction};
   return BuildGraph(codes, shape, seed, workshop.pool, workshop.progress);
 }
 

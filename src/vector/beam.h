@@ -12,23 +12,50 @@
 
 namespace winnow {
 
-// The best `capacity` nodes that a walk has seen, as a sorted array. Only the first `width` are
-// expanded; the rest are kept as candidates for rescoring, which costs next to nothing.
+// Which of the nodes that a walk has seen it expands: the best `least`, and up to `most` of those
+// that are hardly farther than the one at `rank`. So a query whose neighbours stand out stops
+// early, and one in a crowd goes on.
+struct Reach {
+  std::size_t least;
+  std::size_t most;
+  std::size_t rank = 1;
+  float ratio = 0;  // Of the distances.
+  float zero = 0;   // The score at a distance of 0.
+  // The score to go by, if it is better than that at `rank`.
+  float bound = std::numeric_limits<float>::infinity();
+
+  static Reach Of(std::size_t width) { return {width, width}; }
+};
+
+// The best nodes that a walk has seen, as a sorted array: those within its reach, and at least the
+// first `kept`, which cost next to nothing and serve as candidates for rescoring.
 class Beam {
  public:
-  void Reset(std::size_t width, std::size_t capacity) {
-    width_ = width;
-    capacity_ = capacity;
-    nodes_.assign(RoundUp(capacity, kScoreGroup), {std::numeric_limits<float>::max(), 0});
+  void Reset(const Reach& reach, std::size_t kept) {
+    std::fill_n(nodes_.begin(), RoundUp(size_, kSortGroup), Padding());
     size_ = 0;
     cursor_ = 0;
+    kept_ = std::max(kept, reach.least);
+    capacity_ = 0;
+    Widen(reach);
   }
 
-  // Up to the capacity.
-  void Widen(std::size_t width) { width_ = width; }
+  // What was neither kept nor within the old reach is lost.
+  void Widen(const Reach& reach) {
+    reach_ = reach;
+    kept_ = std::max({kept_, reach.least, reach.rank});
+    capacity_ = std::max({capacity_, kept_, reach.most});
+    if (nodes_.size() < capacity_ + kSortGroup) nodes_.resize(capacity_ + kSortGroup, Padding());
+    SetLimit();
+  }
 
   // Only scores below this are kept.
-  [[nodiscard]] float threshold() const { return nodes_[capacity_ - 1].score(); }
+  [[nodiscard]] float threshold() const {
+    return std::min(std::max(nodes_[kept_ - 1].score(), limit_), nodes_[capacity_ - 1].score());
+  }
+
+  // A node that scores below this would be expanded, as things stand.
+  [[nodiscard]] float likely() const { return std::max(nodes_[reach_.least - 1].score(), limit_); }
 
   // `fresh` are below the threshold, and new to the beam.
   void Offer(std::span<const ScoredNode> fresh) {
@@ -37,21 +64,32 @@ class Beam {
     for (const ScoredNode node : fresh) best.key_ = std::min(best.key_, node.key_);
     // A binary search without branches, which could not be predicted. It stops at a group.
     ScoredNode* nodes = nodes_.data();
+    size_ = std::min(size_ + fresh.size(), capacity_);
+    const std::size_t groups = DivideUp(size_, kSortGroup);
     std::size_t group = 0;
-    for (std::size_t length = nodes_.size() / kScoreGroup; length > 1; length -= length / 2) {
-      group += nodes[(group + length / 2) * kScoreGroup - 1] < best ? length / 2 : 0;
+    for (std::size_t length = groups; length > 1; length -= length / 2) {
+      group += nodes[(group + length / 2) * kSortGroup - 1] < best ? length / 2 : 0;
     }
-    const std::size_t first = group * kScoreGroup;
+    const std::size_t first = group * kSortGroup;
     std::size_t place = first;
-    for (std::size_t i = 0; i < kScoreGroup; ++i) place += nodes[first + i] < best ? 1 : 0;
+    for (std::size_t i = 0; i < kSortGroup; ++i) place += nodes[first + i] < best ? 1 : 0;
 
     cursor_ = std::min(cursor_, place);
-    size_ = std::min(size_ + fresh.size(), capacity_);
-    insert_sorted_(&fresh[0].key_, fresh.size(), &nodes[first].key_,
-                   RoundUp(size_, kScoreGroup) - first);
+    insert_sorted_(&fresh[0].key_, fresh.size(), &nodes[first].key_, groups * kSortGroup - first);
+    SetLimit();
+    // Whole groups leave, so that this is seldom needed.
+    while (size_ >= kept_ + kSortGroup && nodes[size_ - kSortGroup].score() >= limit_) {
+      std::fill_n(nodes + size_ - kSortGroup, 2 * kSortGroup, Padding());
+      size_ -= kSortGroup;
+    }
+    cursor_ = std::min(cursor_, size_);
   }
 
-  [[nodiscard]] bool HasUnexpanded() const { return cursor_ < std::min(size_, width_); }
+  [[nodiscard]] bool HasUnexpanded() const { return Reaches(cursor_); }
+  // Whether it would have gone on, but for Reach::most.
+  [[nodiscard]] bool IsCutShort() const {
+    return reach_.most > reach_.least && size_ >= reach_.most && Reaches(reach_.most - 1);
+  }
 
   // The best node that had not been expanded.
   std::uint32_t Expand() {
@@ -66,14 +104,31 @@ class Beam {
   // Best first.
   [[nodiscard]] std::span<const ScoredNode> nodes() const { return {nodes_.data(), size_}; }
   [[nodiscard]] std::span<const ScoredNode> frontier() const {
-    const std::size_t end = std::min(size_, width_);
-    return nodes().first(end).subspan(std::min(cursor_, end));
+    const auto end = std::partition_point(
+        nodes_.begin(), nodes_.begin() + static_cast<std::ptrdiff_t>(size_),
+        [&](const ScoredNode& node) { return Reaches(&node - nodes_.data()); });
+    return {std::min(nodes_.begin() + static_cast<std::ptrdiff_t>(cursor_), end), end};
   }
 
  private:
+  static ScoredNode Padding() { return {std::numeric_limits<float>::max(), 0}; }
+
+  [[nodiscard]] bool Reaches(std::size_t place) const {
+    return place < std::min(size_, reach_.most) &&
+           (place < reach_.least || nodes_[place].score() < limit_);
+  }
+
+  void SetLimit() {
+    const float anchor = std::min(nodes_[reach_.rank - 1].score(), reach_.bound);
+    limit_ = reach_.most > reach_.least ? reach_.zero + reach_.ratio * (anchor - reach_.zero)
+                                        : std::numeric_limits<float>::lowest();
+  }
+
   decltype(Kernels::insert_sorted) insert_sorted_ = BestKernels().insert_sorted;
-  std::vector<ScoredNode> nodes_;  // Padded with the largest score.
-  std::size_t width_ = 0;
+  std::vector<ScoredNode> nodes_;  // Padded with the largest score, past the group of the last.
+  Reach reach_{};
+  float limit_ = 0;  // The score that the reach ends at.
+  std::size_t kept_ = 0;
   std::size_t capacity_ = 0;
   std::size_t size_ = 0;
   std::size_t cursor_ = 0;  // Everything before it has been expanded.

@@ -21,12 +21,13 @@ class CandidateFinder {
     SearchWork& work;
   };
 
-  // The best that a walk with a beam of `width` comes across: up to max(width, count), and at least
-  // min(width, nodes).
-  Result<std::span<const ScoredNode>> Walk(const Search& search, std::size_t width,
+  // The best that a walk comes across. It has `count` of them, if it saw as many.
+  Result<std::span<const ScoredNode>> Walk(const Search& search, const Reach& reach,
                                            std::size_t count);
-  // Takes the last walk further. `width` is at most the number that it could give.
-  Result<std::span<const ScoredNode>> Widen(const Search& search, std::size_t width);
+  // Takes the last walk further. Reach::least is at most the `count` that it had.
+  Result<std::span<const ScoredNode>> Widen(const Search& search, const Reach& reach);
+  // Whether the last walk was stopped by Reach::most.
+  [[nodiscard]] bool WasCutShort() const { return walker_.IsCutShort(); }
 
  private:
   Result<void> Descend(const Search& search, WalkSupply& supply);
@@ -34,6 +35,7 @@ class CandidateFinder {
 
   Walker walker_;
   std::vector<float> scores_;
+  std::vector<Cell> path_;
 };
 
 }  // namespace winnow

@@ -1,10 +1,10 @@
 #include "vector/code_layout.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
 #include <cstring>
+
+#include "base/bitset.h"
 
 namespace winnow {
 namespace {
@@ -54,32 +54,20 @@ std::span<const float> Plane(CodeLayout layout, std::span<const float> values, s
   return values.subspan(begin, std::min(layout.field_bytes(), values.size() - begin));
 }
 
-// Writes twice each field's distance from the middle, and returns their sum. The build of a graph
-// does this for every edge that it chooses.
-template <unsigned kBits>
-int UnpackCentred(CodeLayout layout, const std::byte* record, std::int8_t* weights) {
-  using Sixteen [[gnu::vector_size(16)]] = std::uint8_t;
-  using Pairs [[gnu::vector_size(16)]] = std::uint16_t;
-  constexpr std::uint8_t kTop = (1 << kBits) - 1;
-  const std::size_t bytes = layout.record_bytes;
-  Pairs sums{};  // They gain at most 60 a step, over at most 1,026 steps.
-  for (std::size_t at = 0; at < bytes; at += sizeof(Sixteen)) {
-    const std::uint64_t ones = ~std::uint64_t{0};
-    const bool has_factors = at + sizeof(Sixteen) == bytes;
-    const auto fields = std::bit_cast<Sixteen>(std::array{ones, has_factors ? 0 : ones});
-    const Sixteen packed = LoadUnaligned<Sixteen>(record + at) & fields;
-    Sixteen sum{};
-    for (unsigned field = 0; field < 8 / kBits; ++field) {
-      const Sixteen values = (packed >> (field * kBits)) & kTop;
-      const Sixteen centred = (values + values - kTop) & fields;
-      std::memcpy(weights + field * bytes + at, &centred, sizeof centred);
-      sum += values;
-    }
-    sums += (std::bit_cast<Pairs>(sum) & 0xff) + (std::bit_cast<Pairs>(sum) >> 8);
+// Writes each one-bit field as 1 or -1, and returns their sum.
+int UnpackSigns(CodeLayout layout, const std::byte* record, std::int8_t* weights) {
+  const auto* __restrict fields = reinterpret_cast<const std::uint8_t*>(record);
+  const std::size_t bytes = layout.field_bytes();
+  for (unsigned field = 0; field < 8; ++field) {
+    std::int8_t* __restrict plane = weights + field * layout.record_bytes;
+    const auto bit = static_cast<std::uint8_t>(1 << field);
+    for (std::size_t i = 0; i < bytes; ++i) plane[i] = (fields[i] & bit) != 0 ? 1 : -1;
   }
-  int total = 0;
-  for (int lane = 0; lane < 8; ++lane) total += sums[lane];
-  return 2 * total - kTop * static_cast<int>(layout.axes());
+  std::size_t ones = 0;
+  for (std::size_t at = 0; at < bytes; at += 8) {
+    ones += CountBits(LoadUnaligned<std::uint64_t>(record + at));
+  }
+  return static_cast<int>(2 * ones) - static_cast<int>(layout.axes());
 }
 
 }  // namespace
@@ -193,9 +181,9 @@ void Weights::SetDecoded(CodeLayout layout, const std::byte* record, float multi
   const auto* fields = reinterpret_cast<const std::uint8_t*>(record);
   int sum = 0;
   if (layout.bits == 1) {
-    sum = UnpackCentred<1>(layout, record, bytes_.data());
+    sum = UnpackSigns(layout, record, bytes_.data());
   } else if (layout.bits == 4) {
-    sum = UnpackCentred<4>(layout, record, bytes_.data());
+    sum = BestKernels().unpack_four_bit(record, layout.record_bytes, bytes_.data());
   } else {
     std::int16_t* __restrict even = words_.data();
     std::int16_t* __restrict odd = even + layout.record_bytes / 2;

@@ -12,6 +12,20 @@ void RecordScorer::UseFloats(Metric metric, std::span<const float> vector) {
   dimension_ = vector.size();
 }
 
+void RecordScorer::ScoreTable(std::span<const RecordScorer* const, kTableRows> scorers,
+                              const std::byte* records, std::span<const std::uint32_t> numbers,
+                              float* scores) {
+  const std::size_t count = numbers.size();
+  if (const CodeKernels* kernels = scorers[0]->kernels_) {
+    std::array<const CodeWeights*, kTableRows> queries{};
+    for (std::size_t i = 0; i < kTableRows; ++i) queries[i] = &scorers[i]->weights_.get();
+    return kernels->score_table(queries.data(), records, numbers.data(), count, scores);
+  }
+  for (std::size_t i = 0; i < kTableRows; ++i) {
+    scorers[i]->ScoreFloats(records, numbers.data(), count, scores + i * count);
+  }
+}
+
 void RecordScorer::ScoreFloats(const std::byte* records, const std::uint32_t* numbers,
                                std::size_t count, float* scores) const {
   const auto* vectors = reinterpret_cast<const float*>(records);

@@ -21,6 +21,11 @@ class RecordScorer {
     kernels_->score_run(weights_.get(), records, count, scores);
   }
 
+  // As CodeKernels::score_table.
+  static void ScoreTable(std::span<const RecordScorer* const, kTableRows> scorers,
+                         const std::byte* records, std::span<const std::uint32_t> numbers,
+                         float* scores);
+
   // Scores codes from now on, by the weights that the caller sets.
   Weights& UseCodes(CodeLayout layout) {
     kernels_ = &layout.kernels();

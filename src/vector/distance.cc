@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "vector/dispatch.h"
@@ -26,9 +27,11 @@ Result<void> CheckDimension(std::uint64_t dimension) {
 
 Result<void> CheckValues(std::span<const float> vector) {
   const auto is_allowed = [](float value) { return std::fabs(value) <= kMagnitudeMax; };
-  int allowed = 1;
-  for (const float value : vector) allowed &= static_cast<int>(is_allowed(value));
-  if (allowed != 0) return {};
+  // As integers, magnitudes keep their order, and NaN is above them all.
+  const auto most = std::bit_cast<std::int32_t>(kMagnitudeMax);
+  std::int32_t excess = 0;
+  for (const float value : vector) excess |= most - std::bit_cast<std::int32_t>(std::fabs(value));
+  if (excess >= 0) return {};
 
   const auto bad = std::find_if_not(vector.begin(), vector.end(), is_allowed);
   const auto position = bad - vector.begin();

@@ -60,16 +60,4 @@ void EdgeChooser::Take(std::size_t pick) {
   left_ = pick + kept;
 }
 
-std::span<const std::uint32_t> EdgeChooser::Thin(std::uint32_t node,
-                                                 std::span<const std::uint32_t> neighbors,
-                                                 std::size_t limit) {
-  scores_.resize(RoundUp(neighbors.size(), kScoreGroup));
-  scorer_.From(node);
-  scorer_.To(neighbors, scores_.data());
-  sorted_.clear();
-  for (std::size_t i = 0; i < neighbors.size(); ++i) sorted_.emplace_back(scores_[i], neighbors[i]);
-  std::sort(sorted_.begin(), sorted_.end());
-  return Choose(sorted_, limit);
-}
-
 }  // namespace winnow

@@ -18,16 +18,11 @@ class EdgeChooser {
   // valid until the next call.
   std::span<const std::uint32_t> Choose(std::span<const ScoredNode> candidates, std::size_t limit);
 
-  // The same, for neighbours of `node` whose distances are not known.
-  std::span<const std::uint32_t> Thin(std::uint32_t node, std::span<const std::uint32_t> neighbors,
-                                      std::size_t limit);
-
  private:
   // Chooses that candidate, and drops the farther ones that are deep in its shadow.
   void Take(std::size_t pick);
 
   NodeScorer scorer_;
-  std::vector<ScoredNode> sorted_;
   // Of the candidates still in the running.
   std::size_t left_ = 0;
   std::vector<std::uint32_t> nodes_;

@@ -11,8 +11,8 @@
 namespace winnow {
 
 struct GraphShape {
-  std::size_t degree;      // The most edges that a node has.
-  std::size_t beam_width;  // Of the walk that finds a new node's neighbours.
+  std::size_t degree;  // The most edges that a node has.
+  std::size_t effort;  // As HNSW's ef_construction.
 };
 
 // A graph of the same degree over many of the same vectors, whose edges are to be kept.

@@ -18,7 +18,7 @@ class Repair {
         graph_(graph),
         scorer_(metric),
         reached_by_(graph.nodes(), kUnreached) {
-    Reach(0, 0);
+    Spread(0, 0);
   }
 
   void Run() {
@@ -37,7 +37,7 @@ class Repair {
   }
 
  private:
-  void Reach(std::uint32_t node, std::uint32_t from) {
+  void Spread(std::uint32_t node, std::uint32_t from) {
     reached_by_[node] = from;
     reached_.push_back(node);
     for (std::size_t next = reached_.size() - 1; next < reached_.size(); ++next) {
@@ -54,9 +54,11 @@ class Repair {
 
   std::span<const ScoredNode> FindNear(std::uint32_t node) {
     scorer_.From(node);
-    walker_.Start(codes_, graph_, kBeamWidth, kBeamWidth);
+    walker_.Start(codes_, graph_, Reach::Of(kBeamWidth), kBeamWidth);
     const auto enter = [&](std::uint32_t start) {
-      if (reached_by_[start] != kUnreached) walker_.Enter(start, scorer_.To(start));
+      if (reached_by_[start] == kUnreached) return;
+      const float distance = scorer_.To(start);
+      walker_.Enter(start, &distance, 1);
     };
     enter(0);
     enter(node - 1);  // Near in the cell tree, and reached by now.
@@ -75,7 +77,7 @@ class Repair {
       if (slot-- == 0) return false;
     }
     slots[slot] = to;
-    Reach(to, from);
+    Spread(to, from);
     return true;
   }
 

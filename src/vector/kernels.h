@@ -40,9 +40,14 @@ struct CodeWeights {
 // for `count` rounded up to a multiple of it.
 inline constexpr std::size_t kScoreGroup = 4;
 
-// While it scores a record, a kernel prefetches the one this far down its list. A burst of more
-// would overflow the processor's queue of misses.
-inline constexpr std::size_t kListAhead = 8;
+// While it scores a record, a kernel prefetches the one this far down its list.
+inline constexpr std::size_t kListAhead = 32;
+
+// Sorted arrays are padded to a multiple of this.
+inline constexpr std::size_t kSortGroup = 8;
+
+// The queries that one pass over a list can serve.
+inline constexpr std::size_t kTableRows = 4;
 
 // Records by number. The first `count` are scored; the rest of the `known` are only prefetched.
 struct RecordList {
@@ -58,9 +63,13 @@ struct CodeKernels {
   // Scores the first `count` records.
   void (*score_run)(const CodeWeights& query, const std::byte* records, std::size_t count,
                     float* scores);
+  // Scores records that are in the cache against kTableRows queries of one layout. Those of query
+  // i go to scores + i * count, and `count` is a multiple of kScoreGroup.
+  void (*score_table)(const CodeWeights* const* queries, const std::byte* records,
+                      const std::uint32_t* numbers, std::size_t count, float* scores);
 };
 
-// out[i] = f(query, rows[i]). Prefetches the next rows while it works on the current ones.
+// out[i] = f(query, rows[i]).
 using RowsKernel = void (*)(const float* query, const float* const* rows, std::size_t count,
                             std::size_t dimension, float* out);
 
@@ -83,8 +92,11 @@ struct Kernels {
                     std::size_t out_stride);
 
   // Inserts each of `fresh` into `sorted`, whose largest value then drops out. `size` is a multiple
-  // of kScoreGroup, and no value is NaN.
+  // of kSortGroup, and no value is NaN.
   void (*insert_sorted)(const double* fresh, std::size_t count, double* sorted, std::size_t size);
+
+  // Writes the weights that a 4-bit record stands for, 2 * field - 15, and returns their sum.
+  int (*unpack_four_bit)(const std::byte* record, std::size_t record_bytes, std::int8_t* weights);
 
   CodeKernels one_bit;
   CodeKernels four_bit;

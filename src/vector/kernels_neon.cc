@@ -23,8 +23,12 @@ struct Neon {
   struct Narrow {
     int16x8_t low, high;
   };
+  using Bytes [[gnu::vector_size(32)]] = std::uint8_t;
   using Four = float32x4_t;
   using Wide = int32x4_t;
+
+  static constexpr std::size_t kRegisters = 16;
+  static constexpr std::size_t kNarrowBits = 16;
 
   static Floats Load(const float* from) { return {vld1q_f32(from), vld1q_f32(from + 4)}; }
   static Floats LoadFirst(const float* from, std::size_t count) {
@@ -48,8 +52,8 @@ struct Neon {
     return vpaddq_f32(vcombine_f32(quarter(a), quarter(b)), vcombine_f32(quarter(c), quarter(d)));
   }
 
-  static Doubles Load(const double* from) { return {vld1q_f64(from), vld1q_f64(from + 2)}; }
-  static void Store(Doubles values, double* to) {
+  static Doubles LoadDoubles(const double* from) { return {vld1q_f64(from), vld1q_f64(from + 2)}; }
+  static void StoreDoubles(Doubles values, double* to) {
     vst1q_f64(to, values.low);
     vst1q_f64(to + 2, values.high);
   }

@@ -53,6 +53,19 @@ void InsertSorted(const double* fresh, std::size_t count, double* sorted, std::s
   }
 }
 
+int UnpackFourBit(const std::byte* record, std::size_t record_bytes, std::int8_t* weights) {
+  int sum = 0;
+  for (std::size_t field = 0; field < 2; ++field) {
+    for (std::size_t i = 0; i < record_bytes; ++i) {
+      const int value = (std::to_integer<int>(record[i]) >> (4 * field)) % 16;
+      const int weight = i < record_bytes - sizeof(RecordFactors) ? 2 * value - 15 : 0;
+      weights[field * record_bytes + i] = static_cast<std::int8_t>(weight);
+      sum += weight;
+    }
+  }
+  return sum;
+}
+
 template <unsigned kBits>
 float Score(const CodeWeights& query, const std::byte* record) {
   const std::size_t field_bytes = query.record_bytes - sizeof(RecordFactors);
@@ -91,6 +104,14 @@ void ScoreRun(const CodeWeights& query, const std::byte* records, std::size_t co
   }
 }
 
+template <unsigned kBits>
+void ScoreTable(const CodeWeights* const* queries, const std::byte* records,
+                const std::uint32_t* numbers, std::size_t count, float* scores) {
+  for (std::size_t row = 0; row < kTableRows; ++row) {
+    ScoreListed<kBits>(*queries[row], records, {numbers, count, count}, scores + row * count);
+  }
+}
+
 }  // namespace
 
 const Kernels& ScalarKernels() {
@@ -101,10 +122,11 @@ const Kernels& ScalarKernels() {
       .dot_and_norm = DotAndNorm,
       .dot_table = DotTable,
       .insert_sorted = InsertSorted,
-      .one_bit = {ScoreListed<1>, ScoreRun<1>},
-      .four_bit = {ScoreListed<4>, ScoreRun<4>},
-      .seven_bit = {ScoreListed<7>, ScoreRun<7>},
-      .eight_bit = {ScoreListed<8>, ScoreRun<8>},
+      .unpack_four_bit = UnpackFourBit,
+      .one_bit = {ScoreListed<1>, ScoreRun<1>, ScoreTable<1>},
+      .four_bit = {ScoreListed<4>, ScoreRun<4>, ScoreTable<4>},
+      .seven_bit = {ScoreListed<7>, ScoreRun<7>, ScoreTable<7>},
+      .eight_bit = {ScoreListed<8>, ScoreRun<8>, ScoreTable<8>},
   };
   return kTable;
 }

@@ -10,12 +10,16 @@ namespace winnow {
 // `Self` is the including file's own type, which keeps these functions private to that file.
 template <class Self>
 struct X86Isa {
-  using Floats = __m256;    // Eight floats.
-  using Four = __m128;      // Four.
-  using Doubles = __m256d;  // Four.
-  using Packed = __m256i;   // 32 bytes.
-  using Narrow = __m256i;   // Partial sums of at least 16 bits.
-  using Wide = __m256i;     // Partial sums of 32 bits.
+  using Floats = __m256;                                // Eight floats.
+  using Four = __m128;                                  // Four.
+  using Doubles = __m256d;                              // Four.
+  using Packed = __m256i;                               // 32 bytes.
+  using Bytes [[gnu::vector_size(32)]] = std::uint8_t;  // The same, for the compiler's operators.
+  using Narrow = __m256i;                               // Partial sums of at least 16 bits.
+  using Wide = __m256i;                                 // Partial sums of 32 bits.
+
+  static constexpr std::size_t kRegisters = 16;  // Of 256 bits.
+  static constexpr std::size_t kNarrowBits = 16;
 
   static Floats Load(const float* from) { return _mm256_loadu_ps(from); }
   static Floats LoadFirst(const float* from, std::size_t count) {
@@ -38,8 +42,8 @@ struct X86Isa {
     return _mm_hadd_ps(pair(halve(a), halve(b)), pair(halve(c), halve(d)));
   }
 
-  static Doubles Load(const double* from) { return _mm256_loadu_pd(from); }
-  static void Store(Doubles values, double* to) { _mm256_storeu_pd(to, values); }
+  static Doubles LoadDoubles(const double* from) { return _mm256_loadu_pd(from); }
+  static void StoreDoubles(Doubles values, double* to) { _mm256_storeu_pd(to, values); }
   static Doubles Repeat(double value) { return _mm256_set1_pd(value); }
   static Doubles Clamp(Doubles values, Doubles low, Doubles high) {
     return _mm256_max_pd(low, _mm256_min_pd(values, high));

@@ -25,6 +25,7 @@ class NodeMetric {
   [[nodiscard]] const CodeSet& codes() const { return codes_; }
 
  private:
+  friend class GroupScorer;
   friend class NodeScorer;
 
   const CodeSet& codes_;
@@ -46,6 +47,8 @@ class NodeScorer {
   [[nodiscard]] float To(std::uint32_t node) const;
 
  private:
+  friend class GroupScorer;
+
   const NodeMetric* metric_;
   RecordScorer scorer_;
   std::uint32_t node_ = 0;

@@ -61,11 +61,12 @@ Result<void> VectorColumn::Gather(Lease& values, std::span<const std::uint32_t> 
     values.Follow(values.stream().TrailOf(this), places.back() * bytes, {0, values_->size()},
                   kReadBytesMax);
   }
-  WINNOW_TRY(values.Fetch(places, bytes, ahead));
   for (const std::uint32_t place : places) {
+    // Starts every vector's page walk at once. It does nothing for a page that is not there.
+    Prefetch(values.start() + place * bytes, kCacheLineBytes);
     *vectors++ = reinterpret_cast<const float*>(values.start() + place * bytes);
   }
-  return {};
+  return values.Fetch(places, bytes, ahead);
 }
 
 Result<void> VectorColumn::Keep(ReadStream& reads, std::span<const std::uint32_t> rows,

@@ -24,9 +24,13 @@ class WalkSupply {
         records_(codes.records(), reads),
         edges_(graph.slots(), reads) {}
 
-  [[nodiscard]] Walker::Ground ground() const {
-    return {records_.start(), record_bytes_, reinterpret_cast<const std::uint32_t*>(edges_.start()),
-            graph_.degree(), nodes_};
+  [[nodiscard]] Walker::Ground ground(const NodeMap& map) const {
+    return {records_.start(),
+            record_bytes_,
+            reinterpret_cast<const std::uint32_t*>(edges_.start()),
+            graph_.degree(),
+            nodes_,
+            map.row_starts.size() == 0 ? map.rows.data() : map.row_starts.data()};
   }
   // If so, the walk needs no supply for as long as this object lasts.
   [[nodiscard]] bool is_whole() const { return records_.is_whole() && edges_.is_whole(); }

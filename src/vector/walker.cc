@@ -2,22 +2,32 @@
 
 namespace winnow {
 
-void Walker::Start(const Ground& ground, std::size_t width, std::size_t capacity) {
+void Walker::Start(const Ground& ground, const Reach& reach, std::size_t kept) {
   slots_ = ground.slots;
+  wanted_after_ = ground.wanted_after;
   degree_ = ground.degree;
   records_ = ground.records;
   record_bytes_ = ground.record_bytes;
-  // Longer records are read for long enough that the hardware's prefetcher takes over.
-  constexpr std::size_t kPrefetchBytesMax = 512;
-  prefetch_bytes_ = std::min(record_bytes_, kPrefetchBytesMax);
-  beam_.Reset(width, capacity);
-  fresh_.resize(2 * (degree_ + 1));
-  scores_.resize(RoundUp(degree_, kScoreGroup));
-  kept_.resize(degree_);
-  visits_.Reserve(ground.nodes);
-  if (++epoch_ == 0) {
-    std::fill(visits_.begin(), visits_.end(), 0);
-    epoch_ = 1;
+  beam_.Reset(reach, kept);
+  if (seen_count_ > visited_.size() / 8) {
+    std::fill(visited_.begin(), visited_.end(), 0);
+  } else {
+    for (const std::uint32_t node : std::span(seen_).first(seen_count_)) visited_[node / 64] = 0;
+  }
+  visited_.Reserve(DivideUp(ground.nodes, 64));
+  seen_count_ = 0;
+  scored_ = 0;
+}
+
+void Walker::Enter(std::uint32_t first, const float* scores, std::size_t count) {
+  MakeRoom(count);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    if (!HasVisited(first + i)) {
+      SetBit(visited_, first + i);
+      scores_[seen_count_ - scored_] = scores[i];
+      seen_[seen_count_++] = first + i;
+    }
+    if (i + 1 == count || waiting().size() == kStepNodes) OfferScored(waiting().size());
   }
 }
 

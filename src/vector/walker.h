@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "base/bitset.h"
 #include "base/sift.h"
 #include "vector/beam.h"
 #include "vector/code_set.h"
@@ -13,7 +15,7 @@
 
 namespace winnow {
 
-// A best-first walk over a graph, for searches and for building alike. One for each thread.
+// A best-first walk over a graph, for searches and for repairs alike. One for each thread.
 //
 // `score(list, out)` gives the scores of a RecordList of nodes, lower being better, and may write
 // past them as kScoreGroup describes.
@@ -28,6 +30,8 @@ class Walker {
     const std::uint32_t* slots;
     std::size_t degree;
     std::size_t nodes;
+    // A number for each node, which the caller will want of the best.
+    const std::uint32_t* wanted_after;
   };
   using Nodes = std::span<const std::uint32_t>;
 
@@ -38,119 +42,117 @@ class Walker {
     static constexpr bool FetchRecords(Nodes /*nodes*/, Nodes /*next*/) { return true; }
   };
 
-  // The ground must last as long as the walk. `width` and `capacity` are as in Beam.
-  void Start(const Ground& ground, std::size_t width, std::size_t capacity);
-  void Start(const CodeSet& codes, const Graph& graph, std::size_t width, std::size_t capacity) {
+  // The ground must last as long as the walk. `kept` is as in Beam.
+  void Start(const Ground& ground, const Reach& reach, std::size_t kept);
+  void Start(const CodeSet& codes, const Graph& graph, const Reach& reach, std::size_t kept) {
     Start({codes.records.data(), codes.codebook->record_bytes(), graph.Slots(0).data(),
-           graph.degree(), graph.nodes()},
-          width, capacity);
+           graph.degree(), graph.nodes(), graph.Slots(0).data()},
+          reach, kept);
   }
 
-  // For another Run(), which goes on from where the last one ended. Up to the capacity.
-  void Widen(std::size_t width) { beam_.Widen(width); }
+  // For another Run(), which goes on from where the last one ended.
+  void Widen(const Reach& reach) { beam_.Widen(reach); }
 
-  // Keeps `node` out of the beam.
-  void Exclude(std::uint32_t node) { visits_[node] = epoch_; }
+  // Before the first Run(): offers the beam those that are new among `count` consecutive nodes,
+  // whose scores are known.
+  void Enter(std::uint32_t first, const float* scores, std::size_t count);
 
-  // Offers the beam a starting point whose score is known.
-  void Enter(std::uint32_t node, float score) {
-    if (visits_[node] == epoch_) return;
-    visits_[node] = epoch_;
-    scores_[0] = score;
-    OfferScored(&node, 1);
-  }
-
-  // Until every node within the beam's width has been expanded. Scoring runs one step behind
-  // expanding, so that a node's records are on their way while those of the last are scored.
+  // Until every node within the reach has been expanded. The walk is bound by memory's latency, so
+  // it expands ahead of scoring: while a few records are scored, many more are on their way.
   template <class Score, class Supply = NoSupply>
   void Run(const Score& score, SearchWork& work, Supply&& supply = {}) {
-    std::uint32_t* fresh = fresh_.data();
-    for (std::size_t ready = 0; ready != 0 || beam_.HasUnexpanded();) {
-      std::size_t known = ready;
-      if (beam_.HasUnexpanded()) {
+    for (std::size_t prefetched = scored_;;) {
+      while (waiting().size() < kWaitingMin && beam_.HasUnexpanded()) {
         const std::uint32_t node = beam_.Expand();
-        if (!supply.FetchEdges(node, {fresh, ready})) return;
-        known = Gather(node, ready);
+        if (!supply.FetchEdges(node, waiting())) return;
+        Gather(node);
         ++work.nodes_expanded;
+        for (; prefetched < std::min(seen_count_, scored_ + kListAhead); ++prefetched) {
+          Prefetch(records_ + seen_[prefetched] * record_bytes_, record_bytes_);
+        }
       }
-      if (!supply.FetchRecords({fresh, ready}, {fresh + ready, known - ready})) return;
-      score(RecordList{fresh, ready, known}, scores_.data());
-      work.codes_scored += ready;
-      OfferScored(fresh, ready);
-      std::copy(fresh + ready, fresh + known, fresh);
-      ready = known - ready;
+      const Nodes next = waiting();
+      if (next.empty()) return;
+      const std::size_t count = std::min(next.size(), kStepNodes);
+      if (!supply.FetchRecords(next.first(count), next.subspan(count))) return;
+      score(RecordList{next.data(), count, next.size()}, scores_.data());
+      work.codes_scored += count;
+      OfferScored(count);
+      prefetched = std::min(seen_count_, scored_ + kListAhead);
     }
   }
 
+  [[nodiscard]] bool IsCutShort() const { return beam_.IsCutShort(); }
   // Best first.
   [[nodiscard]] std::span<const ScoredNode> found() const { return beam_.nodes(); }
   // From the node that it would expand next, to the last that it might. Some have been expanded.
   [[nodiscard]] std::span<const ScoredNode> frontier() const { return beam_.frontier(); }
-  [[nodiscard]] bool HasVisited(std::uint32_t node) const { return visits_[node] == epoch_; }
+  [[nodiscard]] bool HasVisited(std::uint32_t node) const { return TestBit(visited_, node); }
   [[nodiscard]] Nodes SlotsOf(std::uint32_t node) const {
     return {slots_ + node * degree_, degree_};
   }
 
  private:
-  static constexpr std::size_t kEarlyBytes = 2 * kCacheLineBytes;
+  static constexpr std::size_t kWaitingMin = 48;
+  static constexpr std::size_t kStepNodes = 16;
 
-  // Adds the neighbours of `node` that are new to this walk to the `count` nodes in fresh_.
-  std::size_t Gather(std::uint32_t node, std::size_t count) {
-    const std::span<const std::uint32_t> slots = SlotsOf(node);
-    std::uint32_t* fresh = fresh_.data();
-    std::uint8_t* visits = visits_.data();
-    const std::uint8_t epoch = epoch_;
-    const std::byte* records = records_;
-    const std::size_t record_bytes = record_bytes_;
-    const std::size_t ready = count;
-    ForEachWhere(
-        slots.size(), [=](std::size_t i) { return visits[slots[i]] != epoch; },
-        [&](std::size_t i) {
-          const std::uint32_t neighbor = slots[i];
-          // The kernel prefetches whole records later; this starts each one's page walk now.
-          Prefetch(records + neighbor * record_bytes, kEarlyBytes);
-          visits[neighbor] = epoch;
-          fresh[count++] = neighbor;
-        });
-    if (prefetch_bytes_ <= kEarlyBytes) return count;
-    for (std::size_t i = ready; i < std::min(count, kListAhead); ++i) {
-      Prefetch(records + fresh[i] * record_bytes + kEarlyBytes, prefetch_bytes_ - kEarlyBytes);
-    }
-    return count;
+  [[nodiscard]] Nodes waiting() const { return {seen_.data() + scored_, seen_count_ - scored_}; }
+
+  void MakeRoom(std::size_t nodes) {
+    if (seen_count_ + nodes > seen_.size()) [[unlikely]]
+      seen_.resize(2 * (seen_count_ + nodes));
   }
 
-  void OfferScored(const std::uint32_t* nodes, std::size_t count) {
+  // Queues the neighbours of `node` that are new to this walk.
+  void Gather(std::uint32_t node) {
+    MakeRoom(degree_);
+    Prefetch(wanted_after_ + node, 1);
+    const Nodes slots = SlotsOf(node);
+    const Words visited = visited_;
+    std::uint32_t* end = seen_.data() + seen_count_;
+    ForEachWhere(
+        slots.size(),
+        [=](std::size_t i) { return (~visited[slots[i] / 64] >> (slots[i] % 64) & 1) != 0; },
+        [&](std::size_t i) {
+          SetBit(visited, slots[i]);
+          *end++ = slots[i];
+        });
+    seen_count_ = static_cast<std::size_t>(end - seen_.data());
+  }
+
+  // The first `count` that are waiting, by scores_.
+  void OfferScored(std::size_t count) {
+    const std::uint32_t* nodes = seen_.data() + scored_;
     const float* scores = scores_.data();
     const float threshold = beam_.threshold();
-    ScoredNode* kept = kept_.data();
+    const float likely = beam_.likely();
     std::size_t kept_count = 0;
     // Whole groups, as the kernel wrote them, make the loop's length easier to predict.
     ForEachWhere(
         RoundUp(count, kScoreGroup),
         [=](std::size_t i) { return std::min(scores[i] < threshold, i < count); },
         [&](std::size_t i) {
-          kept[kept_count++] = {scores[i], nodes[i]};
-          // Most that get into the beam will be expanded.
-          const std::span<const std::uint32_t> slots = SlotsOf(nodes[i]);
-          __builtin_prefetch(&slots.front());
-          __builtin_prefetch(&slots[slots.size() / 2]);
-          __builtin_prefetch(&slots.back());
+          kept_[kept_count++] = {scores[i], nodes[i]};
+          const Nodes slots = SlotsOf(scores[i] < likely ? nodes[i] : 0);
+          Prefetch(slots.data(), slots.size_bytes());
         });
-    beam_.Offer({kept, kept_count});
+    scored_ += count;
+    beam_.Offer({kept_.data(), kept_count});
   }
 
   const std::uint32_t* slots_ = nullptr;
+  const std::uint32_t* wanted_after_ = nullptr;
   std::size_t degree_ = 0;
   const std::byte* records_ = nullptr;
   std::size_t record_bytes_ = 0;
-  std::size_t prefetch_bytes_ = 0;
   Beam beam_;
-  // A node has been visited if its mark is this walk's, so marks are rarely cleared.
-  Buffer<std::uint8_t> visits_;
-  std::uint8_t epoch_ = 0;
-  std::vector<std::uint32_t> fresh_;  // Two lists of a node's worth.
-  std::vector<float> scores_;
-  std::vector<ScoredNode> kept_;
+  // Every node of this walk, in the order that it was seen. Those from scored_ on are waiting.
+  std::vector<std::uint32_t> seen_;
+  std::size_t seen_count_ = 0;
+  std::size_t scored_ = 0;
+  Buffer<std::uint64_t> visited_;  // The same nodes, as bits.
+  std::array<float, kStepNodes> scores_{};
+  std::array<ScoredNode, kStepNodes> kept_;
 };
 
 }  // namespace winnow

@@ -306,11 +306,11 @@ TEST_F(LiveVectors, GetANewCodebookWhenTheyDrift) {
 TEST_F(LiveVectors, KeepTheirEdgesThroughAMergeAndTheirRecall) {
   Vectors all = LowRank(9020, kDimension, 20, 1);
   const Vectors queries = all.HoldOut(20);
-  const std::array replacements = {all.HoldOut(1000), all.HoldOut(1000)};
+  const std::array replacements = {all.HoldOut(800), all.HoldOut(800)};
   Write(all);
   db_.Optimize();
   for (std::size_t round = 0; round < replacements.size(); ++round) {
-    Write(replacements[round], 1000 * round);
+    Write(replacements[round], 800 * round);
     db_.Optimize();
   }
   EXPECT_GT(db_.View().parts[0].segment()->vectors[0].files.wear, 0.25);

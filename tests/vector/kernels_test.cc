@@ -60,7 +60,7 @@ TEST(Kernels, TheScalarTwinAgreesWithDoubles) {
 TEST(Kernels, FloatSumsMatchInAnyBatch) {
   for (const Kernels* kernels : SupportedKernels()) {
     for (const std::size_t dimension : Dimensions()) {
-      for (std::size_t count = 0; count <= 9; ++count) {
+      for (const std::size_t count : {0, 1, 3, 4, 5, 8, 9, 12, 13, 16, 17, 29}) {
         const Vectors query = Gaussian(1, dimension, 1);
         const Vectors rows = Gaussian(count, dimension, 2);
         ASSERT_EQ(FloatSums(*kernels, query, rows), FloatSums(ScalarKernels(), query, rows))
@@ -72,7 +72,7 @@ TEST(Kernels, FloatSumsMatchInAnyBatch) {
 
 TEST(Kernels, MatrixProductsMatch) {
   for (const std::size_t dimension : Dimensions()) {
-    for (const std::size_t rows : {1, 2, 3, 4, 70}) {
+    for (const std::size_t rows : {1, 2, 3, 4, 6, 7, 70}) {
       const Vectors a = Gaussian(rows, dimension, 1);
       const Vectors b = Gaussian(rows % 7 + 3, dimension, 2);
       const auto product = [&](const Kernels& kernels) {
@@ -92,7 +92,7 @@ TEST(Kernels, MatrixProductsMatch) {
 TEST(Kernels, SortedInsertionsMatchASort) {
   Random random(1);
   for (const Kernels* kernels : SupportedKernels()) {
-    for (std::size_t size = kScoreGroup; size < 100; size += kScoreGroup) {
+    for (std::size_t size = kSortGroup; size < 100; size += kSortGroup) {
       std::vector<double> all(size + random.Below(12));
       for (double& value : all) value = std::round(20 * Normal(random)) + 0.5;
       std::vector<double> sorted(all.data(), all.data() + size);
@@ -140,6 +140,52 @@ TEST(Kernels, CodeScoresMatch) {
       Weights weights;
       weights.Set(layout, Gaussian(1, dimension, 2).values, -2, 0.5);
       ExpectCodeScoresMatch(layout, weights, records);
+    }
+  }
+}
+
+TEST(Kernels, TablesOfRecordsAgainstRecordsMatch) {
+  const std::array<std::uint32_t, 2 * kScoreGroup> numbers = {4, 0, 3, 3, 1, 5, 2, 5};
+  for (const std::uint32_t bits : {1, 4, 8}) {
+    for (const std::size_t dimension : Dimensions()) {
+      const CodeLayout layout = CodeLayout::Holding(bits, dimension);
+      const Vectors rows = Gaussian(6, dimension, 1);
+      std::vector<std::byte> records(rows.rows() * layout.record_bytes);
+      for (std::size_t i = 0; i < rows.rows(); ++i) {
+        Quantize(layout, rows[i], rows[i][0], &records[i * layout.record_bytes]);
+      }
+      std::array<Weights, kTableRows> weights;
+      std::array<const CodeWeights*, kTableRows> queries{};
+      for (std::size_t i = 0; i < kTableRows; ++i) {
+        weights[i].SetDecoded(layout, &records[i * layout.record_bytes], -2, 1);
+        queries[i] = &weights[i].get();
+      }
+      const auto table = [&](const Kernels& kernels) {
+        Floats scores(kTableRows * numbers.size());
+        layout.kernels(kernels).score_table(queries.data(), records.data(), numbers.data(),
+                                            numbers.size(), scores.data());
+        return scores;
+      };
+      for (const Kernels* kernels : SupportedKernels()) {
+        ASSERT_EQ(table(*kernels), table(ScalarKernels()))
+            << kernels->name << ", " << bits << " bits, dimension " << dimension;
+      }
+    }
+  }
+}
+
+TEST(Kernels, UnpackedRecordsMatch) {
+  Random random(1);
+  for (std::size_t bytes = kRecordUnitBytes; bytes < 400; bytes += kRecordUnitBytes) {
+    std::vector<std::byte> record(bytes);
+    for (std::byte& byte : record) byte = static_cast<std::byte>(random.Next());
+    const auto unpacked = [&](const Kernels& kernels) {
+      std::vector<std::int8_t> weights(2 * bytes, 99);
+      const int sum = kernels.unpack_four_bit(record.data(), bytes, weights.data());
+      return std::pair(sum, weights);
+    };
+    for (const Kernels* kernels : SupportedKernels()) {
+      ASSERT_EQ(unpacked(*kernels), unpacked(ScalarKernels())) << kernels->name << ", " << bytes;
     }
   }
 }

@@ -13,6 +13,22 @@
 #include "sql/postgres/tables/definition.h"
 
 namespace winnow::pg {
+namespace {
+
+// PostgreSQL has it, so it is not reported as a mistake.
+bool IsMissingType(std::string_view name) {
+  constexpr std::string_view kNames =
+      " aclitem box cid cidr circle datemultirange daterange inet int4multirange int4range"
+      " int8multirange int8range line lseg macaddr macaddr8 money nummultirange numrange oidvector"
+      " path pg_lsn point polygon refcursor regcollation regdictionary regoper regoperator"
+      " regprocedure regrole tid timetz tsmultirange tsrange tstzmultirange tstzrange xid xid8 "
+      "xml ";
+  return name.find(' ') == std::string_view::npos &&
+         kNames.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
+
+}  // namespace
+
 namespace binding {
 namespace {
 
@@ -152,6 +168,9 @@ Result<BoundTerm> BindConstant(const Node& expression, SqlType wanted,
 
 Result<SqlType> ResolveType(const TypeName& name) {
   std::optional<SqlType> type = FindType(name.name);
+  if (!type && IsMissingType(name.name)) {
+    return binding::RaiseAt(name.begin, "0A000", "type {} is not supported", name.name);
+  }
   if (!type) {
     return binding::RaiseAt(name.begin, "42704", "type \"{}{}{}{}\" does not exist", name.schema,
                             name.schema.empty() ? "" : ".", name.name, name.is_array ? "[]" : "");
