@@ -24,7 +24,7 @@ from .vecs import Ids
 
 RECALL = 0.95
 RECALL_SPAN = 0.8, 0.99  # On the imported table, of the efforts that are tried.
-FAST_SHARE, LEAD_IN_SHARE = 0.7, 0.1  # Of the rows. The rest arrive beside the queries.
+LEAD_IN_SHARE = 0.7  # Of the rows. The rest arrive beside the queries that are timed.
 SLOW_PACE = 0.1  # Of the sustainable rate.
 TURNS = 20
 TURN_SECONDS = 0.5  # A table that has had no write for two seconds starts to settle.
@@ -82,6 +82,12 @@ class _Reader:
         """A page's first touch verifies its checksum."""
         for query in range(len(self._queries)):
             self._db.call(self._request(self._efforts[-1].search, query))
+
+    def lead_in(self, is_done: Callable[[], bool]) -> None:
+        """Searches as it will later, but keeps no count."""
+        while not is_done():
+            effort, query = next(self._searches)
+            self._db.call(self._request(effort.search, query))
 
     def read(self, is_done: Callable[[], bool], rows_present: Callable[[], int]) -> None:
         while not is_done():
@@ -202,6 +208,9 @@ def _measure_one(run: Run, data: Dataset) -> Results:
         timed_import(run.build, data, scratch / "imported", threads=2)
         with Probe(run.build, data, scratch / "imported") as probe:
             settings = _settings(probe, data.truth())
+        with Server(run.build, scratch / "fast") as fast:
+            fast.db.rows(create_table(data.queries().shape[1]))
+            results = _Writer(fast, texts).find_rate(rows)
         with (
             Server(run.build, scratch / "imported") as imported,
             Server(run.build, scratch / "live") as live,
@@ -210,9 +219,11 @@ def _measure_one(run: Run, data: Dataset) -> Results:
             ours, theirs = (_Reader(server, data, settings) for server in (live, imported))
             theirs.warm()
             writer = _Writer(live, texts)
-            results = writer.find_rate(FAST_SHARE * rows)
             rate = SLOW_PACE * results["sustainable_rate"]
-            writer.pace((FAST_SHARE + LEAD_IN_SHARE) * rows, rate)
+            with ThreadPoolExecutor(1) as pool:
+                writing = pool.submit(writer.pace, LEAD_IN_SHARE * rows, rate)
+                ours.lead_in(writing.done)
+                writing.result()
             rest = partial(theirs.read_for, turn_seconds, rows)
             results["growing"] = _grow(live, writer, rate, rows, ours, rest)
             results["growing"] |= {"live": ours.summary(), "imported": theirs.summary()}

@@ -101,10 +101,10 @@ Result<void> ApproximateKnn::SearchFloats(const KnnScope& scope, const Effort& e
                                           const Group& group, NearestRows& nearest) {
   for (const std::uint32_t part : scope.order) {
     if (scope.parts[part].codebook() != group.codebook) continue;
-    WINNOW_ASSIGN(
-        const std::span<const ScoredNode> found,
-        search_.Run({scope, part, code_query_, effort, nearest.threshold(), ShareOf(scope, part)},
-                    nearest));
+    WINNOW_ASSIGN(const std::span<const ScoredNode> found,
+                  search_.Run({scope, part, code_query_, effort, nearest.threshold(),
+                               nearest.threshold(), ShareOf(scope, part)},
+                              nearest));
     for (const ScoredNode scored : found) {
       if (scored.score() > nearest.threshold()) break;
       WINNOW_TRY(nearest.OfferNode(scope, part, scored.node(), scored.score()));
@@ -118,12 +118,15 @@ Result<void> ApproximateKnn::FindCandidates(const KnnScope& scope, const Effort&
   std::vector<Candidate>& candidates = group.candidates;
   for (const std::uint32_t part : scope.order) {
     if (scope.parts[part].codebook() != group.codebook) continue;
-    const float bound = candidates.size() < effort.k() ? std::numeric_limits<float>::infinity()
-                                                       : candidates[effort.k() - 1].estimate -
-                                                             code_query_.EstimatedDistance(0);
-    WINNOW_ASSIGN(
-        const std::span<const ScoredNode> found,
-        search_.Run({scope, part, code_query_, effort, bound, ShareOf(scope, part)}, nearest));
+    const auto score_at = [&](std::size_t rank) {
+      return candidates.size() < rank
+                 ? std::numeric_limits<float>::infinity()
+                 : candidates[rank - 1].estimate - code_query_.EstimatedDistance(0);
+    };
+    WINNOW_ASSIGN(const std::span<const ScoredNode> found,
+                  search_.Run({scope, part, code_query_, effort, score_at(effort.k()),
+                               score_at(effort.candidates()), ShareOf(scope, part)},
+                              nearest));
     const auto before = static_cast<std::ptrdiff_t>(candidates.size());
     for (const ScoredNode scored : found.first(std::min(effort.candidates(), found.size()))) {
       candidates.push_back({part, scored.node(), code_query_.EstimatedDistance(scored.score()), 0});

@@ -37,6 +37,9 @@ Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<con
     }
     order.push_back(part);
   }
+  if (order.size() > 1 && table().searches != nullptr) {
+    table().searches->fetch_add(1, std::memory_order_relaxed);
+  }
   std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
     return std::pair(views[a].live_rows(), b) > std::pair(views[b].live_rows(), a);
   });

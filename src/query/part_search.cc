@@ -105,7 +105,7 @@ Result<double> PartSearch::EstimateShareMatching(const Request& request) {
 }
 
 Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Request& request) {
-  const auto& [scope, part, query, effort, bound, share] = request;
+  const auto& [scope, part, query, effort, bound, worst, share] = request;
   const PartVectors& vectors = scope.parts[part];
   if (WalkCost(effort.k(), effort.k()) >= ScanCost(request, 1)) return std::nullopt;
   WINNOW_ASSIGN(const double matching, EstimateShareMatching(request));
@@ -233,7 +233,7 @@ void PartSearch::ListNodes(const PartVectors& vectors, std::span<const std::uint
 Result<std::span<const ScoredNode>> PartSearch::ScanSegment(const Request& request,
                                                             NearestRows& nearest) {
   constexpr std::size_t kNodesBetweenChecks = 65536;
-  const auto& [scope, part, query, effort, bound, share] = request;
+  const auto& [scope, part, query, effort, bound, worst, share] = request;
   const StoredCodes& codes = *scope.parts[part].codes;
   Plan& plan = scope.matcher->profile(part).plan;
   const bool walked = plan == Plan::kWalk || plan == Plan::kWalkThenScan;
@@ -248,7 +248,7 @@ Result<std::span<const ScoredNode>> PartSearch::ScanSegment(const Request& reque
   if (!all) ListNodes(scope.parts[part], rows_, nodes_);
   const std::size_t count = all ? codes.nodes() : nodes_.size();
   const std::size_t record_bytes = codes.codebook()->record_bytes();
-  scanner_.Start(query.scorer(), record_bytes, effort.candidates());
+  scanner_.Start(query.scorer(), record_bytes, effort.candidates(), worst);
   RecordRuns records(codes.records(), record_bytes, kNodesBetweenChecks, scope.reads(part));
   for (std::size_t first = 0, run = 0; first < count; first += run) {
     WINNOW_TRY(scope.matcher->stop().Check());
@@ -267,17 +267,26 @@ Result<std::span<const ScoredNode>> PartSearch::ScanSegment(const Request& reque
 Result<std::span<const ScoredNode>> PartSearch::ScanTail(const Request& request,
                                                          NearestRows& nearest) {
   constexpr std::uint32_t kGroupRows = TailCodes::kGroupRows;
-  const auto& [scope, part, query, effort, bound, share] = request;
+  const auto& [scope, part, query, effort, bound, worst, share] = request;
   const TailCodes& codes = *scope.parts[part].tail_codes;
   const std::uint32_t coded = scope.table().parts[part].rows() / kGroupRows * kGroupRows;
   codes.Encode(coded);
   WINNOW_TRY(scope.ListMatches(part, rows_));
   scope.matcher->profile(part).plan = Plan::kScanCodes;
 
-  scanner_.Start(query.scorer(), codes.codebook()->record_bytes(), effort.candidates());
+  scanner_.Start(query.scorer(), codes.codebook()->record_bytes(), effort.candidates(), worst);
   copies_.clear();  // The rows that are scored raw.
   for (std::size_t i = 0; i < rows_.size();) {
     const std::uint32_t first = rows_[i] / Tail::kChunkRows * Tail::kChunkRows;
+    // Most often, every row matches and has a code to be trusted.
+    std::uint32_t run = 0;
+    while (run < Tail::kChunkRows && first + run < coded && i + kGroupRows <= rows_.size() &&
+           rows_[i + kGroupRows - 1] == first + run + kGroupRows - 1 &&
+           codes.Trusted(first + run) == ~std::uint32_t{0}) {
+      run += kGroupRows;
+      i += kGroupRows;
+    }
+    if (run != 0) scanner_.ScanRun(codes.Record(first), first, run);
     nodes_.clear();
     for (; i < rows_.size() && rows_[i] < first + Tail::kChunkRows; ++i) {
       const std::uint32_t row = rows_[i];
@@ -288,7 +297,7 @@ Result<std::span<const ScoredNode>> PartSearch::ScanTail(const Request& request,
       }
     }
     if (!nodes_.empty()) scanner_.ScanListed(codes.Record(first), first, nodes_);
-    scope.work(part).codes_scored += nodes_.size();
+    scope.work(part).codes_scored += run + nodes_.size();
   }
   WINNOW_TRY(Rescorer::ScoreRows(scope, part, copies_, nearest));
   return scanner_.Finish();

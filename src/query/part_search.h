@@ -26,6 +26,8 @@ class PartSearch {
     const Effort& effort;
     // The k-th best score so far in larger parts, or infinity. No worse node is likely to get in.
     float bound;
+    // A worse score cannot be a candidate, since larger parts have given enough.
+    float worst;
     // The part's size beside the largest one's: a small part will give few of the k.
     double share;
   };

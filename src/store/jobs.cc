@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "table/dimension_split.h"
+#include "vector/scored_node.h"
 
 namespace winnow {
 namespace {
@@ -84,7 +85,7 @@ Result<void> Job::Build(std::size_t threads) {
                           .name_file = [this](FileRole role) { return claims_->Name(role); },
                           .pool = pool,
                           .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
-                          .graph_nodes_min = tools_.options.graph_nodes_min,
+                          .graph_nodes_min = links_ ? tools_.options.graph_nodes_min : kNodesMax,
                           .reading = definition_->schema.background_reading(),
                           .charge = charge};
   if (kind_ == Kind::kGraph) {

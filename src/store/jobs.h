@@ -31,6 +31,8 @@ class Job {
   Job(const JobTools& tools, Kind kind, const Snapshot& newest, TableId table,
       SegmentNumbers segments);
 
+  // Before Build(): a merge then leaves its result without a graph.
+  void PutOffGraph() { links_ = false; }
   // Writes files. It takes no lock that others need but those of the page cache, and those
   // briefly, so it may run at low priority.
   Result<void> Build(std::size_t threads);
@@ -46,6 +48,7 @@ class Job {
   // As it was when the job began.
   [[nodiscard]] const Schema& schema() const { return definition_->schema; }
   [[nodiscard]] const SegmentNumbers& segments() const { return segments_; }
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
   // Such as "merge of 3 segments (12,000 rows) of table 't'".
   [[nodiscard]] const std::string& description() const { return description_; }
 
@@ -55,6 +58,7 @@ class Job {
   const JobTools& tools_;
   const Kind kind_;
   const SegmentNumbers segments_;
+  bool links_ = true;
   StopSignal stop_;
   Table definition_;
   std::string description_;

@@ -23,6 +23,13 @@ constexpr std::size_t kOrderedJobsMax = 2;
 // While an order waits for its flushes, merges are left to it until there are this many segments.
 constexpr std::size_t kOrderedSegmentsMax = 20;
 
+// With so many searches while a tail fills, small graphs repay their cost even in a hurry.
+constexpr std::uint32_t kManySearches = 512;
+// With fewer than so many, even large ones do not, and they are put off until this many rows have
+// none.
+constexpr std::uint32_t kFewSearches = 64;
+constexpr std::uint64_t kUnlinkedRowsMax = 262'144;
+
 // An idle table is flushed for this many rows that searches must scan.
 constexpr std::uint32_t kIdleTailRowsMin = 1024;
 // The log is kept within this many files, and this many times the size of a tail.
@@ -50,6 +57,19 @@ bool IsOutdated(const Schema& before, const Schema& now) {
 std::size_t CountSegments(const LiveTable& table) {
   return static_cast<std::size_t>(
       std::ranges::count_if(table.parts, [](const Part& part) { return part.segment != nullptr; }));
+}
+
+// If `merge` built no graph.
+std::uint64_t CountUnlinkedAfter(const LiveTable& table, const Job& merge) {
+  std::uint64_t rows = merge.rows();
+  for (const Part& part : table.parts) {
+    if (part.segment == nullptr ||
+        std::ranges::count(merge.segments(), part.segment->number()) != 0)
+      continue;
+    const auto is_linked = [](const SegmentVectors& vectors) { return vectors.graph != nullptr; };
+    if (std::ranges::none_of(part.segment->vectors, is_linked)) rows += part.segment->rows;
+  }
+  return rows;
 }
 
 Failure Closing() { return Fail(ErrorCode::kCancelled, "the database is closing"); }
@@ -238,6 +258,7 @@ void Maintenance::PlanFlush(const Round& round, const LiveTable& table, Agenda& 
   }
   if (HasClosedTail(table) || HasFullOpenTail(table, limits_)) {
     const std::optional<Duration> before = std::exchange(agenda.filled_at, round.now);
+    agenda.searches = table.activity->searches.exchange(0);
     if (before && round.now - *before < kHurryGap)
       agenda.hurried_until = round.now + kHurryGap + kIdleAfter;
   }
@@ -291,6 +312,8 @@ void Maintenance::PlanMerge(const Round& round, const LiveTable& table, Agenda& 
     return order->done && order->segments && !order->merging;
   };
   const double backlog = throttle_.Backlog(table, round.newest.at);
+  agenda.searches = std::max<std::uint32_t>(agenda.searches, table.activity->searches);
+  if (agenda.searches >= kManySearches && backlog == 0) agenda.hurried_until = {};
   const std::optional<Lane> lane = FreeLane(backlog);
   const bool can_wait = backlog == 0 || CountSegments(table) <= kOrderedSegmentsMax;
   if (!lane || (can_wait && std::ranges::any_of(agenda.orders, waits_for_quiet))) return;
@@ -358,9 +381,14 @@ bool Maintenance::Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumber
     // The file can then go as soon as the flush is done.
     if (log_.extent().bytes >= tools_.options.log_file_bytes / 8) log_.EndFile();
   }
+  const Duration now = tools_.runtime.clock.Elapsed();
+  const bool hurried = now < agenda.hurried_until;
+  if (kind == Job::Kind::kMerge && !order && hurried && now - agenda.last_write_seen < kIdleAfter &&
+      agenda.searches < kFewSearches && CountUnlinkedAfter(*live, *job) <= kUnlinkedRowsMax) {
+    job->PutOffGraph();
+  }
   // Threads that share their cores with writers would mostly wait for each other.
-  const bool shares =
-      lane != Lane::kUrgent && tools_.runtime.clock.Elapsed() < agenda.hurried_until;
+  const bool shares = lane != Lane::kUrgent && hurried;
   const std::size_t threads = DivideUp(tools_.options.merge_threads, shares ? 2 : 1);
   Task work = tasks_.Guard([=, this] { Work(*job, lane, threads, order); });
   if (lane == Lane::kOrdered && running_[lane] > kOrderedJobsMax) {

@@ -67,6 +67,7 @@ class Maintenance {
     Duration flush_at{};                // Not before, after a failure.
     std::optional<Duration> filled_at;  // When its last tail was found full.
     Duration hurried_until{};
+    std::uint32_t searches = 0;  // While its last tail filled, or since if those are more.
     std::map<std::uint64_t, Rest> resting;
     std::uint64_t turn = 0;  // When it last got a job: those that have waited longest go first.
   };

@@ -180,6 +180,7 @@ double LiveTable::Fullness(const Tail& tail, const TailLimits& limits) const {
 TableView ViewOf(const SharedTable& table, Sequence at, std::optional<std::int64_t> now) {
   TableView view{.definition = table->definition, .parts = {}, .pins = {table}};
   if (table->activity->has_expiries) view.expired_by = now;
+  view.searches = &table->activity->searches;
   view.parts.reserve(table->parts.size());
   for (const Part& part : table->parts) view.parts.emplace_back(part, at);
   return view;

@@ -24,6 +24,7 @@ struct TableActivity {
   std::atomic<Duration> write_allowed_at{};  // By Clock::Elapsed(): how writers are paced.
   std::atomic<bool> catching_up = false;     // A call of LiveTable::EncodeTail() is on its way.
   std::atomic<bool> has_expiries = false;    // Some row may have a time other than kNever.
+  std::atomic<std::uint32_t> searches = 0;   // See TableView::searches.
   CpuAccount cpu;  // Of writing to it since the store was opened, by column.
 
   void NoteKey(std::int64_t key);

@@ -77,6 +77,8 @@ struct TableView {
   std::vector<std::shared_ptr<const void>> pins;  // What those point into.
   LookAhead look_ahead = {};
   std::optional<std::int64_t> expired_by = {};  // See Schema::expiry. Unset if no row has expired.
+  // Counts vector searches of several parts, which merges and graphs would speed up. May be null.
+  std::atomic<std::uint32_t>* searches = nullptr;
 
   [[nodiscard]] const Schema& schema() const { return definition->schema; }
   [[nodiscard]] std::uint64_t live_rows() const;

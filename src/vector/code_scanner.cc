@@ -1,15 +1,15 @@
 #include "vector/code_scanner.h"
 
 #include <algorithm>
-#include <limits>
 
 namespace winnow {
 
-void CodeScanner::Start(const RecordScorer& query, std::size_t record_bytes, std::size_t count) {
+void CodeScanner::Start(const RecordScorer& query, std::size_t record_bytes, std::size_t count,
+                        float worst) {
   query_ = &query;
   record_bytes_ = record_bytes;
   count_ = count;
-  threshold_ = std::numeric_limits<float>::infinity();
+  threshold_ = worst;
   kept_.clear();
   cut_at_ = 2 * count;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -11,8 +12,9 @@ namespace winnow {
 // Scores records one after another, and keeps the best. One for each thread.
 class CodeScanner {
  public:
-  // `query` must outlive the scan.
-  void Start(const RecordScorer& query, std::size_t record_bytes, std::size_t count);
+  // `query` must outlive the scan. No score above `worst` is wanted.
+  void Start(const RecordScorer& query, std::size_t record_bytes, std::size_t count,
+             float worst = std::numeric_limits<float>::infinity());
 
   // Scores `count` records, which are of the nodes from `first` on.
   void ScanRun(const std::byte* records, std::uint32_t first, std::size_t count);

@@ -263,6 +263,25 @@ TEST_F(LiveVectors, AreSearchableAtOnceAndGetCodesAndThenAGraph) {
   EXPECT_LT(work_.codes_scored, 20 * 3000);
 }
 
+TEST_F(LiveVectors, GetGraphsWhileTheyPourInOnlyIfTheyAreSearched) {
+  constexpr std::size_t kTailRows = 4096;
+  Vectors all = LowRank(11 * kTailRows + 1, kDimension, 12, 1);
+  const Vectors queries = all.HoldOut(1);
+  std::size_t written = 0;
+  const auto pour = [&](std::size_t tails, int searches) {
+    for (std::size_t tail = 0; tail < tails; ++tail, written += kTailRows) {
+      Write(all.HoldOut(kTailRows), written);
+      const auto search = Must(NeighborSearch::Open(db_.View()));
+      for (int i = 0; i < searches; ++i) Must(search->Search(queries[0], Nearest(1, 1)));
+    }
+  };
+  pour(9, 0);
+  EXPECT_GT(db_->Status().merges, 0);
+  EXPECT_EQ(db_.Status().unlinked_rows, written);
+  pour(2, 600);
+  EXPECT_LT(db_.Status().unlinked_rows, 2 * kTailRows);
+}
+
 TEST_F(LiveVectors, AreNotMergedInSmallStepsWhileTheyPourIn) {
   Vectors all = LowRank(17'020, kDimension, 12, 1);
   const Vectors queries = all.HoldOut(20);
