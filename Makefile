@@ -19,6 +19,8 @@ export PYTHONDONTWRITEBYTECODE := 1
 JOBS ?= $(shell nproc)
 TEST_ENV := $(CACHE)/venv-test
 PYTEST := $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider -m "not reference"
+# Not for tests/bench, some of which take most of the machine's memory.
+PYTEST_IN_PARALLEL := $(PYTEST) -n $(JOBS)
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress --timeout 600
 PROGRAM_TESTS := tests/cli tests/doors tests/server
 # The frameworks need older versions of what the other tests use.
@@ -49,7 +51,8 @@ test-tools:
 test: test-tools
 	@$(call build,test,build,winnow winnow_tests winnow_probe)
 	$(CTEST) --test-dir build
-	$(PYTEST) tests --ignore=tests/long
+	$(PYTEST_IN_PARALLEL) tests --ignore=tests/long --ignore=tests/bench
+	$(PYTEST) tests/bench
 
 test-long: test-tools
 	@scripts/install-packages long
@@ -61,7 +64,7 @@ test-long: test-tools
 sanitize: test-tools
 	@$(call build,asan,build/asan,winnow winnow_tests)
 	$(CTEST) --test-dir build/asan
-	WINNOW=build/asan/winnow $(PYTEST) $(PROGRAM_TESTS) --ignore=tests/cli/test_demo.py
+	WINNOW=build/asan/winnow $(PYTEST_IN_PARALLEL) $(PROGRAM_TESTS) --ignore=tests/cli/test_demo.py
 	@$(call build,tsan,build/tsan,winnow winnow_tests)
 	setarch -R $(CTEST) --test-dir build/tsan -R Threaded
 	WINNOW=build/tsan/winnow setarch -R $(PYTEST) $(PROGRAM_TESTS) -k threads

@@ -66,9 +66,9 @@ class Curve:
                 break
         return self
 
-    def climb_efforts(self, truth: Ids, top: float) -> "Curve":
+    def climb_efforts(self, truth: Ids, top: float, least: int = 1) -> "Curve":
         """Up winnow's ladder, leaving out each setting with the recall of the one before."""
-        for ef in EFFORT_LADDER:
+        for ef in (ef for ef in EFFORT_LADDER if ef >= least):
             self.climb([{"ef": ef}], truth, top)
             if len(self.points) > 1 and self.points[-1].recall == self.points[-2].recall:
                 self.points.pop()
@@ -106,12 +106,27 @@ class Curve:
         factors = [point.rate**share for point, share in self.weights(recall)]
         return float(math.prod(factors)) if factors else 0
 
+    def level_for(self, recall: float) -> float:
+        """Where another is compared with it: at `recall`, unless its least effort is past that."""
+        return max(recall, self.points[0].recall)
+
     def time(self, point: Point) -> float:
         seconds = self.search(point.setting, 1)[1]
         if seconds >= 2 * TIMED_SECONDS:  # So long that the caches' state at its start is nothing.
             return self.queries / seconds
         passes = math.ceil(TIMED_SECONDS / seconds)
         return self.queries * passes / self.search(point.setting, passes)[1]
+
+
+def leads_of(ours: Curve, theirs: list[Curve], recall: float) -> dict[str, tuple[float, float]]:
+    """Over each method that reaches `recall`: the least ratio of rates, and the recall it is at."""
+    leads: dict[str, tuple[float, float]] = {}
+    for curve in theirs:
+        if rate := curve.rate_at(recall):
+            level = curve.level_for(recall)
+            lead = (ours.rate_at(level) / rate, level)
+            leads[curve.method] = min(leads.get(curve.method, lead), lead)
+    return leads
 
 
 def time_in_turns(

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from . import limits
 from .curves import Curve, Setting
 from .datasets import Dataset
 from .run import require
@@ -153,6 +154,12 @@ class Probe(_ProbeProcess):
         """The ids found, and the seconds that it took."""
         reply = self.request(mode, k, queries, **options)
         return np.array(reply["ids"], np.int64).reshape(queries, k), float(reply["seconds"])
+
+    def memory_bandwidth(self) -> float:
+        """One core's: NumPy's, or that of a scan of the raw vectors if it is more."""
+        queries = 5
+        seconds = min(self.search("scan", 1, queries)[1] for _ in range(limits.TRIES))
+        return max(limits.memory_bandwidth(), float(self.table["raw_bytes"]) * queries / seconds)
 
     def curve(self, name: str, mode: str, k: int, queries: int) -> Curve:
         """With no points yet."""

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from . import limits
-from .curves import HOPELESS, Curve, Setting, recall_of, time_in_turns
+from .curves import HOPELESS, Curve, Setting, leads_of, recall_of, time_in_turns
 from .datasets import Dataset
 from .engine import Probe, median_cost, timed_import
 from .peers import Hnswlib, Peer, all_peers
@@ -54,7 +54,7 @@ def _measure_one(run: Run, data: Dataset) -> Results:
                 "imports": imports,
                 "peer_builds": builds,
                 "disk": disk,
-                "bandwidth": limits.memory_bandwidth(),
+                "bandwidth": probe.memory_bandwidth(),
                 "ks": {str(k): _race(run, data, probe, peers, k, with_batch=True) for k in KS},
                 **_time_alone(run, data, probe),
             }
@@ -68,7 +68,7 @@ def _measure_searches(peers: list[Peer], run: Run, data: Dataset) -> Results:
             return {
                 "table": probe.table,
                 "peer_builds": builds,
-                "bandwidth": limits.memory_bandwidth(),
+                "bandwidth": probe.memory_bandwidth(),
                 "ks": {str(K): _race(run, data, probe, peers, K, with_batch=False)},
             }
 
@@ -107,8 +107,11 @@ def _race(
     run: Run, data: Dataset, probe: Probe, peers: list[Peer], k: int, with_batch: bool
 ) -> Results:
     queries, truth = data.queries(), data.truth()
-    ours = probe.curve(OURS, "walk", k, len(queries)).climb_efforts(truth, max(RECALLS))
     theirs = [curve for peer in peers for curve in _peer_curves(peer, queries, truth, k)]
+    levels = sorted(
+        {curve.level_for(recall) for curve in theirs for recall in RECALLS} | {*RECALLS}
+    )
+    ours = probe.curve(OURS, "walk", k, len(queries)).climb_efforts(truth, max(levels))
     curves = [ours, *theirs]
     if with_batch:
         batch = probe.curve(BATCH, "batch", k, len(queries))
@@ -117,10 +120,12 @@ def _race(
     fastest = {recall: max(curve.rate_at(recall) for curve in theirs) for recall in RECALLS}
 
     def matters(curve: Curve, recall: float) -> bool:
+        if recall not in RECALLS:
+            return curve is ours
         is_close = curve.rate_at(recall) * HOPELESS >= fastest[recall]
         return is_close or curve.method in (OURS, BATCH, Hnswlib.name)
 
-    time_in_turns(curves, RECALLS, run.rounds, matters)
+    time_in_turns(curves, levels, run.rounds, matters)
     rates: dict[str, dict[str, float]] = {str(recall): {} for recall in RECALLS}
     for recall in RECALLS:
         best = rates[str(recall)]
@@ -128,6 +133,7 @@ def _race(
             best[curve.method] = max(best.get(curve.method, 0), curve.rate_at(recall))
     return {
         "rates": rates,
+        "leads": {str(recall): leads_of(ours, theirs, recall) for recall in RECALLS},
         "work": {str(recall): probe.work_at(ours, k, recall) for recall in RECALLS},
         "curves": [{"method": curve.method, "points": curve.summary()} for curve in curves],
     }

@@ -25,9 +25,11 @@ COUNTS = {
 def _to_peer(k: str, peer: str | None, one: Results) -> str:
     """To the fastest peer at each recall, if none is named."""
     ratios = []
-    for rates in one["ks"][k]["rates"].values():
-        theirs = rates[peer] if peer else max(rates[name] for name in one["peer_builds"])
-        ratios.append(f"{rates[OURS] / theirs:.2f}x" if theirs else "peer falls short")
+    for recall, leads in one["ks"][k]["leads"].items():
+        seen = [lead for name, lead in leads.items() if peer in (None, name)]
+        ratio, level = min(seen, default=(None, None))
+        remark = "" if level == float(recall) else f" (at {level or 0:.3f})"
+        ratios.append(f"{ratio:.2f}x{remark}" if seen else "peer falls short")
     return " / ".join(ratios)
 
 

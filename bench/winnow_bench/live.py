@@ -108,7 +108,7 @@ class _Reader:
         end = time.perf_counter() + seconds
         self.read(lambda: time.perf_counter() >= end, lambda: rows)
 
-    def summary(self) -> Results:
+    def curves(self) -> dict[str, Curve]:
         client, engine = [], []
         for effort in self._efforts:
             require(effort.answers and effort.engine_seconds, "the period is too short")
@@ -118,12 +118,17 @@ class _Reader:
             engine.append(
                 Point(effort.setting, recall, [1 / np.mean(effort.engine_seconds).item()])
             )
-        return {
-            "rate": Curve.of(client).rate_at(RECALL),
-            "engine_rate": Curve.of(engine).rate_at(RECALL),
-            "queries": sum(len(effort.answers) for effort in self._efforts),
-            "curve": Curve.of(client).summary(),
-        }
+        return {"rate": Curve.of(client), "engine_rate": Curve.of(engine)}
+
+
+def _compare(ours: _Reader, theirs: _Reader) -> Results:
+    sides = {"live": ours.curves(), "imported": theirs.curves()}
+    recall = max(curves["rate"].level_for(RECALL) for curves in sides.values())
+    return {"recall": recall} | {
+        side: {figure: curve.rate_at(recall) for figure, curve in curves.items()}
+        | {"curve": curves["rate"].summary()}
+        for side, curves in sides.items()
+    }
 
 
 class _Writer:
@@ -197,7 +202,8 @@ def _grow(
 
 def _settings(probe: Probe, truth: Ids) -> list[Setting]:
     least, most = RECALL_SPAN
-    points = probe.curve("", "walk", K, len(truth)).climb_efforts(truth, most).points
+    # The doors raise a lower `ef` to k.
+    points = probe.curve("", "walk", K, len(truth)).climb_efforts(truth, most, K).points
     return [point.setting for point in points if point.recall >= least or point is points[-1]]
 
 
@@ -226,7 +232,7 @@ def _measure_one(run: Run, data: Dataset) -> Results:
                 writing.result()
             rest = partial(theirs.read_for, turn_seconds, rows)
             results["growing"] = _grow(live, writer, rate, rows, ours, rest)
-            results["growing"] |= {"live": ours.summary(), "imported": theirs.summary()}
+            results["growing"] |= _compare(ours, theirs)
 
             results["settle_seconds"] = live.settle(QUIET_SECONDS)
             require(live.count() == rows, "rows were lost or doubled")
@@ -234,7 +240,7 @@ def _measure_one(run: Run, data: Dataset) -> Results:
             ours.warm()
             for reader in [ours, theirs] * TURNS:
                 reader.read_for(turn_seconds, rows)
-            results["settled"] = {"live": ours.summary(), "imported": theirs.summary()}
+            results["settled"] = _compare(ours, theirs)
             results["settled"]["table"] = live.table_status()
     return results
 
@@ -258,6 +264,7 @@ def tabulate(results: Results) -> str:
     cells: dict[str, Callable[[Results], str]] = {}
     for period in ("growing", "settled"):
         label = period.capitalize()
+        cells[f"{label}: at a recall of"] = f"{{{period}[recall]:.3f}}".format_map
         cells[f"{label}: queries a second"] = partial(_ratio, period, "rate")
         cells[f"{label}: by the engine's own time"] = partial(_ratio, period, "engine_rate")
         cells[f"{label}: segments; rows in the tail; rows without a graph"] = partial(
@@ -265,4 +272,4 @@ def tabulate(results: Results) -> str:
         )
     cells["Rows written a second: sustainable; beside the queries"] = _write_rates
     cells["Seconds to settle"] = "{settle_seconds:.0f}".format_map
-    return side_by_side(results, f"Live / imported, at recall {RECALL}", cells)
+    return side_by_side(results, "Live / imported", cells)

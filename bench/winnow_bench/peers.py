@@ -39,6 +39,7 @@ class Peer(ABC):
     name: str
     package: str
     index: Any
+    takes_ef_below_k = False
 
     @abstractmethod
     def check_simd(self) -> None:
@@ -59,7 +60,8 @@ class Peer(ABC):
 
     def ladders(self, k: int) -> Iterator[list[Setting]]:
         """Series of settings, each in order of rising effort."""
-        yield [{"ef": ef} for ef in (k, *(ef for ef in EF_LADDER if ef > k))]
+        least = 0 if self.takes_ef_below_k else k
+        yield [{"ef": ef} for ef in sorted({k, *EF_LADDER}) if ef >= least]
 
     def prepare(self, data: Dataset, threads: int, rebuild: bool = False) -> dict[str, Any]:
         """Loads the cached index, building it first if need be. Returns what the build cost."""
@@ -161,6 +163,7 @@ class FaissHnswSq8(Faiss):
     """HNSW on 8-bit codes: m 16, ef_construction 200."""
 
     name = "faiss-hnsw-sq8"
+    takes_ef_below_k = True
 
     def create(self, rows: int, dimension: int) -> Any:
         index = faiss.index_factory(dimension, "HNSW16,SQ8")

@@ -53,7 +53,7 @@ def _compare(run: Run, small: Dataset, large: Dataset) -> Results:
             }
             for data, probe, curve in zip(costs, probes, curves, strict=True)
         ]
-    return {"bandwidth": limits.memory_bandwidth(), "sizes": sizes}
+        return {"bandwidth": probes[-1].memory_bandwidth(), "sizes": sizes}
 
 
 def _query_us(recall: str, size: Results) -> float:

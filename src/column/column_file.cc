@@ -73,6 +73,11 @@ Result<void> ForEachRun(Lease& data, std::span<const std::uint32_t> rows, const 
   const auto cell_of = [&](std::size_t i) {
     return lane_of(rows[i] / kBlockRows).ExtentOf(rows[i] % kBlockRows, rows[i] % kBlockRows);
   };
+  // The few rows of an answer lie far apart, and each would wait for memory in turn.
+  constexpr std::size_t kScatteredRowsMax = 128;
+  if (rows.size() <= kScatteredRowsMax) {
+    for (std::size_t i = 0; i < rows.size(); ++i) Prefetch(data.start() + cell_of(i).offset, 1);
+  }
   Trail trail{.is_certain = true};
   for (std::size_t done = 0; done < rows.size();) {
     const Lane& lane = lane_of(rows[done] / kBlockRows);

@@ -63,6 +63,7 @@ Result<std::uint64_t> KeepValues(Lease& data, std::span<const Extent> values,
   Trail trail{.is_certain = true};
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i].size == 0) continue;
+    Prefetch(data.start() + values[i].offset, 1);  // Mapped bytes are first touched by the caller.
     data.Follow(trail, i, values.size(), [values](std::size_t at) { return values[at]; });
     WINNOW_ASSIGN(const std::byte* bytes, data.Keep(values[i], copies));
     into[i] = AsText({bytes, values[i].size});

@@ -7,6 +7,7 @@ namespace winnow {
 namespace {
 
 constexpr double kOversamplingDefault = 3;
+constexpr std::size_t kCandidatesMin = 20;  // Codes are chosen to have the nearest among so many.
 constexpr double kWideningMax = 8;
 constexpr std::size_t kRaiseFactor = 4;
 constexpr int kRaisesMax = 3;
@@ -15,14 +16,18 @@ std::size_t Times(double factor, std::size_t count) {
   return static_cast<std::size_t>(std::ceil(factor * static_cast<double>(count)));
 }
 
+std::size_t CandidatesFor(const SearchOptions& options) {
+  if (!options.rescore) return options.k;
+  if (options.oversampling) return Times(*options.oversampling, options.k);
+  return std::max(Times(kOversamplingDefault, options.k), kCandidatesMin);
+}
+
 }  // namespace
 
 Effort::Effort(const SearchOptions& options)
     : options_(&options),
       width_(options.ef.value_or(DefaultEf(options.k))),
-      candidates_(options.rescore
-                      ? Times(options.oversampling.value_or(kOversamplingDefault), options.k)
-                      : options.k),
+      candidates_(CandidatesFor(options)),
       rescores_(options.rescore) {}
 
 // A beam needs less to spare the more nodes it is to find, so each further one adds less than each

@@ -18,6 +18,7 @@ Result<void> KnnScope::Bind(Matcher& rows, const Column& searched, std::span<con
   for (std::uint32_t part = 0; part < views.size(); ++part) {
     if (views[part].live_rows() == 0) continue;
     PartVectors& vectors = parts[part];
+    vectors.earlier = work(part);
     if (const Segment* segment = views[part].segment()) {
       const SegmentVectors* stored = segment->FindVectors(column->id);
       if (stored == nullptr) continue;
@@ -65,8 +66,8 @@ Result<void> KnnScope::ListMatches(std::uint32_t part, std::vector<std::uint32_t
 
 void KnnScope::CountBytes() const {
   for (const std::uint32_t part : order) {
-    const SearchWork& done = work(part);
     const PartVectors& vectors = parts[part];
+    const SearchWork done = WorkBetween(vectors.earlier, work(part));
     std::uint64_t& bytes = reads(part).counts.bytes;
     bytes += done.vectors_read * query.size_bytes();
     if (vectors.codebook() != nullptr)

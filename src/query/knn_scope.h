@@ -8,6 +8,11 @@
 
 namespace winnow {
 
+inline SearchWork WorkBetween(const SearchWork& before, const SearchWork& after) {
+  return {after.nodes_expanded - before.nodes_expanded, after.codes_scored - before.codes_scored,
+          after.vectors_read - before.vectors_read};
+}
+
 // One part's share of the column that is searched.
 struct PartVectors {
   const VectorColumn* raw = nullptr;  // These four are of a segment.
@@ -16,6 +21,7 @@ struct PartVectors {
   const StoredGraph* graph = nullptr;
   const TailCodes* tail_codes = nullptr;
   std::size_t tail_place = 0;  // The column's, in a tail.
+  SearchWork earlier;          // Of the query's searches before this one.
 
   // Null for a tail with no codes.
   [[nodiscard]] const Codebook* codebook() const {
@@ -40,7 +46,7 @@ struct KnnScope {
 
   // The matching rows of a part that have a vector, ascending.
   Result<void> ListMatches(std::uint32_t part, std::vector<std::uint32_t>& rows) const;
-  // Adds to each part's count of bytes what its SearchWork stands for.
+  // Adds to each part's count of bytes what this search's work stands for.
   void CountBytes() const;
 
   Matcher* matcher = nullptr;

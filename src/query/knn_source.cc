@@ -95,7 +95,7 @@ class Search final : public RowSource {
     const SearchWork before = WorkSoFar();
     WINNOW_ASSIGN(const auto nearest,
                   knn->Search(matcher_, column, knn_.vector, options_, knn_.metric));
-    ReportWork(before);
+    searchers_.AddWork(WorkBetween(before, WorkSoFar()));
     found_.Clear();
     found_.addresses.reserve(nearest.size());
     std::vector<RowScores::Entry> distances;
@@ -112,13 +112,6 @@ class Search final : public RowSource {
   }
 
   // The profile holds that of earlier attempts too, and of the other searches of a fusion.
-  void ReportWork(const SearchWork& before) {
-    const SearchWork after = WorkSoFar();
-    searchers_.AddWork({after.nodes_expanded - before.nodes_expanded,
-                        after.codes_scored - before.codes_scored,
-                        after.vectors_read - before.vectors_read});
-  }
-
   [[nodiscard]] SearchWork WorkSoFar() const {
     SearchWork total;
     for (std::uint32_t part = 0; part < matcher_.table().parts.size(); ++part) {

@@ -15,8 +15,6 @@ constexpr double kListedNodeCost = 1.3;
 constexpr double kQuickRowCost = 0.015;  // For a filter that works on stored columns.
 constexpr double kEvaluatedRowCost = 2;
 
-constexpr std::size_t kNarrowWidthMin = 8;
-
 // The second term is for keeping a long beam sorted.
 double WalkCost(std::size_t width, std::size_t capacity) {
   const auto kept = static_cast<double>(capacity);
@@ -49,6 +47,19 @@ std::size_t NextRank(const Effort& effort, double matching, std::size_t rank) {
   const std::size_t usual = 3 * FirstRank(effort, matching);
   return std::max(rank + (rank > usual ? (rank - usual) / 2 : 0), effort.k());
 }
+
+// For the first walk in a part with that share of the largest one's rows.
+std::size_t Narrowed(std::size_t width, double share) {
+  constexpr double kShareAdded = 0.03;
+  constexpr std::size_t kWidthMin = 8;
+  return std::max(Ceil(static_cast<double>(width) * std::sqrt(share + kShareAdded)),
+                  std::min(width, kWidthMin));
+}
+
+// Whether a narrow beam found all that is needed within its first quarter.
+bool HadRoomToSpare(std::size_t width, std::size_t rank) { return 4 * (rank - 1) <= width; }
+
+bool IsMuchWider(std::size_t width, std::size_t than) { return 4 * width > 5 * than; }
 
 double FirstWalkCost(const Effort& effort, double matching) {
   const std::size_t rank = FirstRank(effort, matching);
@@ -131,8 +142,7 @@ Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Reques
     const bool goes_on = std::max(reach.least, reach.rank) <= kept;
     if (!goes_on) kept = KeptFor(effort, matching, reach);
     const auto narrowed = [&](std::size_t nodes) {
-      const std::size_t fewer = Ceil(static_cast<double>(nodes) * std::sqrt(share + 0.03));
-      return narrow ? std::max(fewer, std::min(nodes, kNarrowWidthMin)) : nodes;
+      return narrow ? Narrowed(nodes, request.share) : nodes;
     };
     reach.least = narrowed(reach.least);
     const bool is_held_back = reach.most > affordable;
@@ -156,9 +166,9 @@ Result<std::optional<std::span<const ScoredNode>>> PartSearch::Walk(const Reques
       width = effort.WidthFor(rank);
       continue;
     }
-    if (was_narrow && 4 * harvest.rank <= walked + 4) return harvest.nodes;
+    if (was_narrow && HadRoomToSpare(walked, harvest.rank)) return harvest.nodes;
     const std::size_t next_rank = NextRank(effort, matching, harvest.rank);
-    if (4 * effort.WidthFor(next_rank) > 5 * walked) {
+    if (IsMuchWider(effort.WidthFor(next_rank), walked)) {
       rank = next_rank;
       width = effort.WidthFor(rank);
       continue;

@@ -71,6 +71,7 @@ Result<void> Server::OpenStore() {
   // neither the memory budget nor ReleaseFreeHeap() reaches it.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 2 << 20);
+  ::mallopt(M_MXFAST, 0);  // Its lists of small blocks are swept at every allocation of a vector.
 
   const Stopwatch watch;
   WINNOW_ASSIGN(store_, Store::Open(runtime_, settings_.data_dir, settings_.store));

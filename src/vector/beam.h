@@ -77,7 +77,8 @@ class Beam {
     cursor_ = std::min(cursor_, place);
     insert_sorted_(&fresh[0].key_, fresh.size(), &nodes[first].key_, groups * kSortGroup - first);
     SetLimit();
-    // Whole groups leave, so that this is seldom needed.
+    // Whole groups leave, so that this is seldom needed. An insertion may have pushed nodes past
+    // size_, into the rest of its group, so those are padded over too.
     while (size_ >= kept_ + kSortGroup && nodes[size_ - kSortGroup].score() >= limit_) {
       std::fill_n(nodes + size_ - kSortGroup, 2 * kSortGroup, Padding());
       size_ -= kSortGroup;

@@ -83,10 +83,14 @@ Nodes ChoosePivots(std::span<const std::uint32_t> nodes, std::size_t count, Node
 // Puts the pivots at the front of `nodes`, and the rest in groups by their nearest pivot. Returns
 // the groups' sizes, or nothing if the nodes cannot be told apart.
 std::vector<std::uint32_t> Split(const NodeMetric& metric, std::span<std::uint32_t> nodes,
-                                 std::size_t pivots_max, ThreadPool& pool) {
+                                 std::size_t pivots_max, const Nodes& more_pivots,
+                                 ThreadPool& pool) {
   NodeScorer scorer(metric);
-  const Nodes pivots =
+  Nodes pivots =
       ChoosePivots(nodes, std::min(nodes.size() / kNodesPerPivotMin, pivots_max), scorer);
+  for (const std::uint32_t node : more_pivots) {
+    if (std::ranges::count(pivots, node) == 0) pivots.push_back(node);
+  }
   if (pivots.size() < 2) return {};
 
   const Nodes members(nodes.begin(), nodes.end());
@@ -134,10 +138,11 @@ CellTree BuildCellTree(const NodeMetric& metric, ThreadPool& pool) {
       if (cell.count <= kLeafNodesMax || depth == kDepthMax) return;
       ThreadPool in_line(1);
       sizes[chunk.begin] =
-          Split(metric, {&tree.order[cell.first], cell.count}, kPivotsMax, in_line);
+          Split(metric, {&tree.order[cell.first], cell.count}, kPivotsMax, {}, in_line);
     });
     if (depth == 0 && tree.order.size() > kLeafNodesMax) {
-      sizes[0] = Split(metric, tree.order, kRootPivots, pool);
+      // Every search scores the root's pivots.
+      sizes[0] = Split(metric, tree.order, kRootPivots, metric.ListGiants(kRootPivots), pool);
     }
 
     for (const std::vector<std::uint32_t>& groups : sizes) {

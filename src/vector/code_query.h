@@ -69,7 +69,7 @@ class CodeQuery {
 
   const Codebook* codebook_ = nullptr;
   RecordScorer scorer_;
-  Weights projection_scratch_;
+  Projection::Scratch projection_scratch_;
   std::vector<float> centred_;
   std::vector<float> transformed_;
   float squared_norm_ = 0;   // Of centred_.

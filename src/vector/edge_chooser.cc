@@ -51,7 +51,7 @@ void EdgeChooser::Take(std::size_t pick) {
   }
   std::size_t kept = 0;
   ForEachWhere(
-      farther, [=](std::size_t i) { return kAlpha * scores[i] > distances[i + 1]; },
+      farther, [=](std::size_t i) { return kAlpha * scores[i] >= distances[i + 1]; },
       [&](std::size_t i) {
         nodes[kept] = nodes[i + 1];
         distances[kept] = distances[i + 1];

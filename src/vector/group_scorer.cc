@@ -7,7 +7,8 @@
 namespace winnow {
 namespace {
 
-float ValueOr(const std::vector<float>& values, std::uint32_t node, float otherwise) {
+template <class T>
+T ValueOr(const std::vector<T>& values, std::uint32_t node, T otherwise) {
   return values.empty() ? otherwise : values[node];
 }
 
@@ -23,12 +24,15 @@ void GroupScorer::SetGroup(std::span<const std::uint32_t> members) {
   members_.assign(members.begin(), members.end());
   members_.resize(count, members.back());
   squared_norms_.resize(count);
+  squared_errors_.resize(count);
   stretches_.resize(count);
   scores_.resize(std::max(scores_.size(), kTableRows * count));
   for (std::size_t i = 0; i < count; ++i) {
     Prefetch(codes.Record(members_[i]), codes.codebook->record_bytes());
-    squared_norms_[i] = ValueOr(metric_.squared_norms_, members_[i], 0);
-    stretches_[i] = ValueOr(metric_.stretches_, members_[i], 1);
+    const NodeMetric::Lengths lengths = ValueOr(metric_.lengths_, members_[i], {});
+    squared_norms_[i] = lengths.vector;
+    squared_errors_[i] = lengths.error;
+    stretches_[i] = ValueOr(metric_.stretches_, members_[i], 1.0F);
   }
 }
 
@@ -51,7 +55,7 @@ void GroupScorer::Pick(std::size_t place, Picks& picks) const {
   const Floats most = Floats{} + std::numeric_limits<float>::max();
 
   const std::uint32_t node = from_[place].node_;
-  const float own_norm = ValueOr(metric_.squared_norms_, node, 0);
+  const NodeMetric::Lengths own = ValueOr(metric_.lengths_, node, {});
   const float* scores = &scores_[place * members_.size()];
   std::array<Floats, kHands / kLanes> nearest = {most, most};
   Bits places = {0, 1, 2, 3};
@@ -60,8 +64,10 @@ void GroupScorer::Pick(std::size_t place, Picks& picks) const {
       const auto load = [at](const float* values) {
         return LoadUnaligned<Floats>(reinterpret_cast<const std::byte*>(values + at));
       };
-      Floats distance =
-          (load(scores) + (own_norm + load(squared_norms_.data()))) * load(stretches_.data());
+      const Floats estimate = load(scores) + (own.vector + load(squared_norms_.data()));
+      const Floats coded =
+          NodeMetric::kCodedShareMin * (estimate + (own.error + load(squared_errors_.data())));
+      Floats distance = (estimate > coded ? estimate : coded) * load(stretches_.data());
       distance = distance > least ? distance : least;
       const auto marked =
           std::bit_cast<Floats>((std::bit_cast<Bits>(distance) & ~kPlaceBits) | places);
@@ -70,7 +76,7 @@ void GroupScorer::Pick(std::size_t place, Picks& picks) const {
       at += kLanes;
     }
   }
-  const float own_stretch = ValueOr(metric_.stretches_, node, 1);
+  const float own_stretch = ValueOr(metric_.stretches_, node, 1.0F);
   for (std::size_t hand = 0; hand < kHands; ++hand) {
     const auto bits = std::bit_cast<std::uint32_t>(nearest[hand / kLanes][hand % kLanes]);
     const std::size_t member = std::min<std::size_t>(bits & kPlaceBits, members_.size() - 1);

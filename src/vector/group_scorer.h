@@ -36,6 +36,7 @@ class GroupScorer {
   // These three are padded to whole rounds.
   std::vector<std::uint32_t> members_;
   std::vector<float> squared_norms_;
+  std::vector<float> squared_errors_;
   std::vector<float> stretches_;
   std::vector<float> scores_;
 };

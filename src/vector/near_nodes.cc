@@ -25,6 +25,7 @@ constexpr float kLeaderRatioMax = 1.25F;
 // Past this, the leader is in another cluster, to which the node may need an edge.
 constexpr float kOtherClusterRatio = 8;
 constexpr std::size_t kProbesMin = 10;
+constexpr std::size_t kFreshPicksPerGroup = 6;  // What a visit can be counted on to add.
 
 // Groups grow slowly with the data, or near nodes would too seldom share one.
 std::size_t NodesPerLeader(std::size_t nodes) {
@@ -62,7 +63,8 @@ class NearNodesFinder {
       : codes_(metric.codes()),
         request_(request),
         pool_(pool),
-        probes_(codes_.nodes(), std::max(request.probes, DivideUp(request.count, 6))) {
+        probes_(codes_.nodes(),
+                std::max(request.probes, DivideUp(request.count, kFreshPicksPerGroup))) {
     for (std::size_t thread = 0; thread < pool.threads(); ++thread) {
       workers_.push_back(std::make_unique<Worker>(metric));
       workers_.back()->seen.Reset(codes_.nodes());
@@ -169,8 +171,9 @@ class NearNodesFinder {
                       const std::function<void(std::size_t)>& advance, const TakeNeighbors& take) {
     const std::size_t room = probes_.room();
     constexpr std::size_t kVisitsPerGroup = 48;
-    const std::size_t slots =
-        std::clamp<std::size_t>(kVisitsPerGroup * groups.count(), 1 << 14, 1 << 19);
+    constexpr std::size_t kVisitsMin = 1 << 14;
+    constexpr std::size_t kVisitsMax = 1 << 19;  // Their picks take 32 MiB.
+    const std::size_t slots = std::clamp(kVisitsPerGroup * groups.count(), kVisitsMin, kVisitsMax);
     const std::size_t block_nodes = std::min(slots / room, seekers.nodes.size());
     picks_.Reserve(block_nodes * room);
     for (std::span<const std::uint32_t> left = seekers.nodes; !left.empty();) {

@@ -77,10 +77,20 @@ void Projection::Apply(MatrixView vectors, float* projected) const {
   BestKernels().dot_table(vectors, matrix_.View(), matrix_.columns(), projected, matrix_.rows());
 }
 
-void Projection::ApplyRoughly(std::span<const float> vector, Weights& scratch,
+// Between two queries, a search pushes the oldest part of the matrix out of the core's cache. So
+// each starts at the end where the last one stopped.
+void Projection::ApplyRoughly(std::span<const float> vector, Scratch& scratch,
                               float* projected) const {
-  scratch.Set(rough_layout_, vector, 1, 0);
-  rough_layout_.kernels().score_run(scratch.get(), rough_.data(), matrix_.rows(), projected);
+  constexpr std::size_t kBlockRows = 16 * kScoreGroup;
+  scratch.weights.Set(rough_layout_, vector, 1, 0);
+  scratch.goes_backwards = !scratch.goes_backwards;
+  const std::size_t blocks = DivideUp(matrix_.rows(), kBlockRows);
+  for (std::size_t i = 0; i < blocks; ++i) {
+    const std::size_t first = (scratch.goes_backwards ? blocks - 1 - i : i) * kBlockRows;
+    rough_layout_.kernels().score_run(
+        scratch.weights.get(), &rough_[first * rough_layout_.record_bytes],
+        std::min(kBlockRows, matrix_.rows() - first), projected + first);
+  }
 }
 
 }  // namespace winnow

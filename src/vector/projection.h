@@ -28,10 +28,16 @@ class Projection {
   // Writes matrix().rows() values for each vector.
   void Apply(MatrixView vectors, float* projected) const;
 
+  // For one thread, to keep between calls of ApplyRoughly().
+  struct Scratch {
+    Weights weights;
+    bool goes_backwards = false;
+  };
+
   // Within 7%, from a copy of the matrix in 4 or 7 bits: a query's projection is bound by reading
   // the matrix, so this is up to eight times as fast. `projected` needs room as kScoreGroup
   // describes.
-  void ApplyRoughly(std::span<const float> vector, Weights& scratch, float* projected) const;
+  void ApplyRoughly(std::span<const float> vector, Scratch& scratch, float* projected) const;
 
  private:
   // Returns the typical error of ApplyRoughly(), as a share of the vector's length.

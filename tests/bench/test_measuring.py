@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from program import ROOT, nearest, vecs, whole_numbers
-from winnow_bench.curves import Curve, Point, recall_of
+from winnow_bench.curves import Curve, Point, leads_of, recall_of
 from winnow_bench.datasets import Dataset
 from winnow_bench.engine import Probe, timed_import
 
@@ -18,6 +18,16 @@ def test_a_rate_is_interpolated_but_never_extrapolated():
     assert curve.rate_at(0.94) == pytest.approx(50)
     assert curve.rate_at(0.5) == 100
     assert curve.rate_at(0.99) == 0
+
+
+def test_a_peer_that_cannot_search_less_is_met_at_its_own_recall():
+    ours = Curve("ours", None, 1, [Point({}, 0.95, [900]), Point({}, 0.99, [300])])
+    theirs = [
+        Curve("clamped", None, 1, [Point({}, 0.99, [100])]),
+        Curve("free", None, 1, [Point({}, 0.90, [200]), Point({}, 0.95, [100])]),
+        Curve("short", None, 1, [Point({}, 0.90, [5000])]),
+    ]
+    assert leads_of(ours, theirs, 0.95) == {"clamped": (3, 0.99), "free": (9, 0.95)}
 
 
 def test_an_effort_that_changes_no_recall_is_left_out():

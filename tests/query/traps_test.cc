@@ -44,6 +44,41 @@ TEST(Traps, NearDuplicatesDoNotTrapAWalk) {
   }
 }
 
+// Like frames of videos: neighbours are far closer together than a step of their codes.
+TEST(Traps, RowsThatDriftSlowly) {
+  constexpr std::size_t kFrames = 800;
+  Vectors rows = Gaussian(10 * kFrames, 256, 1);
+  Vectors queries{rows.dimension, {}};
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    for (std::size_t d = 0; d < rows.dimension && row % kFrames != 0; ++d) {
+      rows[row][d] = rows[row - 1][d] + 0.01F * rows[row][d];
+    }
+    if (row % 97 == 0) queries.Append(rows[row]);
+  }
+  TestTable table(rows, Indexed(Metric::kL2, Quantization::k4Bit));
+  ExpectWalkFinds(table, queries, 0.99);
+}
+
+TEST(Traps, TheOneNearestAmongNearCopies) {
+  const Vectors originals = LowRank(500, 128, 16, 1);
+  Vectors rows = Gaussian(10 * originals.rows() + kQueries, 128, 2);
+  for (std::size_t i = 0; i < rows.values.size(); ++i) {
+    rows.values[i] = originals.values[i % originals.values.size()] + 0.01F * rows.values[i];
+  }
+  const Vectors queries = rows.HoldOut(kQueries);
+  TestTable table(rows);
+  for (const std::uint32_t k : {1, 2}) EXPECT_GE(table.Recall(queries, Nearest(k)), 0.97) << k;
+}
+
+TEST(Traps, AFewGiantRowsWinInnerProducts) {
+  Vectors rows = LowRank(12'000 + kQueries, 64, 16, 1);
+  const Vectors queries = rows.HoldOut(kQueries);
+  for (std::size_t row = 0; row < rows.rows(); row += 1200) rows.Scale(row, 1e4F);
+  TestTable table(rows, Indexed(Metric::kInnerProduct));
+  EXPECT_EQ(table.Recall(queries, Nearest(1)), 1) << table.codes();
+  ExpectWalkFinds(table, queries, 0.95);
+}
+
 // A beam of the default width holds one group, or a few.
 TEST(Traps, ManyGroupsOfNearCopies) {
   for (const std::size_t copies : {30, 100}) {

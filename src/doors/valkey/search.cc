@@ -183,6 +183,9 @@ class KeySearch {
     query.offset = request_.offset;
     query.limit = request_.limit;
     if (request_.limit != 0) {
+      constexpr std::int64_t kRowsExpectedMax = 128;
+      names_.reserve(std::min(request_.limit, kRowsExpectedMax));
+      values_.reserve(names_.capacity() * (query.outputs.size() - 1));
       WINNOW_ASSIGN(const auto cursor, Cursor::Open(rows, query, call_.for_queries()));
       WINNOW_TRY(cursor->ForEachRow([&](const auto& columns, std::size_t i) {
         std::size_t bytes = sizeof(std::string) + names_.emplace_back(columns[0]->bytes[i]).size();
