@@ -106,8 +106,11 @@ def _parse() -> argparse.Namespace:
 
 
 def _machine() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}"
+    about = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"model name\s*: (.*)", about)
+    name = model[1] if model else platform.machine()
+    widest = " with AVX-512" if "avx512_vnni" in about else " with AVX2" if "avx2" in about else ""
+    return f"{len(os.sched_getaffinity(0))} cores of {name}{widest}"
 
 
 def _publish(name: str, text: str) -> None:
@@ -143,7 +146,8 @@ def _run_one(name: str, arguments: argparse.Namespace) -> None:
     (out / f"{name}.json").write_text(json.dumps(about | {"results": results}) + "\n")
     if benchmark.plot:
         benchmark.plot(results, out / f"{name}.svg")
-    text = f"Measured on {about['date']}, on {about['machine']}.\n\n" + benchmark.tabulate(results)
+    text = f'`make bench BENCH="--only {name}"`, on {about["date"]}, on {about["machine"]}.\n\n'
+    text += benchmark.tabulate(results)
     if full:
         _publish(name, text)
     print(

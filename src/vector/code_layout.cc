@@ -58,7 +58,7 @@ std::span<const float> Plane(CodeLayout layout, std::span<const float> values, s
 int UnpackSigns(CodeLayout layout, const std::byte* record, std::int8_t* weights) {
   const auto* __restrict fields = reinterpret_cast<const std::uint8_t*>(record);
   const std::size_t bytes = layout.field_bytes();
-  for (unsigned field = 0; field < 8; ++field) {
+  for (std::size_t field = 0; field < 8; ++field) {
     std::int8_t* __restrict plane = weights + field * layout.record_bytes;
     const auto bit = static_cast<std::uint8_t>(1 << field);
     for (std::size_t i = 0; i < bytes; ++i) plane[i] = (fields[i] & bit) != 0 ? 1 : -1;
