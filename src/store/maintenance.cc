@@ -87,7 +87,7 @@ void Maintenance::Start() {
 void Maintenance::Stop() {
   std::unique_lock lock(mutex_);
   stopped_ = true;
-  for (const std::shared_ptr<Job>& job : jobs_) job->Abandon();
+  for (const auto& [job, lane] : jobs_) job->Abandon();
   lock.unlock();
   tasks_.Close();
   lock.lock();
@@ -196,7 +196,7 @@ void Maintenance::Plan() {
   if (stopped_) return;
   const Round round = Survey();
   const Result<void> writable = sequencer_.CheckWritable();
-  for (const std::shared_ptr<Job>& job : jobs_) {
+  for (const auto& [job, lane] : jobs_) {
     const SharedTable table = round.newest.catalog->Find(job->table());
     if (table == nullptr || (job->kind() != Job::Kind::kFlush &&
                              IsOutdated(job->schema(), table->definition->schema))) {
@@ -273,6 +273,10 @@ void Maintenance::PlanOrders(const Round& round, const LiveTable& table, Agenda&
       order->merging = nullptr;
     }
     if (order->segments && !order->merging) {
+      // On a busy machine, the client would wait for these without end.
+      for (const auto& [job, lane] : jobs_) {
+        if (job->table() == id && lane == Lane::kBackground) job->Abandon();
+      }
       if (!agenda.busy.empty()) continue;
       order->merging = table.definition;
       const MergePolicy policy(table, round.newest.at, tools_.options, limits_);
@@ -315,7 +319,7 @@ void Maintenance::PlanMerge(const Round& round, const LiveTable& table, Agenda& 
   agenda.searches = std::max<std::uint32_t>(agenda.searches, table.activity->searches);
   if (agenda.searches >= kManySearches && backlog == 0) agenda.hurried_until = {};
   const std::optional<Lane> lane = FreeLane(backlog);
-  const bool can_wait = backlog == 0 || CountSegments(table) <= kOrderedSegmentsMax;
+  const bool can_wait = lane != Lane::kUrgent || CountSegments(table) <= kOrderedSegmentsMax;
   if (!lane || (can_wait && std::ranges::any_of(agenda.orders, waits_for_quiet))) return;
   std::set<std::uint64_t> taken = agenda.busy;
   for (const auto& [segment, rest] : agenda.resting) {
@@ -368,7 +372,7 @@ bool Maintenance::Launch(Job::Kind kind, Lane lane, TableId table, SegmentNumber
   const SharedTable live = newest.catalog->Find(table);
   if (live == nullptr) return false;
   const auto owned = std::make_shared<Job>(tools_, kind, newest, table, std::move(segments));
-  jobs_.insert(owned);
+  jobs_.emplace(owned, lane);
   Job* job = owned.get();
   Agenda& agenda = agendas_[table];
   agenda.busy.insert(job->segments().begin(), job->segments().end());
@@ -433,10 +437,8 @@ void Maintenance::Finish(const Job& job, Lane lane, const SharedOrder& order,
   std::shared_ptr<Job> owned;  // Destroyed after the lock is released, since it may remove files.
   {
     const std::scoped_lock lock(mutex_);
-    owned = jobs_
-                .extract(std::find_if(jobs_.begin(), jobs_.end(),
-                                      [&](const auto& other) { return other.get() == &job; }))
-                .value();
+    const auto is_it = [&](const auto& entry) { return entry.first.get() == &job; };
+    owned = jobs_.extract(std::ranges::find_if(jobs_, is_it)).key();
     Agenda& agenda = agendas_[job.table()];
     for (const std::uint64_t segment : job.segments()) agenda.busy.erase(segment);
     --agenda.jobs;

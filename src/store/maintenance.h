@@ -120,7 +120,8 @@ class Maintenance {
   std::map<Lane, std::size_t> running_;
   std::list<Task>
       ordered_next_;  // Counted as running, and held back so that flushes find a thread.
-  std::set<std::shared_ptr<Job>> jobs_;  // Owned here, so that none outlives the store in a queue.
+  // Owned here, so that none outlives the store in a queue.
+  std::map<std::shared_ptr<Job>, Lane> jobs_;
   std::vector<std::pair<Done, Result<void>>> answers_;  // To be given once mutex_ is released.
   std::array<std::uint64_t, 3> completed_{};            // By kind.
   bool cleaning_ = false;

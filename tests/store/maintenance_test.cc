@@ -294,6 +294,24 @@ TEST_F(LiveVectors, AreNotMergedInSmallStepsWhileTheyPourIn) {
   EXPECT_EQ(db_.Status().unlinked_rows, db_.Status().tail_rows);
 }
 
+TEST_F(LiveVectors, AreOptimizedWithoutFinishingWorkOfLowPriority) {
+  db_.world().background().held = true;
+  Write(LowRank(9000, kDimension, 12, 1));
+  db_.world().RunFor(std::chrono::seconds(10));
+  Write(LowRank(10, kDimension, 12, 2), 9000);
+  ASSERT_EQ(db_.Status().jobs, 2);  // One is held, and one is due after it.
+  const StoreStatus before = db_->Status();
+  bool is_done = false;
+  db_->Optimize("t", 1, [&](const Result<void>& result) { is_done = result.has_value(); });
+  db_.world().RunFor(Duration::zero());
+  db_.world().background().held = false;
+  db_.world().RunFor(std::chrono::seconds(1));
+  EXPECT_TRUE(is_done);
+  EXPECT_EQ(db_.Status().segments, 1);
+  EXPECT_EQ(db_->Status().merges, before.merges + 1);
+  EXPECT_EQ(db_->Status().graphs, before.graphs);
+}
+
 TEST_F(LiveVectors, FillOneTailIfTheyComeInOneBatch) {
   const Vectors vectors = LowRank(9000, kDimension, 12, 1);
   std::vector<Row> batch(vectors.rows());
