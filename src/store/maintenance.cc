@@ -25,9 +25,9 @@ constexpr std::size_t kOrderedSegmentsMax = 20;
 
 // With so many searches while a tail fills, small graphs repay their cost even in a hurry.
 constexpr std::uint32_t kManySearches = 512;
-// With fewer than so many, even large ones do not, and they are put off until this many rows have
-// none.
-constexpr std::uint32_t kFewSearches = 64;
+// With fewer than so many, hardly anyone waits for a scan, and even large graphs are put off until
+// this many rows have none.
+constexpr std::uint32_t kFewSearches = 2;
 constexpr std::uint64_t kUnlinkedRowsMax = 262'144;
 
 // An idle table is flushed for this many rows that searches must scan.
