@@ -123,7 +123,10 @@ class _Reader:
 
 def _compare(ours: _Reader, theirs: _Reader) -> Results:
     sides = {"live": ours.curves(), "imported": theirs.curves()}
-    recall = max(curves["rate"].level_for(RECALL) for curves in sides.values())
+    both = [curves["rate"] for curves in sides.values()]
+    # One side's least effort may be past all that the other reaches.
+    reached = min(max(point.recall for point in curve.points) for curve in both)
+    recall = max(RECALL, min(reached, max(curve.level_for(RECALL) for curve in both)))
     return {"recall": recall} | {
         side: {figure: curve.rate_at(recall) for figure, curve in curves.items()}
         | {"curve": curves["rate"].summary()}

@@ -23,8 +23,8 @@ constexpr std::size_t kOrderedJobsMax = 2;
 // While an order waits for its flushes, merges are left to it until there are this many segments.
 constexpr std::size_t kOrderedSegmentsMax = 20;
 
-// With so many searches while a tail fills, small graphs repay their cost even in a hurry.
-constexpr std::uint32_t kManySearches = 512;
+// With so many searches while a tail fills, clients would feel the lack of small graphs.
+constexpr std::uint32_t kManySearches = 64;
 // With fewer than so many, hardly anyone waits for a scan, and even large graphs are put off until
 // this many rows have none.
 constexpr std::uint32_t kFewSearches = 2;

@@ -278,7 +278,7 @@ TEST_F(LiveVectors, GetGraphsWhileTheyPourInOnlyIfTheyAreSearched) {
   pour(9, 0);
   EXPECT_GT(db_->Status().merges, 0);
   EXPECT_GT(db_.Status().unlinked_rows, written - kTailRows);  // The first show no hurry yet.
-  pour(2, 600);
+  pour(2, 80);
   EXPECT_LT(db_.Status().unlinked_rows, 2 * kTailRows);
 }
 
