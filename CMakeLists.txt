@@ -14,6 +14,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/join.cmake)
 
 add_subdirectory(src)

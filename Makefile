@@ -4,6 +4,7 @@
 #   make demo         imports and searches Fashion-MNIST
 #   make test         the tests
 #   make test-long    large cases, 100,000 simulated faults, other processors, and real PostgreSQL
+#   make soak         30 minutes of load through every door, with 50 kills
 #   make sanitize     the tests under ASan and UBSan, and the threaded ones under TSan
 #   make lint         formats, types and clang-tidy, on every file
 #   make format       rewrites files in the project's format
@@ -25,13 +26,14 @@ CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error --progress --time
 PROGRAM_TESTS := tests/cli tests/doors tests/server
 # The frameworks need older versions of what the other tests use.
 export WINNOW_FRAMEWORKS_ENV := $(CACHE)/venv-frameworks
+export PROMTOOL := $(CACHE)/bin/promtool
 LINT_ENV := $(CACHE)/venv-lint
 BENCH_ENV := $(CACHE)/venv-bench
 
 # $(call build,PRESET,FOLDER,TARGETS)
 build = cmake --preset $1 --log-level=WARNING >/dev/null && cmake --build $2 -j $(JOBS) --target $3
 
-.PHONY: all demo test test-tools test-long sanitize lint lint-tools format bench clean
+.PHONY: all demo test test-tools test-long soak sanitize lint lint-tools format bench clean
 .NOTPARALLEL:
 
 all:
@@ -47,6 +49,7 @@ test-tools:
 	@scripts/install-packages build demo test
 	@scripts/python-env $(TEST_ENV) scripts/test-requirements.txt
 	@scripts/python-env $(WINNOW_FRAMEWORKS_ENV) scripts/frameworks-requirements.txt
+	@scripts/unpack-program prometheus $(PROMTOOL)
 
 test: test-tools
 	@$(call build,test,build,winnow winnow_tests winnow_probe)
@@ -61,10 +64,15 @@ test-long: test-tools
 	$(PYTEST) tests/long
 	$(PYTEST) tests -m reference
 
+soak: test-tools
+	@$(call build,test,build,winnow)
+	SOAK_MINUTES=30 $(PYTEST) -s tests/long/test_soak.py
+
 sanitize: test-tools
 	@$(call build,asan,build/asan,winnow winnow_tests)
 	$(CTEST) --test-dir build/asan
-	WINNOW=build/asan/winnow $(PYTEST_IN_PARALLEL) $(PROGRAM_TESTS) --ignore=tests/cli/test_demo.py
+	WINNOW=build/asan/winnow $(PYTEST_IN_PARALLEL) $(PROGRAM_TESTS) --ignore=tests/cli/test_demo.py \
+	  --ignore=tests/server/test_console.py
 	@$(call build,tsan,build/tsan,winnow winnow_tests)
 	setarch -R $(CTEST) --test-dir build/tsan -R Threaded
 	WINNOW=build/tsan/winnow setarch -R $(PYTEST) $(PROGRAM_TESTS) -k threads

@@ -87,7 +87,7 @@ Result<void> ProbeSql(const std::string& folder, const std::optional<VectorFile>
   SystemRuntime runtime;
   WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
   SqlEngine engine(*store, {});
-  const std::unique_ptr<Session> session = engine.NewSession("probe");
+  const std::unique_ptr<Session> session = engine.NewSession({"probe"});
   std::optional<Queries> queries;
   if (file) {
     WINNOW_ASSIGN(const auto source, file->Open());

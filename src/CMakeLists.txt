@@ -26,10 +26,15 @@ target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Thread
                       PRIVATE simdjson::simdjson PkgConfig::RE2 PkgConfig::ICU PkgConfig::URING
                               ${STEMMER_LIBRARY})
 
+file(GLOB client_sources CONFIGURE_DEPENDS access/*.cc watch/*.cc)
+winnow_join(client_sources)
+add_library(winnow_clients STATIC ${client_sources})
+target_link_libraries(winnow_clients PUBLIC winnow_engine PRIVATE OpenSSL::Crypto PkgConfig::ICU)
+
 file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc sql/postgres/*.cc sql/postgres/*/*.cc)
 winnow_join(sql_sources)
 add_library(winnow_sql STATIC ${sql_sources})
-target_link_libraries(winnow_sql PUBLIC winnow_engine
+target_link_libraries(winnow_sql PUBLIC winnow_clients
                       PRIVATE Boost::headers PkgConfig::ICU PkgConfig::RE2)
 
 file(GLOB keyspace_sources CONFIGURE_DEPENDS keyspace/*.cc)
@@ -37,12 +42,13 @@ winnow_join(keyspace_sources)
 add_library(winnow_keyspace STATIC ${keyspace_sources})
 target_link_libraries(winnow_keyspace PUBLIC winnow_engine)
 
-file(GLOB server_sources CONFIGURE_DEPENDS net/*.cc doors/*/*.cc server/*.cc)
+file(GLOB server_sources CONFIGURE_DEPENDS net/*.cc doors/*/*.cc server/*.cc check/*.cc)
 winnow_join(server_sources)
-add_library(winnow_server STATIC ${server_sources})
+winnow_embed_console(${CMAKE_CURRENT_BINARY_DIR}/console_files.cc)
+add_library(winnow_server STATIC ${server_sources} ${CMAKE_CURRENT_BINARY_DIR}/console_files.cc)
 target_compile_definitions(winnow_server PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(winnow_server PUBLIC winnow_sql winnow_keyspace
-                      PRIVATE Boost::headers spdlog::spdlog)
+                      PRIVATE Boost::headers OpenSSL::SSL spdlog::spdlog)
 
 # The command line without its main(), so that tests and benchmarks can use its readers.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc load/*.cc)

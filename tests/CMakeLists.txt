@@ -13,6 +13,8 @@ target_link_libraries(winnow_test_support
 
 # The folders whose tests need more than the engine.
 set(library_for_sql winnow_sql)
+set(library_for_access winnow_clients)
+set(library_for_check winnow_server)
 set(library_for_net winnow_server)
 set(library_for_doors winnow_server)
 set(library_for_server winnow_server)

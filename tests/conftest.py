@@ -4,7 +4,7 @@ import pytest
 
 from program import Winnow
 
-pytest.register_assert_rewrite("resp", "serving", "web")
+pytest.register_assert_rewrite("guarded", "resp", "serving", "web")
 
 from real_postgres import RealPostgres  # noqa: E402
 from resp import Resp  # noqa: E402

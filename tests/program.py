@@ -63,7 +63,7 @@ class Winnow:
 
     def ok(self, *arguments, **options):
         done = self.run(*arguments, **options)
-        assert (done.returncode, done.stderr) == (0, b"")
+        assert (done.returncode, done.stderr) == (0, b""), done
         return done.stdout.decode()
 
     def search(self, queries, *arguments):

@@ -70,6 +70,8 @@ class Server:
                 "serve", *arguments, stdout=subprocess.PIPE, stderr=errors, **options
             )
         self.ready = self.process.stdout.readline().decode()
+        if not self.ready:
+            self.process.communicate()
         assert self.ready.startswith("winnow is ready: MySQL on "), self.log()
         ports = dict(re.findall(r"(MySQL|HTTP|Valkey|PostgreSQL) on [^;]*?:(\d+)\b", self.ready))
         self.port, self.http_port = (int(ports.get(door, 0)) for door in ("MySQL", "HTTP"))

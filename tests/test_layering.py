@@ -12,6 +12,7 @@ from program import ROOT
 CONFINED = {
     "CLI/": {"cli/main.cc"},
     "boost/beast": {"doors/http/request_reader.cc"},
+    "openssl/": {"access/crypto.cc", "net/tls.cc"},
     "spdlog/": {"server/log.cc"},
     "histedit.h": {"cli/line_editor.cc"},
     "simdjson": {"expr/validation.cc"},
@@ -19,6 +20,7 @@ CONFINED = {
     "boost/uuid": {"sql/postgres/functions/encodings.cc"},
     "re2/": {"expr/pattern_functions.cc", "sql/postgres/functions/patterns.cc"},
     "unicode/": {
+        "access/crypto.cc",
         "text/unicode.cc",
         "sql/postgres/functions/letter_case.cc",
         "sql/postgres/types/time_zone.cc",
@@ -30,6 +32,7 @@ CONFINED = {
     "emmintrin.h": {"expr/quick_float.h"},
     "arm_neon.h": {"vector/kernels_neon.cc"},
     "fcntl.h": {
+        "access/users_file.cc",
         "io/posix_file_system.cc",
         "cli/input_stream.cc",
         "net/unix_socket.cc",

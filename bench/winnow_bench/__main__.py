@@ -19,6 +19,7 @@ from . import (
     churn,
     cold,
     commits,
+    crowd,
     door,
     filtered,
     hybrid,
@@ -62,6 +63,7 @@ BENCHMARKS = {
     "latency": Benchmark(latency.measure, None, latency.tabulate, ["minilm-384"]),
     "commits": Benchmark(commits.measure, None, commits.tabulate, []),
     "door": Benchmark(door.measure, None, door.tabulate, ["glosses-1536"]),
+    "crowd": Benchmark(crowd.measure, None, crowd.tabulate, ["minilm-384"]),
     "restart": Benchmark(restart.measure, None, restart.tabulate, ["glosses-1536"]),
     "cold": Benchmark(cold.measure, cold.plot, cold.tabulate, ["glosses-1536"]),
     "rescoring": Benchmark(

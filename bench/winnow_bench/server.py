@@ -62,7 +62,7 @@ class Server:
         settings.write_text(f"searchd {{\n{config}\n}}\n")
         command: list[Path | str] = ["setpriv", "--pdeathsig=KILL", build / "winnow", "serve"]
         command += ["--config", settings, "--data-dir", folder, "--mysql-port=auto"]
-        command += ["--http-port=0", "--valkey-port=auto", "--postgres-port=auto"]
+        command += ["--http-port=auto", "--valkey-port=auto", "--postgres-port=auto"]
         with open(self._log, "ab") as log:
             self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
         assert self.process.stdout
@@ -71,7 +71,7 @@ class Server:
         if not ports:
             raise SystemExit(f"the server did not start: {self._log.read_text()}")
         self.port, self.valkey_port = int(ports["MySQL"]), int(ports["Valkey"])
-        self.postgres_port = int(ports["PostgreSQL"])
+        self.postgres_port, self.http_port = int(ports["PostgreSQL"]), int(ports["HTTP"])
         self._connections = ExitStack()
         self.db = self.connect()
 

@@ -19,6 +19,7 @@ enum class ErrorCode : std::uint8_t {
   kConflict,     // A deadlock, or too long a wait for a lock. Trying again may succeed.
   kCancelled,
   kNoRoom,  // The memory budget or the disk's reserve is used up.
+  kDenied,  // A server does not know the user, or the user's role does not allow it.
 };
 
 struct Diagnosis;

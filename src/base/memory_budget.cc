@@ -23,8 +23,22 @@ std::size_t DefaultMemoryBudget() {
   return std::max(bytes / 2, kMemoryBudgetMin);
 }
 
+MemoryBudget MemoryBudget::Portion(std::size_t bytes, std::string_view setting) const {
+  MemoryBudget portion = *this;
+  portion.quota_ = std::make_shared<Quota>(bytes == 0 ? SIZE_MAX : bytes, setting);
+  return portion;
+}
+
 Result<void> Reservation::Resize(std::size_t bytes, std::string_view purpose) {
-  const std::size_t small = std::min(budget_.limit() / 64, std::size_t{1} << 20);
+  constexpr std::size_t kTinyBytes = std::size_t{16} << 10;
+  if (bytes > bytes_ && bytes - bytes_ > budget_.room_of_portion()) {
+    return Fail(ErrorCode::kNoRoom,
+                "{} needs {}, and that takes the statement past {}, which is {}", purpose,
+                ByteSize(bytes), budget_.quota_->setting, ByteSize(budget_.quota_->limit));
+  }
+  const std::size_t limit = budget_.limit();
+  const bool is_overdrawn = budget_.used(MemoryUse::kQueries) > limit + limit / 4;
+  const std::size_t small = std::min(limit / 64, is_overdrawn ? kTinyBytes : std::size_t{1} << 20);
   if (bytes <= std::max(bytes_, small) || bytes - bytes_ <= budget_.room()) {
     const std::size_t before = bytes_;
     Set(bytes);
@@ -40,6 +54,7 @@ void Reservation::Set(std::size_t bytes) {
   if (bytes == bytes_) return;
   const std::size_t change = bytes - bytes_;  // Wraps around if it shrinks, as do the sums.
   budget_.state_->total += change;
+  if (budget_.quota_) budget_.quota_->used += change;
   budget_.state_->by_use[static_cast<std::size_t>(use_)] += change;
   if (std::exchange(bytes_, bytes) > bytes || budget_.cached() <= budget_.cache_limit()) return;
   const std::scoped_lock lock(budget_.state_->mutex);

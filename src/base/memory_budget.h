@@ -31,6 +31,12 @@ class MemoryBudget {
  public:
   explicit MemoryBudget(std::size_t limit) : state_(std::make_shared<State>(limit)) {}
 
+  // The same budget, of which all who use the result may together reserve only `bytes`, or any
+  // amount if that is 0. `setting` names that limit, and must outlive it.
+  [[nodiscard]] MemoryBudget Portion(std::size_t bytes, std::string_view setting) const;
+  // By those.
+  [[nodiscard]] std::size_t used_of_portion() const { return quota_ ? quota_->used.load() : 0; }
+
   [[nodiscard]] std::size_t limit() const { return state_->limit; }
   // By all but caches.
   [[nodiscard]] std::size_t used() const { return state_->total; }
@@ -39,7 +45,9 @@ class MemoryBudget {
   }
   [[nodiscard]] std::size_t cached() const { return state_->cached; }
   // What a reservation could still have.
-  [[nodiscard]] std::size_t room() const { return limit() - std::min(limit(), firm()); }
+  [[nodiscard]] std::size_t room() const {
+    return std::min(limit() - std::min(limit(), firm()), room_of_portion());
+  }
 
  private:
   friend class Reservation;
@@ -56,6 +64,17 @@ class MemoryBudget {
     std::vector<const CacheShare*> caches;
   };
 
+  struct Quota {
+    Quota(std::size_t bytes, std::string_view name) : limit(bytes), setting(name) {}
+
+    const std::size_t limit;
+    const std::string_view setting;
+    std::atomic<std::size_t> used = 0;
+  };
+
+  [[nodiscard]] std::size_t room_of_portion() const {
+    return quota_ ? quota_->limit - std::min(quota_->limit, quota_->used.load()) : SIZE_MAX;
+  }
   [[nodiscard]] std::size_t cache_floor() const { return limit() / 8; }
   [[nodiscard]] std::size_t cache_limit() const {
     return std::max(limit() - std::min(limit(), used()), cache_floor());
@@ -64,6 +83,7 @@ class MemoryBudget {
   [[nodiscard]] std::size_t firm() const { return used() + std::min(cached(), cache_floor()); }
 
   std::shared_ptr<State> state_;
+  std::shared_ptr<Quota> quota_;  // Null unless it is a portion.
 };
 
 // A share of a budget, returned on destruction. One thread at a time may use it.
@@ -75,8 +95,8 @@ class Reservation {
   ~Reservation() { Set(0); }
 
   // Fails with ErrorCode::kNoRoom if the budget has too little left. The message starts with
-  // `purpose`, such as "the sort". A small share is never refused, so that whoever has filled the
-  // budget does not stop everyone's short statements.
+  // `purpose`, such as "the sort". Small shares may overdraw the budget by a quarter, and tiny
+  // ones without end, so that whoever has filled it does not stop everyone's short statements.
   Result<void> Resize(std::size_t bytes, std::string_view purpose);
   // For those who keep within their share by other means.
   void Set(std::size_t bytes);

@@ -19,6 +19,8 @@ class StopSignal {
     stopped_ = false;
     clock_ = nullptr;
   }
+  // For the next part of one.
+  void LiftTimeLimit() { clock_ = nullptr; }
   // `clock` must outlive the work.
   void LimitTime(const Clock& clock, Duration limit) {
     clock_ = &clock;

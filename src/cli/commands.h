@@ -51,6 +51,39 @@ struct ServeCommand {
   [[nodiscard]] Result<void> Run() const;
 };
 
+struct UsersCommand {
+  enum class Action : std::uint8_t { kList, kAdd, kPassword, kRole, kRemove };
+
+  std::string data_dir;
+  Action action = Action::kList;
+  std::string name;
+  std::optional<Role> role;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct BackupCommand {
+  std::string data_dir;
+  std::string destination;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct RestoreCommand {
+  std::string data_dir;
+  std::string backup;
+  std::size_t threads = 0;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct CheckCommand {
+  std::string data_dir;
+  std::size_t threads = 0;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
 struct LoadCommand {
   load::LoadOptions options;
   std::vector<std::string> rows;  // Empty: all.

@@ -48,8 +48,8 @@ template <class T>
 using Choices = std::vector<std::pair<std::string_view, T>>;
 
 template <class T, class Target>
-void AddChoice(CLI::App& app, const std::string& name, Target& target, const Choices<T>& choices,
-               const std::string& help) {
+CLI::Option* AddChoice(CLI::App& app, const std::string& name, Target& target,
+                       const Choices<T>& choices, const std::string& help) {
   std::string all;
   for (const auto& [word, value] : choices)
     all += fmt::format("{}{}", all.empty() ? "" : "|", word);
@@ -62,7 +62,7 @@ void AddChoice(CLI::App& app, const std::string& name, Target& target, const Cho
     }
     target = chosen->second;
   };
-  app.add_option_function<std::string>(name, parse, help)->type_name(all);
+  return app.add_option_function<std::string>(name, parse, help)->type_name(all);
 }
 
 template <class T>
@@ -182,7 +182,8 @@ CLI::App* AddSql(CLI::App& parent, SqlCommand& command) {
   return &app;
 }
 
-CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
+CLI::App* AddServe(CLI::App& parent, ServeCommand& command) {
+  ServerFlags& flags = command.flags;
   CLI::App& app = *parent.add_subcommand(
       "serve", "Serve a database to Valkey, MySQL, PostgreSQL and HTTP clients");
   AddPath(app, "--data-dir", flags.data_dir, "DIR", "The database's folder");
@@ -203,7 +204,65 @@ CLI::App* AddServe(CLI::App& parent, ServerFlags& flags) {
   AddParsed(app, "--memory", flags.memory_bytes, ParseMemoryBudget, "SIZE",
             "For tails, merges and queries, such as 4G. Default: half of the memory");
   AddNumber<std::size_t>(app, "--threads", flags.threads, "Default: one for each core");
+  AddPath(app, "--tls-cert", flags.tls_certificate, "FILE", "A certificate and its chain, in PEM");
+  AddPath(app, "--tls-key", flags.tls_key, "FILE", "Its key. With these two, every port takes TLS");
+  app.add_flag("--allow-anyone-without-password", flags.allows_anyone,
+               "Listen beyond loopback although there is no user");
   app.footer("Flags override the file. SIGTERM or Ctrl-C stops the server.");
+  return &app;
+}
+
+CLI::App* AddUsers(CLI::App& parent, UsersCommand& command) {
+  using enum UsersCommand::Action;
+  CLI::App& app = *parent.add_subcommand("users", "List, add, change or remove a server's users");
+  AddDataDir(app, command.data_dir);
+  const auto add = [&](const std::string& name, UsersCommand::Action action,
+                       const std::string& help) {
+    CLI::App& one = *app.add_subcommand(name, help)->fallthrough();
+    one.callback([&command, action] { command.action = action; });
+    if (action != kList)
+      one.add_option("NAME", command.name, "The user's")->type_name("")->required();
+    if (action != kAdd && action != kRole) return;
+    AddChoice(one, "--role", command.role, Named({Role::kRead, Role::kWrite, Role::kAdmin}),
+              "Queries; also changes rows and creates tables; does anything")
+        ->required();
+  };
+  add("list", kList, "Print each user and role. This is the default");
+  add("add", kAdd, "Add a user");
+  add("password", kPassword, "Change a user's password");
+  add("role", kRole, "Change a user's role");
+  add("remove", kRemove, "Remove a user");
+  app.require_subcommand(0, 1);
+  app.footer("A password is asked for, or read from a pipe. A running server follows at once.");
+  return &app;
+}
+
+CLI::App* AddBackup(CLI::App& parent, BackupCommand& command) {
+  CLI::App& app = *parent.add_subcommand("backup", "Copy a database as it is at one moment");
+  AddDataDir(app, command.data_dir);
+  app.add_option("BACKUP", command.destination, "A folder that is new, or holds an earlier backup")
+      ->type_name("")
+      ->required();
+  app.footer("Only new files are copied. If a server holds the database, it does the work.");
+  return &app;
+}
+
+CLI::App* AddRestore(CLI::App& parent, RestoreCommand& command) {
+  CLI::App& app =
+      *parent.add_subcommand("restore", "Make a new database of a backup, and check it");
+  AddDataDir(app, command.data_dir);
+  app.add_option("BACKUP", command.backup, "The backup's folder")->type_name("")->required();
+  AddThreads(app, command.threads);
+  app.footer("A backup has no users, so add them again.");
+  return &app;
+}
+
+CLI::App* AddCheck(CLI::App& parent, CheckCommand& command) {
+  CLI::App& app =
+      *parent.add_subcommand("check", "Read every checksum, and compare indexes with rows");
+  AddDataDir(app, command.data_dir);
+  AddThreads(app, command.threads);
+  app.footer("It changes nothing, and names what is damaged. DIR may be a backup.");
   return &app;
 }
 
@@ -251,31 +310,46 @@ CLI::App* AddLoad(CLI::App& parent, LoadCommand& command) {
   return &app;
 }
 
-void AddDemo(CLI::App& parent, DemoCommand& command) {
+CLI::App* AddDemo(CLI::App& parent, DemoCommand& command) {
   CLI::App& app = *parent.add_subcommand("demo", "Import and search 60,000 product photos");
   AddPath(app, "--data-dir", command.data_dir, "DIR", "Keep the table here. Default: discard it");
   app.add_option("--photos-dir", command.photos_dir, "Default: " + command.photos_dir)
       ->type_name("DIR");
   AddNumber<std::size_t>(app, "--threads", command.threads,
                          "For the import. Default: one for each core");
+  return &app;
+}
+
+template <class Command>
+Result<void> Run(const Command& command) {
+  Result<void> done = command.Run();
+  if constexpr (std::same_as<Command, ImportCommand> || std::same_as<Command, SearchCommand>) {
+    if (!done) return Fail(ExplainIfServed(done.error(), command.data_dir));
+  }
+  return done;
 }
 
 int Main(int argc, char** argv) {
   CLI::App app("winnow: vector search over data larger than memory", "winnow");
   app.set_version_flag("--version", "winnow " WINNOW_VERSION);
   app.require_subcommand(0, 1);
-  ImportCommand import;
-  SearchCommand search;
-  SqlCommand sql;
-  ServeCommand serve;
-  LoadCommand load;
-  DemoCommand demo;
-  const CLI::App* importing = AddImport(app, import);
-  const CLI::App* searching = AddSearch(app, search);
-  const CLI::App* querying = AddSql(app, sql);
-  const CLI::App* serving = AddServe(app, serve.flags);
-  const CLI::App* loading = AddLoad(app, load);
-  AddDemo(app, demo);
+  std::function<Result<void>()> chosen;
+  const auto offer = [&]<class Command>(CLI::App* (*add)(CLI::App&, Command&)) {
+    const auto command = std::make_shared<Command>();
+    add(app, *command)->callback([&chosen, command] {
+      chosen = [command] { return Run(*command); };
+    });
+  };
+  offer(AddImport);
+  offer(AddSearch);
+  offer(AddSql);
+  offer(AddServe);
+  offer(AddUsers);
+  offer(AddBackup);
+  offer(AddRestore);
+  offer(AddCheck);
+  offer(AddLoad);
+  offer(AddDemo);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& shown) {
@@ -283,20 +357,14 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return Report(fmt::format("{} (see --help)", error.what()), kExitUsage);
   }
-  if (app.get_subcommands().empty()) {
-    return Report("name a command: import, search, sql, serve, load or demo (see --help)",
-                  kExitUsage);
+  if (!chosen) {
+    return Report(
+        "name a command: import, search, sql, serve, users, backup, restore, check, load or demo "
+        "(see --help)",
+        kExitUsage);
   }
-  const Result<void> done = *importing   ? import.Run()
-                            : *searching ? search.Run()
-                            : *querying  ? sql.Run()
-                            : *serving   ? serve.Run()
-                            : *loading   ? load.Run()
-                                         : demo.Run();
-  if (done) return 0;
-  if (!*importing && !*searching) return Report(done.error().message, kExitFailure);
-  const std::string& data_dir = *importing ? import.data_dir : search.data_dir;
-  return Report(ExplainIfServed(done.error(), data_dir).message, kExitFailure);
+  const Result<void> done = chosen();
+  return done ? 0 : Report(done.error().message, kExitFailure);
 }
 
 }  // namespace

@@ -38,8 +38,10 @@ class PostgresLink final : public SqlLink {
       is_woken_ = true;
       woken_.notify_one();
     };
-    WINNOW_ASSIGN(session_, pg::Session::Open(folder_.engine(),
-                                              {"localhost", "winnow", "winnow", {}, {}, wake}));
+    WINNOW_ASSIGN(
+        session_,
+        pg::Session::Open(folder_.engine(),
+                          {{"localhost", Protocol::kPostgres}, "winnow", "winnow", {}, wake}));
     return {};
   }
 
@@ -68,7 +70,8 @@ class PostgresLink final : public SqlLink {
 
   Result<Completion> RunAndCommit(std::string_view text, TextRows& rows) {
     WINNOW_TRY(pg::CheckText(text));
-    WINNOW_ASSIGN(const auto statements, pg::ParseScript(text, session_->memory()));
+    WINNOW_ASSIGN(const auto statements,
+                  pg::ParseScript(text, session_->memory(), session_->limits()));
     Completion completion;
     for (const std::shared_ptr<const pg::Parsed>& statement : statements) {
       WINNOW_ASSIGN(const std::shared_ptr<pg::Portal> portal,

@@ -28,7 +28,7 @@ Result<void> Serve(const Settings& settings, const SignalQueue& signals, ServerL
   std::ignore = PrintLine("winnow is ready: {}", ready);
   int signal = 0;
   while ((signal = signals.Wait()) == SIGUSR1 || signal == SIGHUP) {
-    if (const Result<void> opened = log.Open(); !opened) log.Warn("{}", opened.error().message);
+    server->Reload();
   }
   log.Info("stopping on {}", signal == SIGINT ? "SIGINT" : "SIGTERM");
   WINNOW_TRY(server->Stop());

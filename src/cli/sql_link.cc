@@ -43,7 +43,7 @@ class OwnLink final : public SqlLink {
  public:
   Result<void> Start(const std::string& data_dir) {
     WINNOW_TRY(folder_.Open(data_dir));
-    session_ = folder_.engine().NewSession("localhost");
+    session_ = folder_.engine().NewSession({"localhost"});
     return {};
   }
 

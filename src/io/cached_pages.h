@@ -55,6 +55,7 @@ class CachedPages final : public PageSource {
   }
   void PrefetchState(std::uint32_t page) const { __builtin_prefetch(&states_[page], 1); }
 
+  [[nodiscard]] std::size_t resident_pages() const { return resident_; }
   [[nodiscard]] bool is_whole() const { return is_whole_; }
   // Says whether it could. A holder must not wait for anything but the disk.
   bool Hold() {

@@ -17,11 +17,28 @@ Result<CheckedFile> CheckedFile::Open(FileSystem& files, const std::string& path
   return file;
 }
 
+Result<void> CheckedFile::ReadWhole(FileSystem& files, const std::string& path,
+                                    std::optional<std::uint64_t> seal,
+                                    const std::function<Result<void>(Bytes)>& visit) {
+  constexpr std::uint64_t kStepBytes = 256 * kPageBytes;
+  WINNOW_ASSIGN(std::unique_ptr<ReadFile> opened, files.Open(path));
+  CheckedFile file(std::move(opened), path);
+  WINNOW_ASSIGN(const std::vector<std::byte> trailer, file.ReadTrailer(seal));
+  std::vector<std::byte> pages;
+  for (std::uint64_t offset = 0; offset < file.checked_bytes(); offset += kStepBytes) {
+    pages.resize(std::min(kStepBytes, file.checked_bytes() - offset));
+    WINNOW_TRY(file.file_->ReadAt(offset, pages));
+    WINNOW_TRY(file.Verify(offset, pages));
+    WINNOW_TRY(visit(pages));
+  }
+  return visit(trailer);
+}
+
 Failure CheckedFile::Damaged(std::string_view cause) const {
   return Fail(ErrorCode::kDamaged, "{} is damaged: {}", path_, cause);
 }
 
-Result<void> CheckedFile::ReadTrailer(std::optional<std::uint64_t> seal) {
+Result<std::vector<std::byte>> CheckedFile::ReadTrailer(std::optional<std::uint64_t> seal) {
   if (size_ < kPageBytes + sizeof(FileFooter)) return Damaged("it is cut short");
   const std::uint64_t footer_offset = size_ - sizeof(FileFooter);
   FileFooter footer{};
@@ -49,7 +66,9 @@ Result<void> CheckedFile::ReadTrailer(std::optional<std::uint64_t> seal) {
       !std::all_of(sections_.begin(), sections_.end(), inside)) {
     return Damaged("its table of sections is malformed");
   }
-  return {};
+  const Bytes last = std::as_bytes(std::span(&footer, 1));
+  trailer.insert(trailer.end(), last.begin(), last.end());
+  return trailer;
 }
 
 Result<void> CheckedFile::CheckHeader(FileFormat format) const {

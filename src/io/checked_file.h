@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,11 @@ class CheckedFile {
   // given, is the very file that had that seal when it was written.
   static Result<CheckedFile> Open(FileSystem& files, const std::string& path, FileFormat format,
                                   std::size_t sections, std::optional<std::uint64_t> seal);
+
+  // Verifies every byte of a file of any format, and hands `visit` all of them, in order.
+  static Result<void> ReadWhole(FileSystem& files, const std::string& path,
+                                std::optional<std::uint64_t> seal,
+                                const std::function<Result<void>(Bytes)>& visit);
 
   // A whole section, in memory of its own.
   template <Plain T>
@@ -47,7 +53,8 @@ class CheckedFile {
  private:
   CheckedFile(std::unique_ptr<ReadFile> file, std::string path);
 
-  Result<void> ReadTrailer(std::optional<std::uint64_t> seal);
+  // Gives its bytes, and the footer's.
+  Result<std::vector<std::byte>> ReadTrailer(std::optional<std::uint64_t> seal);
   Result<void> CheckHeader(FileFormat format) const;
   Result<void> ReadSection(std::size_t section, std::span<std::byte> into) const;
 

@@ -15,6 +15,7 @@
 #include <mutex>
 #include <system_error>
 
+#include "base/descriptor.h"
 #include "io/file_system.h"
 
 namespace winnow {
@@ -25,27 +26,12 @@ Failure SystemFailure(std::string_view action, const std::string& path, int numb
               action, path, std::generic_category().message(number));
 }
 
-class Descriptor {
- public:
-  static Result<Descriptor> Open(std::string_view action, const std::string& path, int flags) {
-    const int number = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
-    if (number < 0) return SystemFailure(action, path);
-    return Descriptor(number);
-  }
-
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  explicit Descriptor(int number) : number_(number) {}
-
-  int number_;
-};
+Result<OwnedDescriptor> OpenDescriptor(std::string_view action, const std::string& path,
+                                       int flags) {
+  const int number = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+  if (number < 0) return SystemFailure(action, path);
+  return OwnedDescriptor(number);
+}
 
 class PosixMapping final : public Mapping {
  public:
@@ -84,7 +70,7 @@ class PosixMapping final : public Mapping {
 
 class PosixReadFile final : public ReadFile {
  public:
-  PosixReadFile(Descriptor file, std::string path, std::uint64_t size)
+  PosixReadFile(OwnedDescriptor file, std::string path, std::uint64_t size)
       : file_(std::move(file)), path_(std::move(path)), size_(size) {}
 
   [[nodiscard]] std::uint64_t size() const override { return size_; }
@@ -129,7 +115,7 @@ class PosixReadFile final : public ReadFile {
   [[nodiscard]] int descriptor() const override { return file_.get(); }
 
  private:
-  Descriptor file_;
+  OwnedDescriptor file_;
   std::string path_;
   std::uint64_t size_;
   mutable std::once_flag bypassed_;
@@ -137,7 +123,7 @@ class PosixReadFile final : public ReadFile {
 
 class PosixAppendFile final : public AppendFile {
  public:
-  PosixAppendFile(Descriptor file, std::string path)
+  PosixAppendFile(OwnedDescriptor file, std::string path)
       : file_(std::move(file)), path_(std::move(path)) {}
 
   Result<void> Append(Bytes bytes) override {
@@ -174,30 +160,31 @@ class PosixAppendFile final : public AppendFile {
     return {};
   }
 
-  Descriptor file_;
+  OwnedDescriptor file_;
   std::string path_;
   std::future<Result<void>> early_sync_;  // Last, so that it ends before the file closes.
 };
 
 class PosixLock final : public FileLock {
  public:
-  explicit PosixLock(Descriptor file) : file_(std::move(file)) {}
+  explicit PosixLock(OwnedDescriptor file) : file_(std::move(file)) {}
 
  private:
-  Descriptor file_;
+  OwnedDescriptor file_;
 };
 
 class PosixFileSystem final : public FileSystem {
  public:
   Result<std::unique_ptr<ReadFile>> Open(const std::string& path) override {
-    WINNOW_ASSIGN(Descriptor file, Descriptor::Open("open", path, O_RDONLY));
+    WINNOW_ASSIGN(OwnedDescriptor file, OpenDescriptor("open", path, O_RDONLY));
     struct stat status{};
     if (::fstat(file.get(), &status) != 0) return SystemFailure("open", path);
     return std::make_unique<PosixReadFile>(std::move(file), path, status.st_size);
   }
 
   Result<std::unique_ptr<AppendFile>> Create(const std::string& path) override {
-    WINNOW_ASSIGN(Descriptor file, Descriptor::Open("create", path, O_WRONLY | O_CREAT | O_EXCL));
+    WINNOW_ASSIGN(OwnedDescriptor file,
+                  OpenDescriptor("create", path, O_WRONLY | O_CREAT | O_EXCL));
     return std::make_unique<PosixAppendFile>(std::move(file), path);
   }
 
@@ -246,7 +233,8 @@ class PosixFileSystem final : public FileSystem {
   }
 
   Result<void> SyncFolder(const std::string& folder) override {
-    WINNOW_ASSIGN(const Descriptor file, Descriptor::Open("sync", folder, O_RDONLY | O_DIRECTORY));
+    WINNOW_ASSIGN(const OwnedDescriptor file,
+                  OpenDescriptor("sync", folder, O_RDONLY | O_DIRECTORY));
     if (::fsync(file.get()) != 0) return SystemFailure("sync", folder);
     return {};
   }
@@ -260,8 +248,8 @@ class PosixFileSystem final : public FileSystem {
 
   Result<std::unique_ptr<FileLock>> Lock(const std::string& path, LockMode mode) override {
     const bool shared = mode == LockMode::kShared;
-    WINNOW_ASSIGN(Descriptor file,
-                  Descriptor::Open("lock", path, O_CREAT | (shared ? O_RDONLY : O_RDWR)));
+    WINNOW_ASSIGN(OwnedDescriptor file,
+                  OpenDescriptor("lock", path, O_CREAT | (shared ? O_RDONLY : O_RDWR)));
     if (::flock(file.get(), (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
       if (errno == EWOULDBLOCK) return Fail(ErrorCode::kInUse, "{} is locked", path);
       return SystemFailure("lock", path);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 
@@ -40,6 +41,20 @@ struct ReadCounts {
     depth = depth > other.depth ? depth : other.depth;
     return *this;
   }
+};
+
+// Of many queries. Any thread may use it.
+struct ReadTally {
+  void Add(const ReadCounts& query) {
+    ++(query.reads == 0 ? hits : misses);
+    bytes += query.bytes;
+    if (query.reads != 0) disk_bytes += query.disk_bytes;
+  }
+
+  std::atomic<std::uint64_t> hits = 0;  // Queries that found all that they used in memory.
+  std::atomic<std::uint64_t> misses = 0;
+  std::atomic<std::uint64_t> bytes = 0;
+  std::atomic<std::uint64_t> disk_bytes = 0;
 };
 
 }  // namespace winnow

@@ -30,6 +30,11 @@ CachedPages& Section::MakeCached() const {
   return *cached_;
 }
 
+std::uint64_t Section::cached_bytes() const {
+  const CachedPages* pages = made_.load(std::memory_order_acquire);
+  return pages == nullptr ? 0 : pages->resident_pages() * extent_.page_bytes();
+}
+
 void Section::Uncache() const {
   if (CachedPages* pages = made_.load(std::memory_order_acquire)) pages->Forget();
   if (mapped_ != nullptr) mapped_->Forget();

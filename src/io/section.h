@@ -27,6 +27,8 @@ class Section {
   [[nodiscard]] const CheckedFile& file() const { return extent_.file(); }
   [[nodiscard]] Failure Damaged(std::string_view cause) const { return file().Damaged(cause); }
 
+  // What the page cache holds of it.
+  [[nodiscard]] std::uint64_t cached_bytes() const;
   // Drops what the page cache and the kernel's hold of it, but for pages that are in use.
   void Uncache() const;
   // For one that was just written from `contents`, and is not yet shared.

@@ -10,6 +10,8 @@
 namespace winnow::keyspace {
 namespace {
 
+constexpr std::string_view kSkipsOldKeysNote = "skips old keys";
+
 std::string DataOf(const IndexSpec& spec, TableId keys) {
   ByteWriter out;
   out.Put(keys);
@@ -106,6 +108,7 @@ Result<Table> Index::Define(const IndexSpec& spec, TableId id, std::string table
   schema.keeper = Keeper::kIndex;
   schema.keeper_data = DataOf(spec, keys);
   if (is_filling) schema.notes[std::string(kUnfinishedNote)] = "";
+  if (spec.skips_old_keys) schema.notes[std::string(kSkipsOldKeysNote)] = "";
   AddColumn(kKeyColumnName, Type::kString, schema).nullable = false;
   for (const FieldSpec& field : spec.fields) {
     Column& column = AddColumn(field.alias, kTypes[static_cast<std::size_t>(field.type)], schema);
@@ -129,6 +132,7 @@ Result<Index> Index::Of(Table table) {
   Index index;
   index.keys = in.Get<TableId>();
   index.is_filling = IsUnfinished(schema);
+  index.skips_old_keys = schema.notes.contains(kSkipsOldKeysNote);
   index.name = in.GetString();
   index.kind = in.Get<KeyKind>();
   for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {

@@ -48,6 +48,8 @@ struct IndexSpec {
   double score = 1;                   // A factor of every text score.
   Notes notes;
   std::vector<FieldSpec> fields;
+  bool skips_old_keys =
+      false;  // Those that exist when it is made join it only if they are written.
 };
 
 // Since the store was opened. Any thread may use it.
@@ -92,6 +94,7 @@ struct Index {
   Table table;
   TableId keys = 0;
   bool is_filling = false;
+  bool skips_old_keys = false;
   std::string name;
   KeyKind kind = KeyKind::kHash;
   std::vector<std::string> prefixes;

@@ -63,8 +63,8 @@ class KeyTransaction {
   // Its indexes go too.
   Result<void> Empty(Db db);
   Result<void> Swap(Db first, Db second);
-  // Unless `skips_keys`, those that exist are added: at once if they are few, and else later.
-  Result<void> CreateIndex(Db db, const IndexSpec& spec, bool skips_keys);
+  // Unless it skips them, the keys that exist are added: at once if they are few, and else later.
+  Result<void> CreateIndex(Db db, const IndexSpec& spec);
   Result<void> DropIndex(const Index& index);
   Result<void> EndBackfill(const Index& index);
 

@@ -11,6 +11,7 @@ Keyspace::Keyspace(Store& store, std::size_t cores)
       tools_{store.Keep(), layouts_, store.runtime().clock, scans_},
       committer_(tools_, store.runtime().foreground),
       load_(cores) {
+  scans_.limits = store.options().limits;
   if (store.options().read_only) return;
   for (const auto make : {NewBackfill, NewReaper, NewReclaimer}) {
     chores_.push_back(make({tools_, committer_, store.runtime()}));
@@ -42,6 +43,10 @@ WriteLoad::Sample Keyspace::SampleLoad() const {
 void Keyspace::Tick() {
   load_.Note(SampleLoad());
   store_.runtime().foreground.PostAfter(std::chrono::seconds(1), tasks_.Guard([this] { Tick(); }));
+}
+
+double Keyspace::Headroom() const {
+  return load_.HeadroomAt(SampleLoad(), access().LargestBacklog());
 }
 
 std::optional<WriteLoad::Estimate> Keyspace::EstimateLoad() const {

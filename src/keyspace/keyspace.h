@@ -28,6 +28,8 @@ class Keyspace {
   void NoteSearch(Duration cpu) { search_cpu_ += cpu.count(); }
   [[nodiscard]] Duration search_cpu() const { return Duration(search_cpu_); }
   [[nodiscard]] std::optional<WriteLoad::Estimate> EstimateLoad() const;
+  // That of the estimate, also while no key is being written.
+  [[nodiscard]] double Headroom() const;
 
  private:
   [[nodiscard]] WriteLoad::Sample SampleLoad() const;

@@ -91,7 +91,7 @@ std::string KeyTransaction::TableNameFor(Db db, std::string_view index, TableId 
   return name;
 }
 
-Result<void> KeyTransaction::CreateIndex(Db db, const IndexSpec& spec, bool skips_keys) {
+Result<void> KeyTransaction::CreateIndex(Db db, const IndexSpec& spec) {
   if (layout_->databases[db].FindIndex(spec.name) != nullptr) {
     return Fail(ErrorCode::kExists, "Index {} in database {} already exists.", spec.name, db);
   }
@@ -100,16 +100,19 @@ Result<void> KeyTransaction::CreateIndex(Db db, const IndexSpec& spec, bool skip
                 kIndexesMax);
   }
   WINNOW_TRY(Index::Define(spec, 0, {}, 0, false));
+  for (const FieldSpec& field : spec.fields) {
+    WINNOW_TRY(tools_.scans.limits.CheckDimensions(field.vector.dimension));
+  }
   WINNOW_TRY(MakeTable(db));
   const Table keys = layout_->databases[db].keys;
   WINNOW_ASSIGN(TableView view, View(keys));
-  const bool is_filling = !skips_keys && view.live_rows() > kKeysFilledAtOnceMax;
+  const bool is_filling = !spec.skips_old_keys && view.live_rows() > kKeysFilledAtOnceMax;
   const TableId id = tools_.store.NewTableId();
   WINNOW_ASSIGN(const Table table,
                 Index::Define(spec, id, TableNameFor(db, spec.name, id), keys->id, is_filling));
   WINNOW_TRY(ChangeCatalog(Kind::kCreate, table));
   WINNOW_TRY(UpdateLayout());
-  if (skips_keys || is_filling) return {};
+  if (spec.skips_old_keys || is_filling) return {};
 
   const SharedIndex index = layout_->databases[db].FindIndex(spec.name);
   WINNOW_ASSIGN(const ScanStep all, ScanKeys(std::move(view), {}, tools_.scans));

@@ -14,6 +14,15 @@ void WriteLoad::Note(const Sample& sample) {
 std::optional<WriteLoad::Estimate> WriteLoad::EstimateAt(const Sample& now, double backlog) const {
   const std::scoped_lock lock(mutex_);
   if (samples_.empty() || now.writes <= samples_.front().writes) return std::nullopt;
+  return Measure(now, backlog);
+}
+
+double WriteLoad::HeadroomAt(const Sample& now, double backlog) const {
+  const std::scoped_lock lock(mutex_);
+  return samples_.empty() ? 0 : Measure(now, backlog).headroom;
+}
+
+WriteLoad::Estimate WriteLoad::Measure(const Sample& now, double backlog) const {
   const auto since = [&](Duration Sample::* total) {
     return std::max(std::chrono::duration<double>(now.*total - samples_.front().*total).count(),
                     1e-9);
@@ -26,9 +35,10 @@ std::optional<WriteLoad::Estimate> WriteLoad::EstimateAt(const Sample& now, doub
   const double used =
       std::min(std::max(writing / available, since(&Sample::serial) / since(&Sample::time)), 1.0);
   const double rate = writes / since(&Sample::time);
+  const double cost = 1e6 * writing / std::max(writes, 1.0);
   // Writers are being slowed already, whatever the cores have left.
-  if (backlog > 0) return Estimate{rate, 1e6 * writing / writes, rate, 0};
-  return Estimate{rate, 1e6 * writing / writes, rate / used, 1 - used};
+  if (backlog > 0) return {rate, cost, rate, 0};
+  return {rate, cost, rate / used, 1 - used};
 }
 
 }  // namespace winnow::keyspace

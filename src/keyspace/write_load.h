@@ -35,8 +35,12 @@ class WriteLoad {
   // Over the last ten seconds, and unset if they had no writes. `backlog` is the largest of any
   // table, as in TableStatus.
   [[nodiscard]] std::optional<Estimate> EstimateAt(const Sample& now, double backlog) const;
+  [[nodiscard]] double HeadroomAt(const Sample& now, double backlog) const;
 
  private:
+  // Needs mutex_ and a sample.
+  [[nodiscard]] Estimate Measure(const Sample& now, double backlog) const;
+
   const std::size_t cores_;
   mutable std::mutex mutex_;
   std::deque<Sample> samples_;

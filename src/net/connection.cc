@@ -7,6 +7,9 @@
 #include <array>
 #include <cerrno>
 
+#include "base/guarded.h"
+#include "base/text.h"
+
 namespace winnow {
 namespace {
 
@@ -15,6 +18,7 @@ constexpr std::chrono::microseconds kLingerTime{10'000};
 constexpr std::chrono::microseconds kQuickTurnMax{250};
 // A request is long once it has had this many turns.
 constexpr std::size_t kShortTurnsMax = 4;
+constexpr std::chrono::seconds kFarewellTime{1};
 constexpr std::size_t kPieceBytes = std::size_t{32} << 10;
 constexpr std::size_t kOutputCapacityKept = 4 * Turn::kOutputBytes;
 
@@ -55,14 +59,39 @@ void Connection::Resume() {
   if (Meet()) workers_.PostWork(NextTurn());
 }
 
-void Connection::Disconnect() {
-  disconnected_ = true;
+// To shut the socket ends any wait for it.
+void Connection::Disconnect(const Error* why) {
   const std::scoped_lock lock(descriptor_mutex_);
-  if (descriptor_ >= 0) ::shutdown(descriptor_, SHUT_RDWR);  // Ends any wait for the socket.
+  if (why != nullptr && disconnected_) return;
+  if (why != nullptr) farewell_ = *why;
+  disconnected_ = true;
+  if (descriptor_ >= 0) ::shutdown(descriptor_, why != nullptr ? SHUT_RD : SHUT_RDWR);
 }
 
-void Connection::Inspect(Time now, bool stopping) {
-  if (stopping || (!admitted_ && now >= deadline_) || ClientHasGone()) Disconnect();
+bool Connection::NeedsWatching(Time now, Duration idle_time_max) {
+  const std::uint64_t wait = waits_for_socket_ ? holding_wait_.load() : 0;
+  if (std::exchange(seen_wait_, wait) != wait) seen_since_ = now;
+  return !waits_for_socket_ || disconnected_ || (!admitted_ && now >= deadline_) ||
+         (wait != 0 && now - seen_since_ >= idle_time_max);
+}
+
+void Connection::Inspect(Time now, Duration idle_time_max, bool stopping) {
+  if (seen_wait_ != 0 && now - seen_since_ >= idle_time_max) {
+    const Error idle{ErrorCode::kCancelled,
+                     fmt::format("the client kept a transaction or a result waiting past "
+                                 "idle_transaction_timeout, which is {}; what it had not committed "
+                                 "was rolled back",
+                                 TimeSpan(idle_time_max))};
+    if (!disconnected_)
+      owner_.Warn(fmt::format("closed the connection of {}: {}", name_, idle.message));
+    Disconnect(&idle);
+  }
+  // One that has a farewell due gets a moment to send it.
+  if (disconnected_ && !cut_off_at_) cut_off_at_ = now + kFarewellTime;
+  if (stopping || (!admitted_ && now >= deadline_) ||
+      (cut_off_at_ ? now >= *cut_off_at_ : ClientHasGone())) {
+    Disconnect(nullptr);
+  }
   if (!disconnected_) return;
   const std::scoped_lock lock(conversation_mutex_);
   if (conversation_ != nullptr) conversation_->Interrupt();
@@ -195,9 +224,22 @@ bool Connection::Linger() {
 
 Connection::Left Connection::Await(Workers::Wanted wanted, Workers::Work work) {
   is_lingering_ = false;
-  waits_for_socket_.store(true, std::memory_order_relaxed);
+  holding_wait_.store(conversation_->is_holding() ? ++waits_ : 0, std::memory_order_relaxed);
+  waits_for_socket_.store(true, std::memory_order_release);
   workers_.Await(descriptor_, wanted, std::move(work));
   return Left::kNothing;
+}
+
+void Connection::SendFarewell(Conversation& conversation) {
+  std::unique_lock lock(descriptor_mutex_);
+  const std::optional<Error> why = farewell_;
+  lock.unlock();
+  if (!why || !output_.empty()) return;
+  std::ignore = Guarded([&] {
+    output_ = conversation.Farewell(*why);
+    SendWhatFits();
+    return Result<void>();
+  });
 }
 
 // It may destroy this object.
@@ -207,6 +249,7 @@ Connection::Left Connection::Close() {
     const std::scoped_lock lock(conversation_mutex_);
     ended = std::move(conversation_);
   }
+  if (ended != nullptr) SendFarewell(*ended);
   ended.reset();
   workers_.Ignore(descriptor_);
   {

@@ -4,11 +4,18 @@
 #include <chrono>
 #include <list>
 #include <mutex>
+#include <optional>
 
 #include "net/door.h"
 #include "net/workers.h"
 
 namespace winnow {
+
+struct Accepted {
+  int socket;
+  std::string name;
+  Nearness nearness;
+};
 
 // One client's socket and conversation.
 //
@@ -27,26 +34,29 @@ class Connection final : public Peer {
     virtual void Forget(const Connection& connection) = 0;
   };
 
-  // It owns `socket`. Both references must outlive it. It is closed at `deadline`, unless admitted.
-  Connection(Owner& owner, Workers& workers, int socket, std::string name, Time deadline)
+  // It owns the socket. Both references must outlive it. It is closed at `deadline`, unless
+  // admitted.
+  Connection(Owner& owner, Workers& workers, Accepted accepted, Time deadline)
       : owner_(owner),
         workers_(workers),
-        name_(std::move(name)),
+        name_(std::move(accepted.name)),
+        nearness_(accepted.nearness),
         deadline_(deadline),
-        descriptor_(socket) {}
+        descriptor_(accepted.socket) {}
 
   void Start(Door& door);
 
   [[nodiscard]] const std::string& name() const override { return name_; }
+  [[nodiscard]] Nearness nearness() const override { return nearness_; }
   TaskQueue& loop() override { return workers_; }
   void StepAside() override { seat_->StepAside(); }
   void Admit() override { admitted_ = true; }
   void Resume() override;
-  void Disconnect() override;
+  void Disconnect(const Error* why) override;
 
-  // For the watcher, which calls Inspect() only then.
-  [[nodiscard]] bool needs_watching() const { return !waits_for_socket_ || !admitted_; }
-  void Inspect(Time now, bool stopping);
+  // For the watcher, which calls the first each time round, and the second only if that says so.
+  bool NeedsWatching(Time now, Duration idle_time_max);
+  void Inspect(Time now, Duration idle_time_max, bool stopping);
 
  private:
   // What is left for this thread to do. After kNothing the connection may be another thread's, or
@@ -73,21 +83,32 @@ class Connection final : public Peer {
   // Step::kWait and Resume() come in either order. True for the second, which goes on.
   bool Meet() { return meetings_++ % 2 == 1; }
   bool ClientHasGone();
+  void SendFarewell(Conversation& conversation);
   Left Close();
 
   Owner& owner_;
   Workers& workers_;
   const std::string name_;
+  const Nearness nearness_;
   const Time deadline_;
   std::atomic<bool> admitted_ = false;
   std::atomic<bool> is_pipelined_ = false;
   std::atomic<bool> disconnected_ = false;
   std::atomic<bool> waits_for_socket_ = false;
   std::atomic<std::uint64_t> meetings_ = 0;
+  // The number of its wait for the socket, if its conversation holds something meanwhile, or 0.
+  std::atomic<std::uint64_t> holding_wait_ = 0;
+  std::uint64_t waits_ = 0;
+
+  // The watcher's own.
+  std::uint64_t seen_wait_ = 0;
+  Time seen_since_;
+  std::optional<Time> cut_off_at_;
 
   // These two let other threads use what only the one that runs the connection changes.
   std::mutex descriptor_mutex_;
   int descriptor_;
+  std::optional<Error> farewell_;
   std::mutex conversation_mutex_;
   std::unique_ptr<Conversation> conversation_;
 

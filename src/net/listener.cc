@@ -21,6 +21,10 @@ Failure LastCause() {
   return Fail(ErrorCode::kSystem, "{}", std::generic_category().message(errno));
 }
 
+bool IsLoopback(std::string_view name) {
+  return name.starts_with("127.") || name.starts_with("[::1]") || name.starts_with("[::ffff:127.");
+}
+
 struct SocketAddress {
   sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
 
@@ -45,6 +49,7 @@ Listener::~Listener() {
 }
 
 Result<Listening> Listener::Open(const ListenAddress& address) {
+  knows_owner_ = address.knows_owner;
   const bool is_tcp = address.path.empty();
   Result<Listening> listening =
       is_tcp ? OpenTcp(address.host, address.port) : OpenUnix(address.path);
@@ -81,7 +86,7 @@ Result<Listening> Listener::OpenTcp(const std::string& host, std::uint16_t port)
     return LastCause();
   }
   const std::string name = bound.name();
-  return Listening{name, name.starts_with("127.") || name.starts_with("[::1]")};
+  return Listening{name, IsLoopback(name)};
 }
 
 Result<Listening> Listener::OpenUnix(const std::string& path) {
@@ -115,7 +120,9 @@ void Listener::TakeClients() {
       const int socket = ::accept4(descriptor_, from.get(), &from.size, SOCK_CLOEXEC);
       if (socket >= 0) {
         is_failing_ = false;
-        calls_.admit(socket, from.name());
+        std::string name = from.name();
+        const Nearness nearness = NearnessOf(socket, name);
+        calls_.admit({socket, std::move(name), nearness});
       } else if (errno == EAGAIN) {
         return workers_.Await(descriptor_, Workers::Wanted::kInput,
                               [this](Workers::Seat& /*seat*/) { TakeClients(); });
@@ -129,6 +136,16 @@ void Listener::TakeClients() {
     if (!std::exchange(is_failing_, true))
       calls_.warn(fmt::format("cannot accept connections: {}", error.what()));
   }
+}
+
+Nearness Listener::NearnessOf(int socket, std::string_view name) const {
+  if (path_.empty()) return IsLoopback(name) ? Nearness::kLoopback : Nearness::kRemote;
+  ucred client{};
+  socklen_t size = sizeof client;
+  const bool is_owner = knows_owner_ &&
+                        ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &client, &size) == 0 &&
+                        (client.uid == 0 || client.uid == ::geteuid());
+  return is_owner ? Nearness::kOwner : Nearness::kUnixSocket;
 }
 
 void Listener::Close() {

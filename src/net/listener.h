@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "net/connection.h"
 #include "net/network.h"
 #include "net/workers.h"
 
@@ -14,7 +15,7 @@ namespace winnow {
 class Listener {
  public:
   struct Calls {
-    std::function<void(int socket, std::string name)> admit;  // It takes over the socket.
+    std::function<void(Accepted client)> admit;  // It takes over the socket.
     std::function<void(std::string_view message)> warn;
   };
 
@@ -34,10 +35,12 @@ class Listener {
   Result<Listening> OpenTcp(const std::string& host, std::uint16_t port);
   Result<Listening> OpenUnix(const std::string& path);
   void TakeClients();
+  [[nodiscard]] Nearness NearnessOf(int socket, std::string_view name) const;
 
   Workers& workers_;
   const Calls calls_;
   std::string path_;
+  bool knows_owner_ = false;
 
   std::mutex mutex_;
   int descriptor_ = -1;

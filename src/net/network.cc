@@ -22,7 +22,7 @@ struct Network::State final : Connection::Owner {
   explicit State(NetworkOptions given)
       : options(std::move(given)), workers(options.workers, options.cores) {}
 
-  void Admit(int socket, std::string name, Door& door, bool unlimited);
+  void Admit(Accepted client, Door& door, bool unlimited);
   void Warn(std::string_view message) override { options.warn(message); }
   void Forget(const Connection& connection) override;
   void Watch();
@@ -34,28 +34,30 @@ struct Network::State final : Connection::Owner {
   std::condition_variable changed;
   std::unordered_map<const Connection*, std::shared_ptr<Connection>> connections;
   bool stopping = false;
+  std::atomic<std::uint64_t> refusals = 0;
   Connection::Time quiet_until;  // Of refusals, so that a flood of clients does not flood the log.
 
   Workers workers;
   std::jthread watcher;
 };
 
-void Network::State::Admit(int socket, std::string name, Door& door, bool unlimited) {
+void Network::State::Admit(Accepted client, Door& door, bool unlimited) {
   const Connection::Time now = std::chrono::steady_clock::now();
   std::unique_lock lock(mutex);
   if (connections.size() >= options.connections_max && !unlimited) {
+    ++refusals;
     const bool quiet = now < quiet_until;
     if (!quiet) quiet_until = now + std::chrono::minutes(1);
     lock.unlock();
     const std::string reason = fmt::format("too many connections: max_connections is {}",
                                            WithCommas(options.connections_max));
-    if (!quiet) options.warn(fmt::format("refused {}: {}", name, reason));
+    if (!quiet) options.warn(fmt::format("refused {}: {}", client.name, reason));
     const std::string refusal = door.Refusal(reason);
-    ::send(socket, refusal.data(), refusal.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    ::close(socket);
+    ::send(client.socket, refusal.data(), refusal.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    ::close(client.socket);
     return;
   }
-  const auto connection = std::make_shared<Connection>(*this, workers, socket, std::move(name),
+  const auto connection = std::make_shared<Connection>(*this, workers, std::move(client),
                                                        now + options.handshake_time_max);
   connections.emplace(connection.get(), connection);
   lock.unlock();
@@ -73,12 +75,13 @@ void Network::State::Watch() {
   std::unique_lock lock(mutex);
   while (!stopping || !connections.empty()) {
     const bool stop = stopping;
+    const Connection::Time now = std::chrono::steady_clock::now();
+    const Duration idle_time_max = options.idle_transaction_time_max;
     for (const auto& [key, connection] : connections) {
-      if (stop || connection->needs_watching()) watched.push_back(connection);
+      if (connection->NeedsWatching(now, idle_time_max) || stop) watched.push_back(connection);
     }
     lock.unlock();
-    const Connection::Time now = std::chrono::steady_clock::now();
-    for (const auto& connection : watched) connection->Inspect(now, stop);
+    for (const auto& connection : watched) connection->Inspect(now, idle_time_max, stop);
     watched.clear();
     for (const auto& listener : listeners) listener->Accept();
     workers.Relieve();
@@ -101,9 +104,8 @@ Network::~Network() {
 }
 
 Result<Listening> Network::Listen(const ListenAddress& address, Door& door) {
-  const auto admit = [state = state_.get(), &door, unlimited = address.unlimited](
-                         int socket, std::string name) {
-    state->Admit(socket, std::move(name), door, unlimited);
+  const auto admit = [state = state_.get(), &door, unlimited = address.unlimited](Accepted client) {
+    state->Admit(std::move(client), door, unlimited);
   };
   auto listener =
       std::make_unique<Listener>(state_->workers, Listener::Calls{admit, state_->options.warn});
@@ -111,6 +113,8 @@ Result<Listening> Network::Listen(const ListenAddress& address, Door& door) {
   state_->listeners.push_back(std::move(listener));
   return listening;
 }
+
+std::uint64_t Network::refusals() const { return state_->refusals; }
 
 void Network::Start() {
   state_->workers.Start();

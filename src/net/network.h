@@ -18,8 +18,9 @@ struct NetworkOptions {
   std::size_t workers = 8;
   std::size_t cores = 2;
   std::size_t connections_max = 10'000;
-  Duration handshake_time_max = std::chrono::seconds(10);  // Until Peer::Admit().
-  std::function<void(std::string_view message)> warn;      // On any thread.
+  Duration handshake_time_max = std::chrono::seconds(10);      // Until Peer::Admit().
+  Duration idle_transaction_time_max = std::chrono::hours(8);  // See Conversation::is_holding().
+  std::function<void(std::string_view message)> warn;          // On any thread.
 };
 
 struct ListenAddress {
@@ -27,6 +28,8 @@ struct ListenAddress {
   std::uint16_t port = 0;  // 0: any that is free.
   std::string path;        // Of a Unix socket, in place of those two.
   bool unlimited = false;  // Its clients are let in past `connections_max`.
+  bool needs_tls = false;
+  bool knows_owner = false;  // See Nearness::kOwner.
 };
 
 struct Listening {
@@ -45,6 +48,8 @@ class Network {
   // Before Start(). `door` must outlive the network.
   Result<Listening> Listen(const ListenAddress& address, Door& door);
   void Start();
+
+  [[nodiscard]] std::uint64_t refusals() const;  // For too many connections.
 
   struct State;
 

@@ -21,10 +21,6 @@ Failure Lost(std::string_view cause) {
 
 }  // namespace
 
-OwnedDescriptor::~OwnedDescriptor() {
-  if (number_ >= 0) ::close(number_);
-}
-
 Result<UnixAddress> UnixAddress::Of(const std::string& path) {
   if (path.size() <= kPathBytesMax) return UnixAddress{path, OwnedDescriptor()};
   const std::size_t name_at = path.rfind('/') + 1;

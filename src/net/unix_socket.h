@@ -6,22 +6,10 @@
 #include <string_view>
 #include <utility>
 
+#include "base/descriptor.h"
 #include "base/result.h"
 
 namespace winnow {
-
-class OwnedDescriptor {
- public:
-  explicit OwnedDescriptor(int number = -1) : number_(number) {}
-  OwnedDescriptor(OwnedDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  OwnedDescriptor& operator=(OwnedDescriptor&&) = delete;
-  ~OwnedDescriptor();
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 // A socket's address holds only 107 bytes, so a longer path goes through a descriptor of its
 // folder.

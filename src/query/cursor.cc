@@ -40,15 +40,45 @@ std::size_t EvaluationBytes(const TableView& table, const Query& query) {
   return values * kBytesPerValue;
 }
 
+Result<void> CheckTextSize(const TextQuery& text, const Limits& limits, std::size_t depth,
+                           std::size_t& terms) {
+  if (depth > limits.nesting) {
+    return Fail(ErrorCode::kInvalidInput, "the text query is past max_nesting, which is {}",
+                limits.nesting);
+  }
+  if (++terms > limits.terms) {
+    return Fail(ErrorCode::kInvalidInput, "the text query is past max_terms, which is {}",
+                limits.terms);
+  }
+  for (const TextQuery& part : text.parts)
+    WINNOW_TRY(CheckTextSize(part, limits, depth + 1, terms));
+  return {};
+}
+
+// Its expressions were checked as they were read.
+Result<void> CheckLimits(const Query& query, const Limits& limits) {
+  for (const KnnClause& knn : query.knn) {
+    if (!knn.is_step && !knn.radius) WINNOW_TRY(limits.CheckK(knn.options.k));
+  }
+  std::size_t terms = 0;
+  if (query.text) WINNOW_TRY(CheckTextSize(query.text->query, limits, 1, terms));
+  for (const TextQuery& test : query.text_tests) WINNOW_TRY(CheckTextSize(test, limits, 1, terms));
+  return {};
+}
+
 class QueryCursor final : public Cursor {
  public:
   QueryCursor(TableView table, Query query, const QueryContext& context)
       : table_(std::move(table)),
         query_(std::move(query)),
         stop_(context.stop),
+        tally_(context.tally),
         memory_(context.memory, MemoryUse::kQueries),
         to_skip_(query_.offset),
         to_give_(query_.limit.value_or(kNoLimit)) {}
+  ~QueryCursor() override {
+    if (selection_ != nullptr) AddToTally(selection_->profile(), tally_);
+  }
 
   Result<void> Start(const QueryContext& context) {
     WINNOW_TRY(memory_.Resize(EvaluationBytes(table_, query_), "the query"));
@@ -120,6 +150,7 @@ class QueryCursor final : public Cursor {
   const TableView table_;
   const Query query_;
   const StopSignal& stop_;
+  ReadTally* const tally_;
   Reservation memory_;
   std::unique_ptr<Selection> selection_;
   std::unique_ptr<RowSource> source_;
@@ -137,6 +168,7 @@ class QueryCursor final : public Cursor {
 
 Result<std::unique_ptr<Cursor>> Cursor::Open(TableView table, Query query,
                                              const QueryContext& context) {
+  WINNOW_TRY(CheckLimits(query, context.limits));
   for (const SortKey& key : query.order) {
     if (key.value.type <= Type::kString) continue;
     return Fail(ErrorCode::kInvalidInput, "rows cannot be ordered by a {}", NameOf(key.value.type));

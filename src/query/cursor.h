@@ -24,11 +24,21 @@ struct QueryContext {
   Executor* helpers = nullptr;    // A query also ends if its tasks never run.
   std::size_t threads = 1;        // The caller's, and those of `helpers`.
   std::size_t threads_max = 0;    // That one query may use. 0: all.
+  Limits limits = {};
+  ReadTally* tally = nullptr;
 
-  static QueryContext Of(const Store& store, KnnPool& searchers, const StopSignal& stop) {
+  // `memory` is the store's, or a portion of it.
+  static QueryContext Of(const Store& store, KnnPool& searchers, const StopSignal& stop,
+                         const MemoryBudget& memory) {
     const Runtime& runtime = store.runtime();
-    return {runtime.memory,  searchers,       stop,
-            &store.spills(), runtime.helpers, runtime.helper_threads + 1};
+    return {.memory = memory,
+            .searchers = searchers,
+            .stop = stop,
+            .spills = &store.spills(),
+            .helpers = runtime.helpers,
+            .threads = runtime.helper_threads + 1,
+            .limits = store.options().limits,
+            .tally = &store.reads()};
   }
 };
 

@@ -32,6 +32,7 @@ class GroupCursor final : public Cursor {
     StartProfile(table_, profile_);
     StartProfile(table_, scanned_);
   }
+  ~GroupCursor() override { AddToTally(profile_, context_.tally); }
 
   Result<void> Open() {
     WINNOW_ASSIGN(GroupPlan plan, GroupPlan::Of(table_.schema(), query_));

@@ -1,6 +1,10 @@
 #include "query/knn.h"
 
+#include "base/limits.h"
+
 namespace winnow {
+
+static_assert(Limits().k == kKMax && Limits().dimensions == kDimensionMax);
 
 Result<void> CheckSearchOptions(const SearchOptions& options) {
   if (options.k < 1 || options.k > kKMax) {

@@ -12,6 +12,13 @@ std::string_view NameOf(Plan plan) {
   return kNames[static_cast<std::size_t>(plan)];
 }
 
+void AddToTally(const QueryProfile& profile, ReadTally* tally) {
+  if (tally == nullptr) return;
+  ReadCounts all;
+  for (const PartProfile& part : profile) all += part.reads.counts;
+  tally->Add(all);
+}
+
 void StartProfile(const TableView& table, QueryProfile& profile) {
   profile.clear();
   profile.resize(table.parts.size());

@@ -45,6 +45,8 @@ inline PartStreams StreamsOf(QueryProfile& profile) {
   return [&profile](std::uint32_t part) -> ReadStream& { return profile[part].reads; };
 }
 
+// Counts a query that has ended. `tally` may be null.
+void AddToTally(const QueryProfile& profile, ReadTally* tally);
 // An entry for each part, with no work yet.
 void StartProfile(const TableView& table, QueryProfile& profile);
 // Adds the work in `from` to `to`, and leaves `from` with none.

@@ -25,6 +25,8 @@ struct KnnClause {
   std::optional<double> radius = {};
   // Unset: the index's. Under any other the search is exact, and still pruned by the codes.
   std::optional<Metric> metric = {};
+  // It is one of a series with ever more rows, so Limits::k is about what that series is for.
+  bool is_step = false;
 };
 
 // Keeps the rows whose text matches. Its fields are those of TextFields().

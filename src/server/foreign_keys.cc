@@ -21,8 +21,8 @@ constexpr std::string_view kHarmlessInSearchd =
     "merge_buffer_dict merge_buffer_fulltext merge_buffer_storage merge_si_memlimit "
     "mva_updates_pool net_throttle_accept net_throttle_action net_wait_tm net_workers node_address "
     "optimize_cutoff persistent_connections_limit plugin_dir predicted_time_costs preopen_indexes "
-    "preopen_tables pseudo_sharding qcache_max_bytes qcache_thresh_msec qcache_ttl_sec query_log "
-    "query_log_commands query_log_format query_log_min_msec query_log_mode read_buffer "
+    "preopen_tables pseudo_sharding qcache_max_bytes qcache_thresh_msec qcache_ttl_sec "
+    "query_log_commands query_log_format query_log_mode read_buffer "
     "read_buffer_columnar read_buffer_docs read_buffer_hits read_timeout read_unhinted "
     "replication_connect_timeout replication_query_timeout replication_retry_count "
     "replication_retry_delay reset_network_timeout_on_packet rt_flush_period rt_merge_iops "
@@ -38,10 +38,8 @@ struct Fixed {
   std::string_view fact;
 };
 
-constexpr std::string_view kNoTls = "there is no TLS";
 constexpr std::string_view kJsonAsGiven = "JSON is stored as it is given";
-constexpr std::array<Fixed, 17> kFixed = {{
-    {"auth", "0", "there are no users"},
+constexpr std::array<Fixed, 14> kFixed = {{
     {"auto_schema", "0", "INSERT creates no tables"},
     {"collation_libc_locale", "", "strings compare the same in every locale"},
     {"collation_server", "libc_ci utf8_general_ci", "strings compare without case"},
@@ -53,9 +51,7 @@ constexpr std::array<Fixed, 17> kFixed = {{
     {"on_json_attr_error", "fail_index", "bad JSON is an error"},
     {"server_id", "0", "generated ids hold no server's id"},
     {"sphinxql_state", "", "variables are not saved"},
-    {"ssl_ca", "", kNoTls},
-    {"ssl_cert", "", kNoTls},
-    {"ssl_key", "", kNoTls},
+    {"ssl_ca", "", "clients log in by password, and their certificates are not checked"},
     {"timezone", "utc etc/utc gmt", "times are in UTC"},
     {"rt_mem_limit", "", "it is an option of CREATE TABLE"},
 }};

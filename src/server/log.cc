@@ -27,6 +27,24 @@ Result<void> ServerLog::Open() {
   return {};
 }
 
+void ServerLog::WarnOfClient(std::string_view message) {
+  constexpr std::uint64_t kPerSecondMax = 10;
+  const auto now = std::chrono::steady_clock::now();
+  std::unique_lock lock(mutex_);
+  if (now >= second_ends_) {
+    second_ends_ = now + std::chrono::seconds(1);
+    in_second_ = 0;
+  }
+  if (++in_second_ > kPerSecondMax) {
+    ++left_out_;
+    return;
+  }
+  const std::uint64_t left_out = std::exchange(left_out_, 0);
+  lock.unlock();
+  Warn("{}{}", message,
+       left_out == 0 ? "" : fmt::format(" ({} before it left out)", Counted(left_out, "warning")));
+}
+
 void ServerLog::Write(Level level, std::string_view message) {
   const auto theirs = level == Level::kInfo      ? spdlog::level::info
                       : level == Level::kWarning ? spdlog::level::warn

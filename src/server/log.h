@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -26,6 +27,9 @@ class ServerLog {
   Result<void> Open();
   void Write(Level level, std::string_view message);
 
+  // For what a stranger can cause again and again. Past a few in a second, it only counts them.
+  void WarnOfClient(std::string_view message);
+
   template <class... Args>
   void Info(fmt::format_string<Args...> format, Args&&... args) {
     Write(Level::kInfo, fmt::format(format, std::forward<Args>(args)...));
@@ -39,6 +43,9 @@ class ServerLog {
   const std::string path_;
   std::mutex mutex_;
   std::shared_ptr<spdlog::logger> logger_;
+  std::chrono::steady_clock::time_point second_ends_;
+  std::uint64_t in_second_ = 0;
+  std::uint64_t left_out_ = 0;
 };
 
 }  // namespace winnow

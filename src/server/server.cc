@@ -46,6 +46,7 @@ Result<std::unique_ptr<Server>> Server::Start(Settings settings, ServerLog& log)
     network.connections_max = room;
   }
   auto server = std::make_unique<Server>(std::move(settings), log);
+  WINNOW_TRY(server->ReadCredentials());
   WINNOW_TRY(server->OpenStore());
   WINNOW_TRY(server->OpenDoors());
   WINNOW_TRY(server->WritePidFile());
@@ -56,6 +57,8 @@ Result<std::unique_ptr<Server>> Server::Start(Settings settings, ServerLog& log)
 Server::Server(Settings settings, ServerLog& log)
     : settings_(std::move(settings)),
       log_(log),
+      warn_of_client_([&log](std::string_view message) { log.WarnOfClient(message); }),
+      users_(settings_.data_dir, warn_of_client_),
       system_(settings_.memory_bytes),
       runtime_(system_.get()) {
   runtime_.helper_threads = std::min(runtime_.helper_threads, settings_.threads - 1);
@@ -65,6 +68,31 @@ Server::Server(Settings settings, ServerLog& log)
 }
 
 Server::~Server() = default;
+
+Result<void> Server::ReadCredentials() {
+  WINNOW_TRY(users_.Refresh());
+  if (settings_.needs_users && !users_.are_required()) {
+    return Fail(ErrorCode::kInvalidInput,
+                "auth is on, and there is no user; add one with `winnow users add`");
+  }
+  if (settings_.tls_certificate.empty()) return {};
+  return tls_.emplace(settings_.tls_certificate, settings_.tls_key).Load();
+}
+
+void Server::Reload() {
+  for (const Result<void>& done : {log_.Open(), query_log_ ? query_log_->Open() : Result<void>(),
+                                   tls_ ? tls_->Load() : Result<void>()}) {
+    if (!done) log_.Warn("{}", done.error().message);
+  }
+}
+
+void Server::LogSlow(const SlowStatement& slow) {
+  (query_log_ ? *query_log_ : log_)
+      .Info("slow: {:.3f} s, {} connection {} of {}{}{}{}: {}",
+            std::chrono::duration<double>(slow.time).count(), NameOf(slow.protocol), slow.session,
+            slow.user, slow.user.empty() ? "" : " at ", slow.client,
+            slow.has_failed ? ", failed" : "", slow.text);
+}
 
 Result<void> Server::OpenStore() {
   // Left to itself, the allocator lets each thread keep up to 64 MB that a query has freed, where
@@ -87,41 +115,72 @@ Result<void> Server::OpenStore() {
   return {};
 }
 
+Result<void> Server::CheckExposure(const std::string& address) {
+  if (users_.are_required()) {
+    if (!tls_)
+      log_.Warn(
+          "{} is open beyond this machine with no TLS, so passwords and data can be overheard",
+          address);
+    return {};
+  }
+  if (!settings_.allows_anyone) {
+    return Fail(ErrorCode::kDenied,
+                "{} would be open beyond this machine, and there is no user; add one with `winnow "
+                "users add`, or pass --allow-anyone-without-password",
+                address);
+  }
+  log_.Warn(
+      "{} is open beyond this machine, and there are no passwords: anyone who can reach it "
+      "can read, change and delete all the data",
+      address);
+  return {};
+}
+
+// Nobody is accepted until the network starts.
 Result<std::vector<std::string>> Server::Listen(const std::vector<ListenAddress>& addresses,
                                                 Door& door, std::string_view protocol) {
   std::vector<std::string> bound;
   for (const ListenAddress& address : addresses) {
-    WINNOW_ASSIGN(Listening listening, network_->Listen(address, door));
+    const TlsDemand demand = address.needs_tls ? TlsDemand::kEveryone : settings_.tls_demand;
+    Door& outermost = tls_ ? tunnels_.emplace_back(door, *tls_, demand, warn_of_client_) : door;
+    WINNOW_ASSIGN(Listening listening, network_->Listen(address, outermost));
+    if (!listening.is_local) WINNOW_TRY(CheckExposure(listening.address));
     log_.Info("listening for {} clients on {}", protocol, listening.address);
-    if (!listening.is_local) {
-      log_.Warn(
-          "{} is open beyond this machine, and there are no passwords: anyone who can reach it "
-          "can read, change and delete all the data",
-          listening.address);
-    }
     bound.push_back(std::move(listening.address));
   }
   return bound;
 }
 
 Result<void> Server::OpenDoors() {
-  engine_ = std::make_unique<SqlEngine>(*store_, settings_.sql);
-  mysql_ =
-      std::make_unique<mysql::MysqlDoor>(*engine_, settings_.sql, runtime_.memory, runtime_.clock);
-  http_ = std::make_unique<http::HttpDoor>(*engine_, settings_.sql.request_bytes_max,
-                                           runtime_.memory, runtime_.clock);
+  if (!settings_.query_log.empty()) WINNOW_TRY(query_log_.emplace(settings_.query_log).Open());
+  SqlOptions sql = settings_.sql;
+  sql.watch.on_slow = [this](const SlowStatement& slow) { LogSlow(slow); };
+  engine_ = std::make_unique<SqlEngine>(*store_, sql);
   keyspace_ = std::make_unique<keyspace::Keyspace>(*store_, settings_.threads);
+  mysql_ =
+      std::make_unique<mysql::MysqlDoor>(*engine_, users_, sql, runtime_.memory, runtime_.clock);
+  const Network& network = network_.emplace(settings_.network);
+  const http::Site site{*engine_, users_, settings_.http_hosts,
+                        [this] { return keyspace_->Headroom(); },
+                        [&network] { return network.refusals(); }};
+  http_ = std::make_unique<http::HttpDoor>(site, sql.request_bytes_max, runtime_.memory,
+                                           runtime_.clock);
   valkey_ = std::make_unique<valkey::ValkeyDoor>(
-      *keyspace_, valkey::DoorOptions{settings_.sql.request_bytes_max,
-                                      settings_.network.connections_max, settings_.threads});
-  postgres_ = std::make_unique<postgres::PostgresDoor>(*engine_, settings_.sql.request_bytes_max,
+      *keyspace_, engine_->sessions(), users_,
+      valkey::DoorOptions{sql.request_bytes_max, settings_.network.connections_max,
+                          settings_.threads});
+  postgres_ = std::make_unique<postgres::PostgresDoor>(*engine_, users_, sql.request_bytes_max,
                                                        runtime_.memory);
-  network_ = std::make_unique<Network>(settings_.network);
+  watchdog_ =
+      std::make_unique<Watchdog>(engine_->sessions(), users_, runtime_.foreground, warn_of_client_);
   WINNOW_ASSIGN(mysql_addresses_, Listen(settings_.mysql, *mysql_, "MySQL"));
   WINNOW_ASSIGN(http_addresses_, Listen(settings_.http, *http_, "HTTP"));
   WINNOW_ASSIGN(valkey_addresses_, Listen(settings_.valkey, *valkey_, "Valkey"));
   WINNOW_ASSIGN(postgres_addresses_, Listen(settings_.postgres, *postgres_, "PostgreSQL"));
-  const ListenAddress local{{}, 0, LocalSocketPath(settings_.data_dir), true};
+  const ListenAddress local{.host = {},
+                            .path = LocalSocketPath(settings_.data_dir),
+                            .unlimited = true,
+                            .knows_owner = true};
   if (const Result<Listening> listening = network_->Listen(local, *mysql_); !listening) {
     if (mysql_addresses_.empty()) return Fail(listening.error());
     log_.Warn("`winnow sql` will not reach this server: {}", listening.error().message);
@@ -142,6 +201,7 @@ Result<void> Server::WritePidFile() {
 
 Result<void> Server::Stop() {
   network_.reset();
+  watchdog_.reset();
   mysql_.reset();
   http_.reset();
   valkey_.reset();

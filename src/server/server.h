@@ -1,6 +1,8 @@
 #pragma once
 
+#include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,9 +11,11 @@
 #include "doors/postgres/door.h"
 #include "doors/valkey/door.h"
 #include "net/network.h"
+#include "net/tls.h"
 #include "server/log.h"
 #include "server/settings.h"
 #include "store/store.h"
+#include "watch/watchdog.h"
 
 namespace winnow {
 
@@ -27,6 +31,8 @@ class Server {
   // Without Stop(), it leaves the folder as a crash of the process would.
   ~Server();
 
+  // Opens the logs again and reads the certificate, for after those have been replaced.
+  void Reload();
   // Cancels statements, rolls transactions back, and makes every commit durable. Once.
   Result<void> Stop();
 
@@ -41,14 +47,21 @@ class Server {
   }
 
  private:
+  Result<void> ReadCredentials();
   Result<void> OpenStore();
   Result<void> OpenDoors();
   Result<std::vector<std::string>> Listen(const std::vector<ListenAddress>& addresses, Door& door,
                                           std::string_view protocol);
+  Result<void> CheckExposure(const std::string& address);
+  void LogSlow(const SlowStatement& slow);
   Result<void> WritePidFile();
 
   const Settings settings_;
   ServerLog& log_;
+  const Users::Warn warn_of_client_;
+  std::optional<ServerLog> query_log_;
+  Users users_;
+  std::optional<TlsContext> tls_;
   SystemRuntime system_;
   Runtime runtime_;
   std::unique_ptr<Store> store_;
@@ -58,7 +71,9 @@ class Server {
   std::unique_ptr<http::HttpDoor> http_;
   std::unique_ptr<valkey::ValkeyDoor> valkey_;
   std::unique_ptr<postgres::PostgresDoor> postgres_;
-  std::unique_ptr<Network> network_;
+  std::list<TlsDoor> tunnels_;
+  std::unique_ptr<Watchdog> watchdog_;
+  std::optional<Network> network_;
   std::vector<std::string> mysql_addresses_;
   std::vector<std::string> http_addresses_;
   std::vector<std::string> valkey_addresses_;

@@ -9,11 +9,12 @@
 #include "expr/format.h"
 #include "server/foreign_keys.h"
 #include "server/quantities.h"
+#include "sql/words.h"
 
 namespace winnow {
 namespace {
 
-constexpr std::array<std::string_view, 4> kOtherProtocols = {"", "https", "sphinx", "replication"};
+constexpr std::array<std::string_view, 3> kOtherProtocols = {"", "sphinx", "replication"};
 
 // What to warn of, if anything.
 using Remark = Result<std::string>;
@@ -26,7 +27,7 @@ bool TakeSuffix(std::string& text, std::string_view suffix) {
 
 std::vector<ListenAddress>* AddressesOf(std::string_view protocol, Settings& settings) {
   if (protocol == "mysql" || protocol == "mysql41") return &settings.mysql;
-  if (protocol == "http") return &settings.http;
+  if (protocol == "http" || protocol == "https") return &settings.http;
   if (protocol == "valkey") return &settings.valkey;
   return protocol == "postgres" ? &settings.postgres : nullptr;
 }
@@ -46,7 +47,8 @@ Remark AddListener(std::string_view value, Settings& settings) {
   const bool unlimited = TakeSuffix(protocol, "_vip");
   if (std::ranges::count(kOtherProtocols, protocol) > 0 && !place.empty()) {
     return fmt::format(
-        "{} is not served: only listeners that end in :mysql, :http, :valkey or :postgres are",
+        "{} is not served: only listeners that end in :mysql, :http, :https, :valkey or :postgres "
+        "are",
         value);
   }
   std::vector<ListenAddress>* const addresses = AddressesOf(protocol, settings);
@@ -56,7 +58,7 @@ Remark AddListener(std::string_view value, Settings& settings) {
   }
   if (read_only) return Fail(ErrorCode::kUnsupported, "a read-only listener is not supported");
   if (place.starts_with('/')) {
-    addresses->push_back({{}, 0, std::string(place), unlimited});
+    addresses->push_back({{}, 0, std::string(place), unlimited, protocol == "https"});
     return {};
   }
   const std::size_t port_at = place.rfind(':') + 1;
@@ -66,7 +68,8 @@ Remark AddListener(std::string_view value, Settings& settings) {
   addresses->push_back({std::string(host.empty() ? kLoopback : host),
                         static_cast<std::uint16_t>(port),
                         {},
-                        unlimited});
+                        unlimited,
+                        protocol == "https"});
   if (!host.empty()) return {};
   return fmt::format("with no host, port {0} is on loopback only; 0.0.0.0:{0} is on every address",
                      port);
@@ -119,6 +122,65 @@ Result<Access> ParseAccess(std::string_view value) {
   return Fail(ErrorCode::kInvalidInput, "{} is neither mmap nor file", QuotedExcerpt(value));
 }
 
+Result<TlsDemand> ParseTlsDemand(std::string_view value) {
+  const std::string word = Lowered(value);
+  if (word == "never") return TlsDemand::kNobody;
+  if (word == "remote") return TlsDemand::kRemote;
+  if (word == "always") return TlsDemand::kEveryone;
+  return Fail(ErrorCode::kInvalidInput, "{} is not never, remote or always", QuotedExcerpt(value));
+}
+
+// A bare number is of milliseconds, as the key says.
+Result<Duration> ParseSlowTime(std::string_view value) {
+  const Result<std::uint64_t> count = ParseCount(value, 0, std::uint64_t{1} << 32);
+  return count ? Result<Duration>(std::chrono::milliseconds(*count)) : ParseDuration(value);
+}
+
+// These two give nothing for a key that is not theirs.
+std::optional<Remark> ApplyToAccess(std::string_view key, std::string_view value,
+                                    Settings& settings) {
+  if (key == "auth") return Set(ParseSwitch(value), settings.needs_users);
+  if (key == "allow_anyone_without_password")
+    return Set(ParseSwitch(value), settings.allows_anyone);
+  if (key == "ssl_cert") return SetPath(value, settings.tls_certificate);
+  if (key == "ssl_key") return SetPath(value, settings.tls_key);
+  if (key == "ssl_required") return Set(ParseTlsDemand(value), settings.tls_demand);
+  if (key == "backup_dir") return SetPath(value, settings.sql.backup_dir);
+  if (key == "stopwords_dir") return SetPath(value, settings.sql.stopwords_dir);
+  if (key != "http_hosts") return std::nullopt;
+  settings.http_hosts = sql::SplitList(value);
+  return Remark();
+}
+
+std::optional<Remark> ApplyToLimits(std::string_view key, std::string_view value,
+                                    Settings& settings) {
+  constexpr Limits kMost;
+  Limits& limits = settings.store.limits;
+  NetworkOptions& network = settings.network;
+  if (key == "max_nesting") return Set(ParseCount(value, 16, kMost.nesting), limits.nesting);
+  if (key == "max_terms") return Set(ParseCount(value, 100, kMost.terms), limits.terms);
+  if (key == "max_dimensions")
+    return Set(ParseCount(value, 1, kMost.dimensions), limits.dimensions);
+  if (key == "max_k") return Set(ParseCount(value, 1, kMost.k), limits.k);
+  if (key == "max_query_time") return Set(ParseDuration(value), limits.query_time);
+  if (key == "max_query_memory")
+    return Set(ParseBytes(value, 1 << 20, std::uint64_t{1} << 48), limits.query_bytes);
+  if (key == "memory_limit") return Set(ParseMemoryBudget(value), settings.memory_bytes);
+  if (key == "lock_wait_timeout") return Set(ParseDuration(value), settings.store.lock_wait_max);
+  if (key == "network_timeout") return Set(ParseDuration(value), network.handshake_time_max);
+  if (key == "idle_transaction_timeout")
+    return Set(ParseDuration(value), network.idle_transaction_time_max);
+  if (key == "max_packet_size") {
+    return Set(ParseBytes(value, 1 << 10, 1 << 30), settings.sql.request_bytes_max);
+  }
+  if (key != "max_connections") return std::nullopt;
+  constexpr std::uint64_t kConnectionsMax = 1 << 20;
+  Remark remark = Set(ParseCount(value, 0, kConnectionsMax), network.connections_max);
+  // 0: as many as there are descriptors for.
+  if (network.connections_max == 0) network.connections_max = kConnectionsMax;
+  return remark;
+}
+
 Remark Apply(std::string_view section, const ConfigEntry& entry, Settings& settings) {
   const std::string_view key = section == "searchd" ? std::string_view(entry.key) : "";
   const std::string_view value = entry.value;
@@ -130,21 +192,12 @@ Remark Apply(std::string_view section, const ConfigEntry& entry, Settings& setti
   if (key == "binlog_flush") return SetDurability(value, settings);
   if (key == "auto_optimize") return Set(ParseSwitch(value), settings.store.merges);
   if (key == "threads") return Set(ParseCount(value, 0, kThreadsMax), settings.threads);
-  if (key == "memory_limit") return Set(ParseMemoryBudget(value), settings.memory_bytes);
-  if (key == "lock_wait_timeout") return Set(ParseDuration(value), settings.store.lock_wait_max);
   if (key == "access_columnar_attrs") return Set(ParseAccess(value), settings.store.access);
-  if (key == "max_packet_size") {
-    return Set(ParseBytes(value, 1 << 10, 1 << 30), settings.sql.request_bytes_max);
-  }
-  if (key == "network_timeout") {
-    return Set(ParseDuration(value), settings.network.handshake_time_max);
-  }
-  if (key == "max_connections") {  // 0: as many as there are descriptors for.
-    constexpr std::uint64_t kMost = 1 << 20;
-    WINNOW_ASSIGN(const std::uint64_t count, ParseCount(value, 0, kMost));
-    settings.network.connections_max = count == 0 ? kMost : count;
-    return {};
-  }
+  if (key == "query_log")
+    return value == "syslog" ? SetLog(value, settings) : SetPath(value, settings.query_log);
+  if (key == "query_log_min_msec") return Set(ParseSlowTime(value), settings.sql.watch.slow_time);
+  if (std::optional<Remark> remark = ApplyToAccess(key, value, settings)) return *remark;
+  if (std::optional<Remark> remark = ApplyToLimits(key, value, settings)) return *remark;
   WINNOW_TRY(CheckIgnorable(section, entry));
   return "has no effect in winnow";
 }
@@ -175,8 +228,9 @@ void ApplyAddressFlags(const ServerFlags& flags, std::optional<ServerFlags::Port
   if (port) {
     const auto first = std::ranges::find_if(addresses, is_tcp);
     const std::string host = first == addresses.end() ? std::string(kLoopback) : first->host;
+    const bool needs_tls = first != addresses.end() && first->needs_tls;
     std::erase_if(addresses, is_tcp);
-    if (!port->is_off) addresses.push_back({host, port->number, {}});
+    if (!port->is_off) addresses.push_back({host, port->number, {}, false, needs_tls});
   }
   if (!flags.bind) return;
   std::vector<ListenAddress> moved;
@@ -235,6 +289,9 @@ Result<Settings> ResolveSettings(const ServerFlags& flags) {
   settings.store.durability = flags.durability.value_or(settings.store.durability);
   settings.memory_bytes = flags.memory_bytes.value_or(settings.memory_bytes);
   settings.threads = flags.threads.value_or(settings.threads);
+  settings.tls_certificate = flags.tls_certificate.value_or(settings.tls_certificate);
+  settings.tls_key = flags.tls_key.value_or(settings.tls_key);
+  settings.allows_anyone |= flags.allows_anyone;
   if (flags.bind && flags.bind->empty()) return Fail(ErrorCode::kInvalidInput, "--bind is empty");
   ApplyAddressFlags(flags, flags.mysql_port, settings.mysql);
   ApplyAddressFlags(flags, flags.http_port, settings.http);
@@ -243,6 +300,13 @@ Result<Settings> ResolveSettings(const ServerFlags& flags) {
   if (settings.data_dir.empty()) {
     return Fail(ErrorCode::kInvalidInput,
                 "name the database's folder, with --data-dir or with data_dir in a --config file");
+  }
+  const bool wants_tls = settings.tls_demand == TlsDemand::kEveryone ||
+                         !settings.tls_certificate.empty() || !settings.tls_key.empty() ||
+                         std::ranges::any_of(settings.http, &ListenAddress::needs_tls);
+  if (wants_tls && (settings.tls_certificate.empty() || settings.tls_key.empty())) {
+    return Fail(ErrorCode::kInvalidInput,
+                "TLS needs both ssl_cert and ssl_key, or --tls-cert and --tls-key");
   }
   return settings;
 }

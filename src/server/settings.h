@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "net/network.h"
+#include "net/tls.h"
 #include "server/config_file.h"
 #include "sql/session.h"
 #include "store/store_options.h"
@@ -28,8 +29,15 @@ struct Settings {
   std::vector<ListenAddress> http = {{std::string(kLoopback), kHttpPort, {}}};
   std::vector<ListenAddress> valkey = {{std::string(kLoopback), kValkeyPort, {}}};
   std::vector<ListenAddress> postgres = {{std::string(kLoopback), kPostgresPort, {}}};
-  std::string log;  // Empty: standard error.
+  std::string log;        // Empty: standard error.
+  std::string query_log;  // Of slow statements. Empty: they go to the other.
   std::string pid_file;
+  std::string tls_certificate;  // With neither of these two, there is no TLS.
+  std::string tls_key;
+  TlsDemand tls_demand = TlsDemand::kRemote;
+  bool needs_users = false;
+  bool allows_anyone = false;  // Beyond loopback, with no users.
+  std::vector<std::string> http_hosts;
   std::size_t threads = 0;       // 0: one for each core.
   std::size_t memory_bytes = 0;  // 0: DefaultMemoryBudget().
   NetworkOptions network;
@@ -56,6 +64,9 @@ struct ServerFlags {
   std::optional<Durability> durability;
   std::optional<std::size_t> memory_bytes;
   std::optional<std::size_t> threads;
+  std::optional<std::string> tls_certificate;
+  std::optional<std::string> tls_key;
+  bool allows_anyone = false;
 };
 
 // Errors and warnings start with "`name`, line N".

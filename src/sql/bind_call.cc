@@ -106,7 +106,8 @@ std::optional<Value> Binder::SessionFunction(std::string_view name) const {
   }
   if (name == "database" || name == "schema") return Value::String(context_.session.database);
   if (IsOneOf(name, {"user", "current_user", "session_user", "system_user"})) {
-    return Value::String("anonymous@" + context_.handle.client());
+    const std::string& user = context_.handle.identity().user;
+    return Value::String((user.empty() ? "anonymous" : user) + "@" + context_.handle.client());
   }
   if (name == "version") return Value::String(context_.engine.options.version);
   if (name == "connection_id") return Value::Int(context_.handle.id());

@@ -14,10 +14,6 @@ namespace {
 
 using enum Node::Kind;
 
-Failure PassedLimit(std::size_t most, std::string_view what) {
-  return Fail(ErrorCode::kInvalidInput, "the limit of {} {} is passed", WithCommas(most), what);
-}
-
 bool IsLiteral(const Node& node) { return node.kind == kLiteral || node.kind == kParameter; }
 
 std::optional<Comparison> ComparisonOf(std::string_view symbol) {
@@ -65,8 +61,14 @@ Failure Binder::FailAt(const Node& node, std::string_view message) const {
 }
 
 Result<Expression> Binder::Bind(const Node& node) {
-  if (++terms_ > kTermsMax) return PassedLimit(kTermsMax, "terms in a statement");
-  if (depth_ == kDepthMax) return PassedLimit(kDepthMax, "levels in an expression");
+  const Limits& limits = context_.limits();
+  if (++terms_ > limits.terms)
+    return Fail(ErrorCode::kInvalidInput, "{}",
+                PassedLimit(limits.terms, "terms in a statement", "max_terms"));
+  if (depth_ == limits.nesting) {
+    return Fail(ErrorCode::kInvalidInput, "{}",
+                PassedLimit(limits.nesting, "levels in an expression", "max_nesting"));
+  }
   ++depth_;
   Result<Expression> bound = BindNode(node);
   --depth_;
@@ -139,7 +141,8 @@ Result<Expression> Binder::BindValue(Value value) {
   }
   constant_bytes_ += sizeof(Expression) + value.bytes().size();
   if (constant_bytes_ > kConstantBytesMax) {
-    return PassedLimit(kConstantBytesMax, "bytes of constants in a statement");
+    return Fail(ErrorCode::kInvalidInput, "{}",
+                PassedLimit(kConstantBytesMax, "bytes of constants in a statement"));
   }
   return Expression::Constant(std::move(value));
 }

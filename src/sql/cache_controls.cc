@@ -8,6 +8,7 @@ namespace winnow::sql {
 namespace {
 
 Result<std::uint64_t> RunCacheControl(const Context& context, const Node& call) {
+  WINNOW_TRY(context.handle.identity().Require(Role::kAdmin, fmt::format("{}()", call.name())));
   Binder binder(context);
   if (call.arguments.size() != 1) {
     return binder.FailAt(call, fmt::format("expected {}('table')", call.name()));

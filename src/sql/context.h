@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "query/cursor.h"
+#include "sql/engine_state.h"
 #include "sql/meta.h"
-#include "sql/session_handle.h"
 #include "sql/syntax.h"
 #include "sql/variables.h"
 #include "store/store.h"
@@ -37,9 +37,10 @@ struct Context {
   std::uint64_t seed;
 
   [[nodiscard]] Store& store() const { return engine.store; }
+  [[nodiscard]] const Limits& limits() const { return store().options().limits; }
   [[nodiscard]] const Clock& clock() const { return store().runtime().clock; }
   [[nodiscard]] QueryContext for_queries() const {
-    return QueryContext::Of(store(), engine.searchers, handle.stop());
+    return QueryContext::Of(store(), engine.searchers, handle.stop(), handle.memory());
   }
   void Warn(std::string message) const;
 

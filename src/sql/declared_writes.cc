@@ -21,15 +21,18 @@ bool MayHaveLostDigits(pg::SqlType type, double number) {
   return !is_short && ParseDouble(fmt::format("{:.15g}", number)) != number;
 }
 
+std::string UserOf(const SessionHandle& session) {
+  return session.identity().user.empty() ? "winnow" : session.identity().user;
+}
+
 class DeclaredWriter {
  public:
   explicit DeclaredWriter(const Context& context)
       : context_(context),
         binder_(context),
-        state_(context.engine.for_postgres(), {.id = context.handle.id(),
-                                               .user = "winnow",
+        state_(context.engine.for_postgres(), {.handle = context.handle,
+                                               .user = UserOf(context.handle),
                                                .database = context.session.database,
-                                               .stop = context.handle.stop(),
                                                .transaction = context.transaction}) {
     state_.BeginStatement();
   }

@@ -5,6 +5,7 @@
 #include "sql/columns.h"
 #include "sql/declarations.h"
 #include "sql/declared_columns.h"
+#include "sql/stop_word_files.h"
 #include "sql/text_options.h"
 #include "sql/words.h"
 
@@ -153,7 +154,8 @@ Result<void> Define(const Context& context, const TruncateTable& truncate) {
 }  // namespace
 
 Result<Written> Write(const Context& context, const Definition& definition) {
-  WINNOW_TRY(std::visit([&](const auto& kind) { return Define(context, kind); }, definition));
+  WINNOW_ASSIGN(const Definition whole, WithStopWordFilesRead(context, definition));
+  WINNOW_TRY(std::visit([&](const auto& kind) { return Define(context, kind); }, whole));
   return Written{};
 }
 

@@ -43,11 +43,12 @@ Body Parser::ParseAdministration() {
     if (!Accept("index")) Expect("table");
     return Optimize{ParseTableName(), ParseOptions()};
   }
+  if (Accept("backup")) return ParseBackup();
   // No session can hold such a lock.
   if (Accept("unlock", "tables")) return Nothing{};
   if (Accept("lock", "tables")) return ParseLock();
   if (At("call")) Refuse("CALL of other than KEYWORDS");
-  if (IsOneOf(token().text, {"with", "backup", "grant", "revoke", "prepare", "load", "xa"})) {
+  if (IsOneOf(token().text, {"with", "grant", "revoke", "prepare", "load", "xa"})) {
     Refuse(Upper(token().text));
   }
   Expected("a statement");
@@ -199,6 +200,26 @@ LockTables Parser::ParseLock() {
     if (!Accept("read", "local") && !Accept("read") && !Accept("write")) Expected("READ or WRITE");
   } while (Accept(","));
   return {};
+}
+
+// In Manticore the path has no quotes.
+Backup Parser::ParseBackup() {
+  if (At("table") || At("tables")) Refuse("a BACKUP of only some tables");
+  Accept("all");
+  Expect("to");
+  Backup backup;
+  if (At(Token::Kind::kString)) {
+    backup.folder = Unquote(Take());
+  } else if (At("/") || At(Token::Kind::kWord)) {
+    const std::size_t end =
+        std::min(text().find_first_of("; \t\r\n", token().begin), text().size());
+    backup.folder = text().substr(token().begin, end - token().begin);
+    SkipTo(end);
+  } else {
+    Expected("a folder");
+  }
+  if (At("option") || At("options")) Refuse("an OPTION of BACKUP");
+  return backup;
 }
 
 Kill Parser::ParseKill() {

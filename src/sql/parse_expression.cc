@@ -37,7 +37,7 @@ Node Parser::Make(Node::Kind kind, std::size_t begin, Value value, std::vector<N
   std::size_t height = 1;
   for (const Node& argument : arguments)
     height = std::max<std::size_t>(height, argument.height + 1);
-  CheckLimit(height, kDepthMax, "levels in an expression");
+  CheckLimit(height, kDepthMax, "levels in an expression", "max_nesting");
   CheckLimit(++nodes_, kValuesMax, "values and terms in a statement");
   return {.kind = kind,
           .height = static_cast<std::uint16_t>(height),
@@ -78,7 +78,7 @@ Node Parser::ParseExpression() { return ParseAbove(Power::kNone); }
 
 // Every cycle of calls in the parser passes through here.
 Node Parser::ParseAbove(Power power) {
-  CheckLimit(++depth_, kDepthMax, "levels in an expression");
+  CheckLimit(++depth_, kDepthMax, "levels in an expression", "max_nesting");
   Node node = ParsePrefix();
   for (Power next = PowerOfInfix(); next > power; next = PowerOfInfix()) {
     node = ParseInfix(std::move(node), next);

@@ -24,7 +24,7 @@ Result<ParsedStatement> Parse(std::string_view text, std::size_t from, const Mem
   statement->parameters = parser.parameters();
   const std::string_view own = text.substr(parser.start(), parser.taken_end() - parser.start());
   const bool is_insert = std::holds_alternative<sql::Insert>(statement->body);
-  statement->text = is_insert ? sql::Shortened(own, kInsertBytesKept) : own;
+  statement->text = is_insert ? Shortened(own, kInsertBytesKept) : own;
   while (parser.At(";")) parser.Take();
   return ParsedStatement{std::move(statement), parser.token().begin};
 }

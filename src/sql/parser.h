@@ -92,6 +92,7 @@ class Parser : public TokenReader {
   void ParseShowSubject(Show& show);
   LockTables ParseLock();
   Kill ParseKill();
+  Backup ParseBackup();
   CallKeywords ParseKeywords();
 
   // Calls parse() for each member of a list with commas, and gives the results.

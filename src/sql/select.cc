@@ -64,7 +64,7 @@ class QueryStream final : public RowStream {
   ~QueryStream() override {
     cursor_.reset();
     counter_.reset();
-    handle_.EndStatement();
+    if (is_open_) handle_.EndStatement();
   }
 
   Result<void> Open(TableView table, BoundSelect bound, bool explain) {
@@ -84,6 +84,7 @@ class QueryStream final : public RowStream {
     }
     WINNOW_ASSIGN(cursor_, Cursor::Open(std::move(table), std::move(bound.query), shared_));
     meta_ = std::move(meta);
+    is_open_ = true;
     return {};
   }
 
@@ -105,6 +106,12 @@ class QueryStream final : public RowStream {
   [[nodiscard]] const std::vector<ResultColumn>& columns() const override { return columns_; }
 
   Result<bool> Next(RowBatch& rows) override {
+    Result<bool> more = Step(rows);
+    return more ? more : Fail(handle_.NoteFailure(std::move(more.error())));
+  }
+
+ private:
+  Result<bool> Step(RowBatch& rows) {
     return Guarded([&]() -> Result<bool> {
       WINNOW_TRY(shared_.stop.Check());
       WINNOW_ASSIGN(const bool more, has_rows_left_ ? NextRows(rows) : NextCount(rows));
@@ -117,7 +124,6 @@ class QueryStream final : public RowStream {
     });
   }
 
- private:
   Result<bool> NextRows(RowBatch& rows) {
     WINNOW_ASSIGN(has_rows_left_, cursor_->Next(rows));
     if (rows.rows != 0 && !explain_) ShowJsonAsStored(rows);
@@ -157,6 +163,7 @@ class QueryStream final : public RowStream {
   QueryContext shared_;
   const Duration start_;
   std::vector<ResultColumn> columns_;
+  bool is_open_ = false;  // From then on the statement ends with it.
   bool explain_ = false;
   bool has_rows_left_ = true;
   std::optional<std::uint64_t> lowered_k_;

@@ -5,10 +5,12 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "expr/format.h"
+#include "sql/backup.h"
 #include "sql/bind_text.h"
 #include "sql/binder.h"
 #include "sql/common/limits.h"
 #include "sql/definitions.h"
+#include "sql/permissions.h"
 #include "sql/select.h"
 #include "sql/show.h"
 #include "sql/words.h"
@@ -16,17 +18,14 @@
 namespace winnow::sql {
 namespace {
 
-template <class T, class... Choices>
-concept OneOf = (std::same_as<T, Choices> || ...);
-
 // A Start() ends in one call of Finish(), perhaps on another thread. That may destroy the session,
 // so a call that can lead to it is the last thing that its caller does.
 class SqlSession final : public Session {
  public:
-  SqlSession(SqlEngine::State& engine, std::string client, std::function<void()> disconnect)
+  SqlSession(SqlEngine::State& engine, Visitor visitor)
       : engine_(engine),
         clock_(engine.store.runtime().clock),
-        handle_(engine.sessions.Add(std::move(client), std::move(disconnect), clock_.Elapsed())),
+        handle_(engine.sessions.Add(std::move(visitor))),
         random_(Random(handle_->id()).Next() ^ clock_.UnixTime().count()) {}
   ~SqlSession() override { engine_.sessions.Remove(*handle_); }
 
@@ -38,12 +37,17 @@ class SqlSession final : public Session {
   void Execute(std::shared_ptr<const Statement> statement, std::vector<Value> parameters,
                std::function<void(Result<Outcome>)> done) override {
     engine_.statements.fetch_add(1, std::memory_order_relaxed);
-    handle_->BeginStatement(statement, statement->text, clock_.Elapsed());
+    const Permission needed = PermissionFor(statement->body);
+    const bool commits = open_ && std::holds_alternative<EndTransaction>(statement->body);
+    handle_->BeginStatement(statement, statement->text, needed.role > Role::kRead || commits);
     request_ = {std::move(statement), std::move(parameters), std::move(done), Now(),
                 random_.Next()};
     const Body& body = request_.statement->body;
     const Show* show = std::get_if<Show>(&body);
     if (show == nullptr || show->subject != Show::Subject::kWarnings) memory_.warnings.clear();
+    if (handle_->identity().role < needed.role) {
+      return Finish(handle_->identity().Deny(needed.role, needed.action));
+    }
     if (request_.parameters.size() != request_.statement->parameters) {
       return Finish(Fail(ErrorCode::kInvalidInput, "the statement has {}, and was given {}",
                          Counted(request_.statement->parameters, "parameter"),
@@ -54,6 +58,8 @@ class SqlSession final : public Session {
 
   Result<std::vector<ResultColumn>> Describe(const Statement& statement) override {
     return Guarded([&]() -> Result<std::vector<ResultColumn>> {
+      WINNOW_TRY(handle_->identity().Require(Role::kRead, "a statement"));
+      if (std::holds_alternative<Backup>(statement.body)) return BackupColumns();
       if (const Show* show = std::get_if<Show>(&statement.body)) return ColumnsOf(*show);
       const Select* select = std::get_if<Select>(&statement.body);
       if (select == nullptr) return {};
@@ -63,6 +69,8 @@ class SqlSession final : public Session {
   }
 
   void Cancel() override { handle_->Cancel(); }
+
+  void LogIn(Identity identity) override { handle_->LogIn(std::move(identity)); }
 
   void Reset() override {
     open_.reset();
@@ -102,6 +110,7 @@ class SqlSession final : public Session {
   }
 
   void Finish(Result<Outcome> outcome, bool goes_on = false) {
+    if (!outcome) outcome = Fail(handle_->NoteFailure(std::move(outcome.error())));
     if (!goes_on) handle_->EndStatement();
     const auto done = std::exchange(request_, {}).done;
     done(std::move(outcome));
@@ -320,11 +329,8 @@ class SqlSession final : public Session {
   Result<void> Perform(const Kill& kill) {
     const Context bound = context();
     WINNOW_ASSIGN(const std::uint64_t id, Binder(bound).Count(kill.session, "a connection's id"));
-    const std::shared_ptr<SessionHandle> victim = engine_.sessions.Find(id);
-    if (!victim) return Fail(ErrorCode::kInvalidInput, "there is no connection {}", id);
-    if (!kill.query_only) victim->Disconnect();
-    victim->Cancel();
-    return {};
+    const Result<void> killed = engine_.sessions.Kill(id, kill.query_only, handle_->identity());
+    return killed ? killed : Fail(ErrorCode::kInvalidInput, "{}", killed.error().message);
   }
 
   // Calls start(done), and finishes when that is done or the statement is cancelled.
@@ -354,6 +360,20 @@ class SqlSession final : public Session {
     FinishWith({});
   }
 
+  void Start(const Backup& backup) {
+    const Result<void> begun = Guarded([&]() -> Result<void> {
+      WINNOW_ASSIGN(const std::string folder, BindBackup(context(), backup));
+      engine_.backups().Post([this, folder] {
+        Finish(Guarded([&]() -> Result<Outcome> {
+          WINNOW_ASSIGN(Listing listing, RunBackup(engine_, folder, handle_->stop()));
+          return Outcome{StreamOf(std::move(listing))};
+        }));
+      });
+      return {};
+    });
+    if (!begun) FinishWith(begun);
+  }
+
   SqlEngine::State& engine_;
   const Clock& clock_;
   const std::shared_ptr<SessionHandle> handle_;
@@ -370,16 +390,8 @@ class SqlSession final : public Session {
 
 namespace winnow {
 
-SqlEngine::SqlEngine(Store& store, SqlOptions options)
-    : state_(std::make_unique<State>(store, std::move(options), store.runtime().clock.Elapsed())) {}
-
-SqlEngine::~SqlEngine() = default;
-
-Result<void> SqlEngine::Settle() { return state_->sequences.Settle(); }
-
-std::unique_ptr<Session> SqlEngine::NewSession(std::string client,
-                                               std::function<void()> disconnect) {
-  return std::make_unique<sql::SqlSession>(*state_, std::move(client), std::move(disconnect));
+std::unique_ptr<Session> SqlEngine::NewSession(Visitor visitor) {
+  return std::make_unique<sql::SqlSession>(*state_, std::move(visitor));
 }
 
 }  // namespace winnow

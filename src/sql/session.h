@@ -11,6 +11,7 @@
 #include "base/memory_budget.h"
 #include "base/result.h"
 #include "expr/batch.h"
+#include "watch/session_registry.h"
 
 namespace winnow {
 
@@ -69,6 +70,10 @@ std::size_t CompleteStatementLength(std::string_view text);
 struct SqlOptions {
   std::string version;                                         // What @@version and VERSION() say.
   std::uint64_t request_bytes_max = std::uint64_t{128} << 20;  // What @@max_allowed_packet says.
+  // Where statements may name files. Empty: nowhere.
+  std::string backup_dir = {};
+  std::string stopwords_dir = {};
+  WatchOptions watch = {};
 };
 
 class Session;
@@ -79,9 +84,9 @@ class SqlEngine {
   SqlEngine(Store& store, SqlOptions options);
   ~SqlEngine();
 
-  // `client` is what SHOW PROCESSLIST calls it. `disconnect` is called by another session's KILL,
-  // on any thread but never once this one has been destroyed, and must not block.
-  std::unique_ptr<Session> NewSession(std::string client, std::function<void()> disconnect = {});
+  std::unique_ptr<Session> NewSession(Visitor visitor);
+  // A door that has no SQL lists its connections there too.
+  [[nodiscard]] SessionRegistry& sessions();
 
   // For after the last session and before Store::Close(), so that sequences go on with no gap.
   Result<void> Settle();
@@ -114,6 +119,8 @@ class Session {
 
   // Makes the running statement or its RowStream fail soon, if there is one. For any thread.
   virtual void Cancel() = 0;
+  // Between statements.
+  virtual void LogIn(Identity identity) = 0;
   // Rolls back, and restores every variable.
   virtual void Reset() = 0;
 };

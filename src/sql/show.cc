@@ -81,6 +81,7 @@ Rows ShowStatus(const Context& context) {
       Pair("connections", engine.sessions.total()),
       Pair("threads_connected", engine.sessions.List().size()),
       Pair("queries", engine.statements.load()),
+      Pair("slow_queries", engine.sessions.slow_count()),
       Pair("codes_scored", engine.searchers.work().codes_scored),
       Pair("vectors_read", engine.searchers.work().vectors_read),
       Pair("commits", store.commits),
@@ -161,14 +162,17 @@ Rows ShowVariables(const Context& context, const Show& show) {
 Rows ShowProcesses(const Context& context, const Show& show) {
   Rows rows;
   for (const std::shared_ptr<SessionHandle>& session : context.engine.sessions.List()) {
-    const auto [statement, owner, since] = session->activity();
+    const auto [identity, statement, owner, since] = session->activity();
+    if (!context.handle.identity().Oversees(identity)) continue;
     Value text;
     if (statement) {
       text = Text(Shortened(*statement, show.full ? statement->size() : kBriefStatementBytes));
     }
-    rows.push_back({Value::Int(session->id()), Text(session->client()),
-                    Text(statement ? "Query" : "Sleep"),
-                    Value::Int(Seconds(context.clock().Elapsed() - since)), std::move(text)});
+    rows.push_back(
+        {Value::Int(session->id()), Text(session->client()), Text(statement ? "Query" : "Sleep"),
+         Value::Int(Seconds(context.clock().Elapsed() - since)), std::move(text),
+         identity.user.empty() ? Value() : Text(identity.user), Text(NameOf(session->protocol())),
+         Value::Int(static_cast<std::int64_t>(session->memory().used_of_portion()))});
   }
   return rows;
 }
@@ -268,11 +272,9 @@ std::vector<ResultColumn> ColumnsOf(const Show& show) {
     case kWarnings:
       return {{"Level", Type::kString}, {"Code", Type::kInt}, {"Message", Type::kString}};
     case kProcesses:
-      return {{"Id", Type::kInt},
-              {"Host", Type::kString},
-              {"Command", Type::kString},
-              {"Time", Type::kInt},
-              {"Info", Type::kString}};
+      return {{"Id", Type::kInt},          {"Host", Type::kString}, {"Command", Type::kString},
+              {"Time", Type::kInt},        {"Info", Type::kString}, {"User", Type::kString},
+              {"Protocol", Type::kString}, {"Memory", Type::kInt}};
     default:
       return TextColumns({"Variable_name", "Value"});
   }

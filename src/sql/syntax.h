@@ -1,6 +1,7 @@
 // A statement as it was written. Nothing here knows a table, a type or a function.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -247,13 +248,20 @@ struct Optimize {
   std::vector<Setting> options;
 };
 
+struct Backup {
+  std::string folder;
+};
+
 struct LockTables {};
 
 struct Nothing {};
 
-using Body =
-    std::variant<Nothing, Select, Insert, Update, Delete, Definition, Begin, EndTransaction,
-                 Savepoint, Set, Use, Show, CallKeywords, Kill, Flush, Optimize, LockTables>;
+using Body = std::variant<Nothing, Select, Insert, Update, Delete, Definition, Begin,
+                          EndTransaction, Savepoint, Set, Use, Show, CallKeywords, Kill, Flush,
+                          Optimize, Backup, LockTables>;
+
+template <class T, class... Choices>
+concept OneOf = (std::same_as<T, Choices> || ...);
 
 }  // namespace winnow::sql
 

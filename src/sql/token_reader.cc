@@ -62,11 +62,6 @@ void TokenReader::Refuse(std::string_view feature) {
   Fail(ErrorCode::kUnsupported, fmt::format("{} is not supported", feature));
 }
 
-void TokenReader::PassedLimit(std::size_t most, std::string_view what) {
-  Fail(ErrorCode::kInvalidInput,
-       fmt::format("the limit of {} {} is passed", WithCommas(most), what));
-}
-
 void TokenReader::Fail(ErrorCode code, std::string_view message) {
   if (error_) return;
   const std::string_view before = text_.substr(0, token_.begin);

@@ -48,14 +48,13 @@ class TokenReader {
   // All of these are about the current token.
   void Expected(std::string_view what);
   void Refuse(std::string_view feature);
-  void CheckLimit(std::size_t count, std::size_t most, std::string_view what) {
-    if (count > most) PassedLimit(most, what);
+  void CheckLimit(std::size_t count, std::size_t most, std::string_view what,
+                  std::string_view setting = {}) {
+    if (count > most) Fail(ErrorCode::kInvalidInput, PassedLimit(most, what, setting));
   }
   void Fail(ErrorCode code, std::string_view message);
 
  private:
-  void PassedLimit(std::size_t most, std::string_view what);
-
   std::string_view text_;
   Token token_;
   std::size_t start_;

@@ -16,10 +16,9 @@ std::string Upper(std::string_view text) {
   return upper;
 }
 
-std::string_view Shortened(std::string_view text, std::size_t bytes) {
-  if (bytes >= text.size()) return text;
-  while (bytes > 0 && (text[bytes] & 0xc0) == 0x80) --bytes;
-  return text.substr(0, bytes);
+std::string PassedLimit(std::size_t most, std::string_view what, std::string_view setting) {
+  const std::string message = fmt::format("the limit of {} {} is passed", WithCommas(most), what);
+  return setting.empty() ? message : fmt::format("{} ({})", message, setting);
 }
 
 std::string Excerpt(std::string_view text) {

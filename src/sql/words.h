@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "expr/collation.h"
 
 namespace winnow::sql {
@@ -33,11 +34,11 @@ std::string Upper(std::string_view text);
 std::vector<std::string> SplitList(std::string_view text,
                                    std::string_view separators = ",; \t\r\n");
 
-// At most `bytes` from its start, and no part of a character.
-std::string_view Shortened(std::string_view text, std::size_t bytes);
-
 // The start of a user's text, short and on one line, for a message.
 std::string Excerpt(std::string_view text);
+
+// For an error. `setting` is what sets the limit, if anything does.
+std::string PassedLimit(std::size_t most, std::string_view what, std::string_view setting = {});
 
 // As the lexer reads them back. A name is quoted only if it must be.
 std::string QuoteString(std::string_view text);

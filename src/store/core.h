@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/backup.h"
 #include "store/lock_table.h"
 #include "store/maintenance.h"
 #include "store/recovery.h"
@@ -37,6 +38,8 @@ struct Core {
   Throttle throttle;
   Maintenance maintenance;
   LockTable locks;
+  ReadTally reads;
+  KnownSeals log_seals;
   TaskScope tasks;  // Of commits that the throttle has put off, and of work that follows them.
 };
 

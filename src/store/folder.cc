@@ -2,11 +2,20 @@
 
 #include <algorithm>
 
+#include "store/backup_folder.h"
+
 namespace winnow {
 
 Result<bool> Folder::HasManifest(bool read_only) const {
   WINNOW_ASSIGN(const std::vector<std::string> names, files().List(path()));
   if (std::find(names.begin(), names.end(), kManifestName) != names.end()) return true;
+  if (std::ranges::count(names, kBackupListName) != 0) {
+    return Fail(ErrorCode::kInvalidInput,
+                "{} is a backup; `winnow restore` makes a data folder of it", path());
+  }
+  if (std::ranges::count(names, kRestoringName) != 0) {
+    return Fail(ErrorCode::kDamaged, "a restore to {} has not ended; run it again", path());
+  }
   // The first manifest is written before any other file, so these are not garbage.
   if (std::any_of(names.begin(), names.end(), StoredFile::FromName)) {
     return Fail(ErrorCode::kDamaged, "{} is damaged: it has data but no {}", path(), kManifestName);
@@ -67,7 +76,16 @@ void Folder::RemoveUnneeded(const std::vector<StoredFile>& candidates,
   std::set<std::uint64_t> numbers;
   for (const StoredFile& file : needed) numbers.insert(file.number);
   for (const StoredFile& file : candidates) {
-    if (!numbers.contains(file.number)) std::ignore = files().Remove(file.PathIn(path()));
+    if (numbers.contains(file.number)) continue;
+    const std::scoped_lock lock(removal_mutex_);
+    const auto holds_it = [&](const FileHold* hold) {
+      return !hold->numbers_ || hold->numbers_->contains(file.number);
+    };
+    if (std::ranges::any_of(holds_, holds_it)) {
+      spared_.emplace(file.number, file);
+    } else {
+      std::ignore = files().Remove(file.PathIn(path()));
+    }
   }
 }
 
@@ -82,6 +100,39 @@ FileClaims::~FileClaims() {
   if (!keep_) folder_.RemoveUnneeded(files_, {});
   const std::scoped_lock lock(folder_.mutex_);
   for (const StoredFile& file : files_) folder_.claimed_.erase(file.number);
+}
+
+FileHold::FileHold(Folder& folder) : folder_(folder) {
+  const std::scoped_lock lock(folder_.removal_mutex_);
+  folder_.holds_.insert(this);
+}
+
+FileHold::~FileHold() {
+  {
+    const std::scoped_lock lock(folder_.removal_mutex_);
+    folder_.holds_.erase(this);
+  }
+  RemoveSpared();
+}
+
+void FileHold::Narrow(std::span<const StoredFile> files) {
+  std::set<std::uint64_t> numbers;
+  for (const StoredFile& file : files) numbers.insert(file.number);
+  {
+    const std::scoped_lock lock(folder_.removal_mutex_);
+    numbers_ = std::move(numbers);
+  }
+  RemoveSpared();
+}
+
+// Those that are still held are spared again.
+void FileHold::RemoveSpared() {
+  std::vector<StoredFile> spared;
+  {
+    const std::scoped_lock lock(folder_.removal_mutex_);
+    for (const auto& [number, file] : std::exchange(folder_.spared_, {})) spared.push_back(file);
+  }
+  folder_.RemoveUnneeded(spared, {});
 }
 
 }  // namespace winnow

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +13,8 @@
 #include "table/segment.h"
 
 namespace winnow {
+
+class FileHold;
 
 // The numbered files of a data folder: names new ones, and finds those that nothing needs. Any
 // thread may use it.
@@ -39,6 +43,7 @@ class Folder {
 
  private:
   friend class FileClaims;
+  friend class FileHold;
 
   Result<bool> HasManifest(bool read_only) const;
 
@@ -49,6 +54,10 @@ class Folder {
   std::atomic<std::uint64_t> next_number_ = 1;
   mutable std::mutex mutex_;
   std::set<std::uint64_t> claimed_;
+  // Held while files are removed, so that none goes once a hold has begun.
+  mutable std::mutex removal_mutex_;
+  std::set<const FileHold*> holds_;
+  mutable std::map<std::uint64_t, StoredFile> spared_;  // By those, and no longer needed.
 };
 
 // The files that one piece of work writes. They are not garbage while this object lives, and are
@@ -68,6 +77,27 @@ class FileClaims {
   Folder& folder_;
   std::vector<StoredFile> files_;
   bool keep_ = false;
+};
+
+// Puts off the removal of files for as long as it lives. One thread at a time may use it.
+class FileHold {
+ public:
+  // Of every file, also those that are yet to be made.
+  explicit FileHold(Folder& folder);
+  FileHold(const FileHold&) = delete;
+  FileHold& operator=(const FileHold&) = delete;
+  ~FileHold();
+
+  // From now on, of only these.
+  void Narrow(std::span<const StoredFile> files);
+
+ private:
+  friend class Folder;
+
+  void RemoveSpared();
+
+  Folder& folder_;
+  std::optional<std::set<std::uint64_t>> numbers_;  // Under the folder's removal_mutex_.
 };
 
 }  // namespace winnow

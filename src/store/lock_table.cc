@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/diagnosis.h"
+#include "base/text.h"
 
 namespace winnow {
 namespace {
@@ -132,12 +133,11 @@ void LockTable::ReleaseAll(Owner& owner) {
 void LockTable::WatchDeadlines() {
   const Duration now = runtime_.clock.Elapsed();
   while (!waiters_.empty() && waiters_.front()->deadline_ <= now) {
-    GiveUp(
-        *waiters_.front(),
-        WaitFailed(
-            "55P03",
-            fmt::format("lock wait timeout: another transaction held a row or table for over {} ms",
-                        std::chrono::duration_cast<std::chrono::milliseconds>(wait_max_).count())));
+    GiveUp(*waiters_.front(),
+           WaitFailed("55P03",
+                      fmt::format("lock wait timeout: another transaction held a row or table past "
+                                  "lock_wait_timeout, which is {}",
+                                  TimeSpan(wait_max_))));
   }
   watching_ = !waiters_.empty();
   if (!watching_) return;

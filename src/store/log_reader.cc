@@ -1,5 +1,6 @@
 #include "store/log_reader.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace winnow {
@@ -18,6 +19,16 @@ std::optional<Bytes> BatchAt(Bytes file, const RecordHeader& header, std::size_t
   if (header.batch_bytes > rest.size()) return std::nullopt;
   const Bytes batch = rest.first(header.batch_bytes);
   return Hash(batch) == header.batch_hash ? std::optional(batch) : std::nullopt;
+}
+
+// A disk writes sectors whole, and one that was never written reads as zeros.
+bool HasHole(Bytes file, std::size_t begin, std::size_t end) {
+  constexpr std::size_t kSectorBytes = 512;
+  for (std::size_t at = begin; at < end; at = RoundUp(at + 1, kSectorBytes)) {
+    const Bytes piece = file.subspan(at, std::min(RoundUp(at + 1, kSectorBytes), file.size()) - at);
+    if (std::ranges::all_of(piece, [](std::byte one) { return one == std::byte{0}; })) return true;
+  }
+  return false;
 }
 
 class Reader {
@@ -153,6 +164,26 @@ class Reader {
 };
 
 }  // namespace
+
+LogFileState ExamineLogFile(Bytes file, std::uint64_t number) {
+  if (file.size() < sizeof(LogFileHeader)) return {0, true};
+  const auto start = LoadUnaligned<LogFileHeader>(file.data());
+  if (start.checksum != start.Checksum()) return {0, HasHole(file, 0, sizeof start)};
+  std::optional<Sequence> last;
+  std::size_t offset = sizeof start;
+  std::optional<RecordHeader> header;
+  while ((header = HeaderAt(file, number, offset)) && BatchAt(file, *header, offset)) {
+    last = header->sequence;
+    offset += sizeof *header + header->batch_bytes;
+  }
+  const std::size_t end = offset + sizeof(RecordHeader) + (header ? header->batch_bytes : 0);
+  bool may_be_torn = end > file.size() || HasHole(file, offset, end);
+  if (header) last = header->sequence - 1;
+  for (std::size_t at = offset + 1; last && may_be_torn && at < file.size(); ++at) {
+    if (const auto later = HeaderAt(file, number, at)) may_be_torn = later->synced <= *last;
+  }
+  return {offset, may_be_torn};
+}
 
 Result<RecoveredLog> ReadLog(const Folder& folder, const Manifest& manifest,
                              const std::function<Result<void>(const LoggedBatch&)>& apply) {

@@ -39,4 +39,12 @@ struct LoggedBatch {
 Result<RecoveredLog> ReadLog(const Folder& folder, const Manifest& manifest,
                              const std::function<Result<void>(const LoggedBatch&)>& apply);
 
+// How far the checksums of one file of the log hold.
+struct LogFileState {
+  std::size_t whole_bytes;
+  // What follows those is cut short or has holes, as after a crash, and no record vouches for it.
+  bool may_be_torn;
+};
+LogFileState ExamineLogFile(Bytes file, std::uint64_t number);
+
 }  // namespace winnow

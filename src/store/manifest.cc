@@ -3,13 +3,11 @@
 namespace winnow {
 namespace {
 
-constexpr FileFormat kManifestFormat{{'m', 'a', 'n', 'i'}, 3};
-
 std::string PathIn(const std::string& folder, std::string_view name) {
   return fmt::format("{}/{}", folder, name);
 }
 
-void Write(const TableEntry& table, ByteWriter& out) {
+void WriteTable(const TableEntry& table, ByteWriter& out) {
   table.definition->Write(out);
   out.Put(table.flushed);
   out.Put(table.next_serial);
@@ -57,11 +55,17 @@ std::vector<StoredFile> Manifest::AllFiles() const {
   return all;
 }
 
-Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder) {
-  WINNOW_ASSIGN(const CheckedFile file, CheckedFile::Open(files, PathIn(folder, kManifestName),
-                                                          kManifestFormat, 1, std::nullopt));
-  WINNOW_ASSIGN(const Buffer<std::byte> stored, file.Load<std::byte>(0));
-  ByteReader in(stored);
+void Manifest::Write(ByteWriter& out) const {
+  out.Put(sequence);
+  out.Put(next_file_number);
+  out.Put(last_table_id);
+  out.Put(log_position);
+  out.PutArray(body_files);
+  out.Put<std::uint64_t>(tables.size());
+  for (const auto& [id, table] : tables) WriteTable(table, out);
+}
+
+Manifest Manifest::Read(ByteReader& in) {
   Manifest manifest{.sequence = in.Get<Sequence>(),
                     .next_file_number = in.Get<std::uint64_t>(),
                     .last_table_id = in.Get<TableId>(),
@@ -72,20 +76,22 @@ Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder) {
     const TableEntry table = ReadTable(in);
     manifest.tables[table.definition->id] = table;
   }
+  return manifest;
+}
+
+Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder) {
+  WINNOW_ASSIGN(const CheckedFile file, CheckedFile::Open(files, PathIn(folder, kManifestName),
+                                                          kManifestFormat, 1, std::nullopt));
+  WINNOW_ASSIGN(const Buffer<std::byte> stored, file.Load<std::byte>(0));
+  ByteReader in(stored);
+  Manifest manifest = Manifest::Read(in);
   if (!in.finished()) return file.Damaged("its list of tables is malformed");
   return manifest;
 }
 
 Result<void> StageManifest(FileSystem& files, const std::string& folder, const Manifest& manifest) {
   ByteWriter out;
-  out.Put(manifest.sequence);
-  out.Put(manifest.next_file_number);
-  out.Put(manifest.last_table_id);
-  out.Put(manifest.log_position);
-  out.PutArray(manifest.body_files);
-  out.Put<std::uint64_t>(manifest.tables.size());
-  for (const auto& [id, table] : manifest.tables) Write(table, out);
-
+  manifest.Write(out);
   const std::string path = PathIn(folder, kNewManifestName);
   // An attempt that failed may have left one.
   if (const Result<void> gone = files.Remove(path);

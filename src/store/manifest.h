@@ -53,10 +53,16 @@ struct Manifest {
   // How far a table is flushed, which need not be here yet.
   [[nodiscard]] Sequence FlushedOf(const LiveTable& table) const;
   [[nodiscard]] std::vector<StoredFile> AllFiles() const;
+
+  void Write(ByteWriter& out) const;
+  static Manifest Read(ByteReader& in);
 };
 
+inline constexpr FileFormat kManifestFormat{{'m', 'a', 'n', 'i'}, 3};
 inline constexpr std::string_view kManifestName = "MANIFEST";
 inline constexpr std::string_view kNewManifestName = "MANIFEST.new";
+// An empty file that is there until a restore has written the manifest.
+inline constexpr std::string_view kRestoringName = "RESTORING";
 
 Result<Manifest> ReadManifest(FileSystem& files, const std::string& folder);
 

@@ -14,6 +14,7 @@ struct TableStatus {
   std::uint64_t segments = 0;
   std::uint64_t disk_bytes = 0;     // Of the segments.
   std::uint64_t index_bytes = 0;    // The part of that which is codes and graphs.
+  std::uint64_t cached_bytes = 0;   // What the page cache holds of the segments.
   std::uint64_t unlinked_rows = 0;  // In segments whose graph is still to be built.
   std::uint64_t jobs = 0;  // Flushes, merges and graphs: running, or due once writes pause.
   double backlog = 0;      // Writers are slowed above 0, and held at 1.

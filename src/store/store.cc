@@ -107,27 +107,20 @@ Result<TableStatus> Store::Status(std::string_view table) const {
   const Snapshot snapshot = core_->sequencer.Published();
   const SharedTable live = snapshot.catalog->Find(table);
   if (live == nullptr) return snapshot.catalog->NoSuchTable(table);
-  TableStatus status;
-  status.tail_bytes = live->unflushed_bytes();
-  for (const Part& part : live->parts) {
-    const PartView view(part, snapshot.at);
-    status.rows += view.live_rows();
-    status.deleted_rows += view.rows() - view.live_rows();
-    if (part.segment == nullptr) {
-      status.tail_rows += view.live_rows();
-      continue;
-    }
-    ++status.segments;
-    const SegmentFiles files = part.segment->files();
-    for (const StoredFile& file : files.All()) status.disk_bytes += file.bytes;
-    if (part.changes_file) status.disk_bytes += part.changes_file->bytes;
-    status.index_bytes += files.index_bytes();
-    if (HasIndexToUpdate(live->definition->schema, *part.segment, options().graph_nodes_min)) {
-      status.unlinked_rows += view.live_rows();
-    }
+  return StatusOf(*core_, *live, snapshot.at);
+}
+
+std::vector<TableReport> Store::Report() const {
+  const Snapshot snapshot = core_->sequencer.Published();
+  std::vector<TableReport> reports;
+  for (const auto& [id, live] : snapshot.catalog->tables()) {
+    reports.push_back(ReportOn(*core_, *live, snapshot.at));
   }
-  core_->maintenance.Describe(*live, snapshot.at, status);
-  return status;
+  return reports;
+}
+
+Result<BackupSummary> Store::BackUp(const std::string& destination, const StopSignal& stop) {
+  return winnow::BackUp(*core_, destination, stop);
 }
 
 StoreStatus Store::Status() const {
@@ -147,6 +140,8 @@ StoreStatus Store::Status() const {
 
 const Runtime& Store::runtime() const { return core_->runtime; }
 const StoreOptions& Store::options() const { return core_->options; }
+ReadTally& Store::reads() const { return core_->reads; }
+const std::string& Store::path() const { return core_->folder->path(); }
 SpillFolder& Store::spills() const { return core_->folder->spills(); }
 
 }  // namespace winnow

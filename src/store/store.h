@@ -4,6 +4,8 @@
 #include <string>
 
 #include "base/thread_pool.h"
+#include "store/backup.h"
+#include "store/report.h"
 #include "store/runtime.h"
 #include "store/spill_folder.h"
 #include "store/status.h"
@@ -55,8 +57,16 @@ class Store {
   // the graphs that are missing. Rows that are written meanwhile may be left out.
   void Optimize(std::string_view table, std::size_t segments, Done done);
 
+  // Makes `destination` hold what has been committed, in place of any backup that is there. It
+  // blocks, and nobody waits for it. After a failure the earlier backup is still whole.
+  Result<BackupSummary> BackUp(const std::string& destination, const StopSignal& stop);
+
   [[nodiscard]] Result<TableStatus> Status(std::string_view table) const;
   [[nodiscard]] StoreStatus Status() const;
+  // Of every table, those that have no name included.
+  [[nodiscard]] std::vector<TableReport> Report() const;
+  [[nodiscard]] ReadTally& reads() const;
+  [[nodiscard]] const std::string& path() const;
   [[nodiscard]] const Runtime& runtime() const;
   [[nodiscard]] const StoreOptions& options() const;
   [[nodiscard]] SpillFolder& spills() const;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "io/read_options.h"
 
 namespace winnow {
@@ -26,6 +27,7 @@ struct StoreOptions {
   bool merges = true;
   std::size_t merge_threads = 1;  // For each of the two merges that may run at once.
   Duration lock_wait_max = std::chrono::seconds(50);
+  Limits limits = {};
   // A tail is flushed at this size, unless its table names another or the memory budget is small.
   std::size_t tail_bytes_max = std::size_t{128} << 20;
   // A transaction should spill each time that it has taken this much, or an eighth of the budget.

@@ -17,10 +17,17 @@ std::string KeyText(const Value& key) {
   return Printable(key.bytes().substr(0, shown)) + (shown < key.bytes().size() ? "..." : "");
 }
 
-Result<void> CheckRow(const Schema& schema, const Row& row) {
+Result<void> CheckCell(const Column& column, const Value& value, const Limits& limits) {
+  WINNOW_TRY(CheckValue(column, value));
+  // A column that fixes the dimension was checked when it did.
+  const bool is_free = value.type() == Type::kVector && !column.index;
+  return is_free ? limits.CheckDimensions(value.floats().size()) : Result<void>();
+}
+
+Result<void> CheckRow(const Schema& schema, const Row& row, const Limits& limits) {
   std::size_t bytes = 0;
   for (std::size_t i = 0; i < row.size(); ++i) {
-    WINNOW_TRY(CheckValue(schema.columns[i], row[i]));
+    WINNOW_TRY(CheckCell(schema.columns[i], row[i], limits));
     bytes += row[i].bytes().size();
   }
   if (bytes > kRowBytesMax) {
@@ -32,6 +39,16 @@ Result<void> CheckRow(const Schema& schema, const Row& row) {
     return Fail(ErrorCode::kInvalidInput,
                 "column '{}': a key cannot be NULL, or longer than {} bytes",
                 schema.key_column().name, kKeyBytesMax);
+  }
+  return {};
+}
+
+// A limit that has been lowered leaves the columns that there are alone.
+Result<void> CheckNewDimensions(const Schema& before, const Schema& after, const Limits& limits) {
+  for (const Column& column : after.columns) {
+    if (column.index && !before.Find(column.id)) {
+      WINNOW_TRY(limits.CheckDimensions(column.index->dimension));
+    }
   }
   return {};
 }
@@ -148,7 +165,7 @@ Result<InsertedRow> LiveTransaction::Insert(const Table& table, Row row, IfKeyEx
                     : schema.key_source == KeySource::kClock && key == Value::Int(0)) {
     WINNOW_ASSIGN(key, GenerateKey(table));
   }
-  WINNOW_TRY(CheckRow(schema, row));
+  WINNOW_TRY(CheckRow(schema, row, core_.options.limits));
   InsertedRow inserted{key, false};
   WINNOW_ASSIGN(inserted.existed, LockAndFind(table, key));
   if (inserted.existed && if_exists == IfKeyExists::kSkip) return inserted;
@@ -173,7 +190,7 @@ Result<bool> LiveTransaction::Update(const Table& table, const Value& key,
       return Fail(ErrorCode::kInvalidInput, "column '{}': a key cannot be assigned to",
                   column.name);
     }
-    WINNOW_TRY(CheckValue(column, value));
+    WINNOW_TRY(CheckCell(column, value, core_.options.limits));
     is_patch &= column.type != Type::kVector && !column.is_text && !column.analyzer &&
                 value.bytes().size() <= kPatchBytesMax;
   }
@@ -217,6 +234,7 @@ Result<Table> LiveTransaction::CreateTable(std::string_view name, Schema schema)
   WINNOW_TRY(CheckStoredName("table", name));
   NumberColumns(schema);
   WINNOW_TRY(CheckSchema(schema));
+  WINNOW_TRY(CheckNewDimensions({}, schema, core_.options.limits));
   WINNOW_ASSIGN(const Table existing, LockTableName(name));
   if (existing != nullptr) return NameTaken(name);
   auto table = std::make_shared<const TableDefinition>(
@@ -245,6 +263,7 @@ Result<void> LiveTransaction::AlterTable(
   WINNOW_TRY(change(*altered));
   NumberColumns(altered->schema);
   WINNOW_TRY(CheckChange(table->schema, altered->schema));
+  WINNOW_TRY(CheckNewDimensions(table->schema, altered->schema, core_.options.limits));
   if (altered->name != name) {
     WINNOW_TRY(CheckStoredName("table", altered->name));
     WINNOW_ASSIGN(const Table existing, LockTableName(altered->name));

@@ -10,6 +10,7 @@ from program import ROOT
 from winnow_bench import (
     churn,
     commits,
+    crowd,
     datasets,
     door,
     hybrid,
@@ -162,3 +163,10 @@ def test_a_fusion_is_checked_against_its_legs(tmp_path, run, data):
     assert sorted(times) == ["hybrid", "knn", "text"]
     with pytest.raises(SystemExit, match="its legs give"):
         hybrid.check([[["1", "2.0"]]], [[["2", "0.1"]]], [[["1", "0.5"]]])
+
+
+def test_a_crowd_stays_connected_while_others_are_timed(run, data, monkeypatch):
+    monkeypatch.setattr(crowd, "CONNECTIONS", 200)
+    results = crowd.measure(run)
+    assert results[data.name]["connections"] == 200
+    assert "p99" in crowd.tabulate(results)

@@ -87,7 +87,7 @@ def test_paths_and_methods(web):
 @pytest.mark.parametrize(
     ("message", "status", "why"),
     [
-        (b"\x16\x03\x01\x02\x00\x01\x00\x01", 400, "not an HTTP/1 request"),
+        (b"\x16\x03\x01\x02\x00\x01\x00\x01", 400, "this server has no TLS"),
         (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", 400, "not an HTTP/1 request"),
         (request(RAW, b"", "Content-Length: -1"), 400, "Content-Length"),
         (request(RAW, b"x", "Content-Length: 2"), 400, "Content-Length"),

@@ -112,8 +112,9 @@ TEST(Settings, RefuseWhatTheyCannotHonour) {
       {"listen = 65536:mysql", "from 1 to 65535"},
       {"listen = 9306:mysq", "is not like"},
       {"listen = 9306:mysql_readonly", "read-only listener is not supported"},
-      {"ssl_cert = a.pem", "line 2: ssl_cert: not supported: there is no TLS"},
-      {"auth = 1", "there are no users"},
+      {"ssl_ca = a.pem", "line 2: ssl_ca: not supported: clients log in by password"},
+      {"ssl_required = yes", "is not never, remote or always"},
+      {"max_nesting = 201", "from 16 to 200"},
       {"timezone = Asia/Tokyo", "times are in UTC"},
       {"collation_server = binary", "compare without case"},
       {"access_columnar_attrs = mlock", "neither mmap nor file"},
@@ -136,7 +137,7 @@ TEST(Settings, RefuseWhatTheyCannotHonour) {
   };
   for (const auto& [text, part] : lines) EXPECT_THAT(why(Searchd(text)), HasSubstr(part));
   for (const auto& [text, part] : files) EXPECT_THAT(why(Parse(text)), HasSubstr(part));
-  EXPECT_EQ(Must(Searchd("timezone = UTC\nauth = 0\nqcache_max_bytes = 0")).warnings.size(), 3);
+  EXPECT_EQ(Must(Searchd("timezone = UTC\nauth = 0\nqcache_max_bytes = 0")).warnings.size(), 2);
 }
 
 TEST(Settings, FlagsOverrideTheFile) {

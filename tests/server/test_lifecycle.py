@@ -122,7 +122,7 @@ def test_manticores_own_file_starts_with_a_warning_for_what_is_not_served(serve,
     assert (tmp_path / "data/MANIFEST").exists()
     log = (tmp_path / "searchd.log").read_text()
     warned = re.findall(r"^\S+Z warning: manticore.conf, line (\d+): (\w+)", log, re.M)
-    assert warned == [("2", "plugin_dir"), ("6", "listen"), ("10", "query_log")]
+    assert warned == [("2", "plugin_dir"), ("6", "listen")]
     assert f"listening for MySQL clients on 127.0.0.1:{server.port}\n" in log
     assert f"listening for HTTP clients on 127.0.0.1:{server.http_port}\n" in log
     assert server.log() == ""
@@ -165,7 +165,7 @@ def test_a_newline_cannot_forge_a_line_of_the_log(serve):
         ("cannot read missing: No such file", ["--config", "missing"]),
         ("cannot read .: Is a directory", ["--config", "."]),
         ("over 1 MiB", ["--config", "/dev/zero"]),
-        ("bad.conf, line 3: ssl_key: not supported", ["--config", "bad.conf"]),
+        ("bad.conf, line 3: ssl_ca: not supported", ["--config", "bad.conf"]),
         ("'70000' is not a whole number from 0 to 65535", ["--mysql-port", "70000"]),
         ("'lots' is not a size", ["--memory", "lots"]),
         ("not one of sync|second", ["--durability", "never"]),
@@ -173,7 +173,7 @@ def test_a_newline_cannot_forge_a_line_of_the_log(serve):
     ],
 )
 def test_bad_settings_start_nothing(winnow, why, arguments):
-    winnow.write("bad.conf", b"searchd {\ndata_dir = db\nssl_key = k\n}")
+    winnow.write("bad.conf", b"searchd {\ndata_dir = db\nssl_ca = k\n}")
     winnow.refuses(why, "serve", *arguments)
     assert not (winnow.folder / "db").exists()
 

@@ -42,7 +42,8 @@ class Searches : public testing::Test {
     return text;
   }
 
-  TestServer server_;
+  // A merge between two queries would drop deleted rows, and so change the scores.
+  TestServer server_{StoreOptions{.merges = false}};
   Random random_{1};
 };
 

@@ -299,7 +299,8 @@ TEST_F(SqlSession, StopsAResultThatIsBeingRead) {
 TEST_F(SqlSession, KillEndsAWaitThreaded) {
   MakeNumbers(2);
   int disconnects = 0;
-  const std::unique_ptr<Session> waiter = server_.engine().NewSession("w", [&] { ++disconnects; });
+  const std::unique_ptr<Session> waiter = server_.engine().NewSession(
+      {.address = "w", .disconnect = [&](const Error*) { ++disconnects; }});
   server_.Rows("BEGIN; DELETE FROM t WHERE id = 2");
   Must(RunSql(*waiter, "BEGIN; INSERT INTO t VALUES (3,3)"));
   for (const char* kind : {"QUERY", "CONNECTION"}) {
@@ -338,7 +339,7 @@ TEST_F(SqlSession, LosesNoIncrementThreaded) {
     std::vector<std::jthread> threads(4);
     for (std::jthread& thread : threads) {
       thread = std::jthread([&] {
-        const std::unique_ptr<Session> session = server_.engine().NewSession("worker");
+        const std::unique_ptr<Session> session = server_.engine().NewSession({"worker"});
         for (int i = 0; i < 50; ++i) {
           Must(RunSql(*session,
                       "UPDATE t SET n = n + 1 WHERE id = 1; SHOW PROCESSLIST; BEGIN;"

@@ -73,7 +73,7 @@ TestServer::TestServer(StoreOptions options, std::size_t memory_bytes)
 
 Session& TestServer::session(const std::string& name) {
   std::unique_ptr<Session>& session = sessions_[name];
-  if (!session) session = engine_->NewSession(name);
+  if (!session) session = engine_->NewSession({name});
   return *session;
 }
 

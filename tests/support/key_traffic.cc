@@ -110,7 +110,7 @@ Result<void> ChangeDatabase(KeyTransaction& keys, Db db, Random& random, KeyEffe
   effects.emplace_back([=](KeyModel& model) {
     if (model.databases[db].indexes.erase(name) == 0) model.databases[db].indexes.insert(name);
   });
-  return index != nullptr ? keys.DropIndex(*index) : keys.CreateIndex(db, SpecNamed(name), false);
+  return index != nullptr ? keys.DropIndex(*index) : keys.CreateIndex(db, SpecNamed(name));
 }
 
 Result<void> WriteOneKey(KeyTransaction& keys, Random& random, KeyEffects& effects) {

@@ -29,7 +29,8 @@ class BulkHandler final : public Handler {
         has_committed_
             ? fmt::format("the lines before {} were committed, and no others", first_lost)
             : "nothing was committed";
-    Report(500, line_ - first_lost + 1, fmt::format("{}: {}; {}", place, error.message, kept));
+    Report(error.code == ErrorCode::kDenied ? 403 : 500, line_ - first_lost + 1,
+           fmt::format("{}: {}; {}", place, error.message, kept));
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "doors/http/admission.h"
 #include "doors/http/exchange.h"
 #include "doors/http/routes.h"
 
@@ -10,10 +11,16 @@ namespace winnow::http {
 class HttpDoor::Client final : public Conversation {
  public:
   Client(HttpDoor& door, Peer& peer)
-      : peer_(peer),
-        session_(door.engine_.NewSession(peer.name(), [&peer] { peer.Disconnect(); })),
+      : site_(door.site_),
+        peer_(peer),
+        session_(site_.engine.NewSession({peer.name(),
+                                          Protocol::kHttp,
+                                          {},
+                                          [&peer](const Error* why) { peer.Disconnect(why); }})),
         reader_(door.memory_, door.body_bytes_max_),
-        exchange_(*session_, peer, door.clock_, door.memory_) {}
+        exchange_(*session_, peer, door.clock_, door.memory_) {
+    site_.users.RequireLogin();  // So that it knows of a user who has just been added.
+  }
 
   Step Advance(Turn& turn) override {
     for (;;) {
@@ -22,6 +29,7 @@ class HttpDoor::Client final : public Conversation {
   }
 
   void Interrupt() override { session_->Cancel(); }
+  [[nodiscard]] bool is_holding() const override { return handler_ != nullptr; }
 
  private:
   // Unset: go on in the same turn.
@@ -30,7 +38,17 @@ class HttpDoor::Client final : public Conversation {
   Pause Receive(Turn& turn) {
     using enum RequestReader::Found;
     const RequestReader::Found found = reader_.Next(turn.input);
-    if (reader_.has_head()) peer_.Admit();
+    if (reader_.has_head() && !admission_) {
+      admission_ = Admit(reader_.request(), peer_, site_.users, site_.hosts);
+      session_->LogIn(admission_->identity);
+      if (admission_->identity.role != Role::kNone) peer_.Admit();
+      // The body of a stranger's request is not kept.
+      if (admission_->identity.role == Role::kNone && (found == kContinue || found == kNothing)) {
+        reader_.Refuse(
+            admission_->refusal.value_or(RequestReader::Refusal{400, "that path takes no body"}));
+        return {};
+      }
+    }
     if (found == kEnd) return Step::kClose;
     if (found == kContinue) turn.output += "HTTP/1.1 100 Continue\r\n\r\n";
     if (found == kContinue || found == kNothing) return Step::kRead;
@@ -42,7 +60,11 @@ class HttpDoor::Client final : public Conversation {
       reply.Finish(turn.output);
       return {};
     }
-    handler_ = Route(exchange_);
+    if (const std::optional<RequestReader::Refusal>& refusal = admission_->refusal) {
+      exchange_.reply().Refuse(refusal->status, refusal->reason);
+      return Answer(turn);
+    }
+    handler_ = Route(exchange_, site_, admission_->identity);
     if (handler_ == nullptr) return Answer(turn);
     if (const Result<void> started = handler_->Start(); !started)
       return Refuse(started.error(), turn);
@@ -63,15 +85,18 @@ class HttpDoor::Client final : public Conversation {
   Pause Answer(Turn& turn) {
     exchange_.End();
     handler_.reset();
+    admission_.reset();
     Reply reply = std::exchange(exchange_.reply(), {});
     reply.Finish(turn.output);
     if (!reply.keeps_alive()) return Step::kClose;
     return !turn.input.text().empty() && turn.over() ? Pause(Step::kYield) : Pause();
   }
 
+  const Site& site_;
   Peer& peer_;
   const std::unique_ptr<Session> session_;  // Before any result, which must end first.
   RequestReader reader_;
+  std::optional<Admission> admission_;  // Once a request's head has come.
   Exchange exchange_;
   std::unique_ptr<Handler> handler_;  // Of the request that is running.
 };

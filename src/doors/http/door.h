@@ -6,17 +6,17 @@
 
 #include "base/clock.h"
 #include "base/memory_budget.h"
+#include "doors/http/site.h"
 #include "net/door.h"
-#include "sql/session.h"
 
 namespace winnow::http {
 
-// Serves Manticore's JSON requests, each of which it turns into SQL.
+// Serves Manticore's JSON requests, each of which it turns into SQL; and the console and metrics.
 class HttpDoor final : public Door {
  public:
-  // `engine` and `clock` must outlive it.
-  HttpDoor(SqlEngine& engine, std::size_t body_bytes_max, MemoryBudget memory, const Clock& clock)
-      : engine_(engine),
+  // `clock`, and what `site` refers to, must outlive it.
+  HttpDoor(Site site, std::size_t body_bytes_max, MemoryBudget memory, const Clock& clock)
+      : site_(std::move(site)),
         body_bytes_max_(body_bytes_max),
         memory_(std::move(memory)),
         clock_(clock) {}
@@ -27,7 +27,7 @@ class HttpDoor final : public Door {
  private:
   class Client;
 
-  SqlEngine& engine_;
+  const Site site_;
   const std::size_t body_bytes_max_;
   const MemoryBudget memory_;
   const Clock& clock_;

@@ -13,9 +13,10 @@ namespace {
 
 std::string_view PhraseOf(int status) {
   using Phrase = std::pair<int, std::string_view>;
-  constexpr std::array<Phrase, 12> kPhrases = {{
+  constexpr std::array<Phrase, 13> kPhrases = {{
       {200, "OK"},
       {400, "Bad Request"},
+      {401, "Unauthorized"},
       {403, "Forbidden"},
       {404, "Not Found"},
       {405, "Method Not Allowed"},
@@ -37,6 +38,7 @@ int StatusOf(const Error& error) {
   using enum ErrorCode;
   if (error.code == kInvalidInput || error.code == kUnsupported) return 400;
   if (error.code == kExists || error.code == kConflict) return 409;
+  if (error.code == kDenied) return 403;
   return error.code == kNoRoom ? 503 : 500;
 }
 
@@ -44,6 +46,11 @@ JsonWriter& Reply::Restart(int status) {
   status_ = status;
   json_ = {};
   return json_;
+}
+
+void Reply::SetBody(std::string_view type, std::string text) {
+  type_ = type;
+  json_.text() = std::move(text);
 }
 
 void Reply::Refuse(int status, std::string_view reason) {
@@ -57,8 +64,9 @@ void Reply::Refuse(int status, std::string_view reason) {
 
 void Reply::WriteHead(std::string& out) const {
   fmt::format_to(std::back_inserter(out), "HTTP/1.1 {} {}\r\n", status_, PhraseOf(status_));
-  out += "Content-Type: application/json; charset=UTF-8\r\nX-Content-Type-Options: nosniff\r\n";
-  if (!allowed_.empty()) out += fmt::format("Allow: {}\r\n", allowed_);
+  out.append("Content-Type: ").append(type_).append("; charset=UTF-8\r\n");
+  out.append("X-Content-Type-Options: nosniff\r\n").append(headers_);
+  if (status_ == 401) out += "WWW-Authenticate: Basic realm=\"winnow\", charset=\"UTF-8\"\r\n";
   if (!keeps_alive_) out += "Connection: close\r\n";
   if (keeps_alive_ && is_version_10_) out += "Connection: keep-alive\r\n";
 }

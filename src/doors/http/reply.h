@@ -13,8 +13,8 @@ namespace winnow::http {
 // Manticore's, where it has one: a missing table is 500.
 int StatusOf(const Error& error);
 
-// One response, whose body is JSON. A short one is sent whole, with its length. A long one is sent
-// as it is made, and its status can then no longer change.
+// One response, whose body is mostly JSON. A short one is sent whole, with its length. A long one
+// is sent as it is made, and its status can then no longer change.
 class Reply {
  public:
   Reply() = default;  // To a request that could not be read.
@@ -30,8 +30,10 @@ class Reply {
   // chunk is withheld, so that no client takes a part for the whole.
   void Refuse(int status, std::string_view reason);
   void Refuse(const Error& error) { Refuse(StatusOf(error), error.message); }
-  // For status 405.
-  void Allow(std::string_view methods) { allowed_ = methods; }
+  // In place of JSON. `type` must outlive the reply.
+  void SetBody(std::string_view type, std::string text);
+  // Never with a client's text in it.
+  void AddHeader(std::string_view line) { headers_.append(line).append("\r\n"); }
   void CloseAfter() { keeps_alive_ = false; }
 
   // Moves the body so far to `out`, if it has grown long.
@@ -51,7 +53,8 @@ class Reply {
   bool is_streamed_ = false;
   bool is_cut_short_ = false;
   int status_ = 200;
-  std::string_view allowed_;
+  std::string_view type_ = "application/json";
+  std::string headers_;
   JsonWriter json_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "expr/format.h"
+#include "net/door.h"
 #include "sql/words.h"
 
 namespace winnow::http {
@@ -44,6 +45,18 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
     return Found::kRequest;
   }
 
+  void Refuse(int status, std::string reason) {
+    if (!refusal) refusal = Refusal{status, std::move(reason)};
+    body_ = {};
+    held_.Set(0);
+  }
+
+  // If the client has not been told to go on, it may never send its body.
+  void RefuseBody(Refusal why) {
+    Refuse(why.status, std::move(why.reason));
+    waits_ = was_waiting_;
+  }
+
   Request request;
   std::optional<Refusal> refusal;
 
@@ -53,6 +66,10 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
     // Some clients follow a body with a line's end.
     while (!got_some() && input.text().find_first_of("\r\n") == 0) input.Consume(1);
     if (input.text().empty()) return false;
+    if (!got_some() && StartsLikeTls(input.text())) {
+      Break(400, std::string(kTlsIsUnavailable));
+      return true;
+    }
     const bool was_in_head = !is_header_done();
     beast::error_code error;
     const std::size_t used = put({input.text().data(), input.text().size()}, error);
@@ -66,12 +83,6 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
       Break(400, fmt::format("this is not an HTTP/1 request: {}", error.message()));
     }
     return is_broken_ || !needs_more;
-  }
-
-  void Refuse(int status, std::string reason) {
-    if (!refusal) refusal = Refusal{status, std::move(reason)};
-    body_ = {};
-    held_.Set(0);
   }
 
   // Where the request ends cannot be known, or is too far off.
@@ -120,8 +131,9 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
     const std::string_view value = Plain(given);
     if (name == host) request.host = value;
     if (name == origin) request.origin = value;
+    if (name == authorization) request.authorization = value;
     if (name == expect) {
-      waits_ = !request.is_version_10;
+      was_waiting_ = waits_ = !request.is_version_10;
       if (!sql::SameWord(value, "100-continue")) Break(417, "Expect can only be 100-continue");
     }
     if (name == transfer_encoding && !sql::SameWord(value, "chunked")) {
@@ -159,7 +171,8 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
   std::size_t head_bytes_ = 0;
   std::uint64_t body_bytes_ = 0;  // Kept or dropped.
   bool waits_ = false;            // For "100 Continue".
-  bool is_told_ = false;          // Of the refusal.
+  bool was_waiting_ = false;
+  bool is_told_ = false;  // Of the refusal.
   bool is_broken_ = false;
 };
 
@@ -176,6 +189,8 @@ RequestReader::Found RequestReader::Next(InputBuffer& input) {
   }
   return parser_->Read(input);
 }
+
+void RequestReader::Refuse(Refusal refusal) { parser_->RefuseBody(std::move(refusal)); }
 
 const Request& RequestReader::request() const { return parser_->request; }
 bool RequestReader::has_head() const { return parser_->is_header_done(); }

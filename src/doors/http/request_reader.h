@@ -22,6 +22,7 @@ struct Request {
   std::string query;  // What follows the ?, still encoded.
   std::string host;
   std::optional<std::string> origin;
+  std::optional<std::string> authorization;
   bool is_version_10 = false;
   bool keeps_alive = false;
   std::string_view body;
@@ -47,6 +48,9 @@ class RequestReader {
 
   // Uses up what it reads of `input`, and forgets the request that it last found.
   Found Next(InputBuffer& input);
+
+  // Of a request whose body is still to come. Next() then finds kRefusal.
+  void Refuse(Refusal refusal);
 
   // As much as has been read.
   [[nodiscard]] const Request& request() const;

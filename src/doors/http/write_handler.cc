@@ -19,7 +19,8 @@ class WriteHandler : public Handler {
 
   void Refuse(const Error& error) override {
     // To Manticore, whatever the table refuses is a conflict.
-    const bool is_refused = StatusOf(error) < 500 || error.code == ErrorCode::kNotFound;
+    const bool is_refused = error.code == ErrorCode::kNotFound ||
+                            (StatusOf(error) < 500 && error.code != ErrorCode::kDenied);
     const int status = is_planned_ && is_refused ? 409 : StatusOf(error);
     JsonWriter& json = exchange_.reply().Restart(status).Object().Key("error").Object();
     json.Key("type").String(is_planned_ ? "action_request_validation_exception"

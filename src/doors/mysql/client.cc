@@ -34,7 +34,8 @@ Result<void> Client::LogIn() {
   std::string out;
   MessageWriter reply(out, sequence_);
   reply.Number(kProtocol41 | kTransactions | kSecureConnection | kDeprecateEof, 4);
-  reply.Number(kFrameBytesMax, 4).Byte(kUtf8Collation).Zeros(23).Text("winnow").Zeros(2).Finish();
+  // With no name and no password: the socket says who it is.
+  reply.Number(kFrameBytesMax, 4).Byte(kUtf8Collation).Zeros(23).Zeros(2).Finish();
   WINNOW_TRY(socket_.Send(out));
   WINNOW_ASSIGN(const std::string_view verdict, Receive());
   if (!StartsWith(verdict, kOkMark)) return Malformed();

@@ -5,7 +5,6 @@
 
 #include "base/guarded.h"
 #include "base/text.h"
-#include "doors/mysql/login.h"
 #include "doors/mysql/prepared.h"
 #include "doors/mysql/replies.h"
 
@@ -39,7 +38,11 @@ class MysqlDoor::Client final : public Conversation {
   Client(MysqlDoor& door, Peer& peer)
       : door_(door),
         peer_(peer),
-        session_(door.engine_.NewSession(peer.name(), [&peer] { peer.Disconnect(); })),
+        session_(door.engine_.NewSession({peer.name(),
+                                          Protocol::kMysql,
+                                          {},
+                                          [&peer](const Error* why) { peer.Disconnect(why); }})),
+        login_(door.gate_, peer),
         reader_(door.memory_) {
     ++door_.clients_;
   }
@@ -54,6 +57,15 @@ class MysqlDoor::Client final : public Conversation {
   }
 
   void Interrupt() override { session_->Cancel(); }
+  [[nodiscard]] bool is_holding() const override { return session_->in_transaction() || stream_; }
+
+  // An idle client reads it as the reply to its next command.
+  std::string Farewell(const Error& why) override {
+    std::string out;
+    if (!stream_) sequence_ = 1;
+    Replies(out, sequence_, login_.capabilities()).Error(kDisconnected, why.message);
+    return out;
+  }
 
  private:
   enum class Phase : std::uint8_t { kGreeting, kLogin, kCommands };
@@ -128,10 +140,19 @@ class MysqlDoor::Client final : public Conversation {
     return Dispatch(FieldReader(reader_.message()));
   }
 
-  Pause FinishLogin(const Result<bool>& is_in) {
-    if (!is_in) return HangUp(kBadHandshake, is_in.error().message);
-    phase_ = *is_in ? Phase::kCommands : Phase::kLogin;
-    if (!*is_in) return {};
+  Pause FinishLogin(const Result<Login::Next>& next) {
+    if (!next) {
+      const bool is_denied = next.error().code == ErrorCode::kDenied;
+      return HangUp(is_denied ? kAccessDenied : kBadHandshake, next.error().message);
+    }
+    phase_ = *next == Login::Next::kOk ? Phase::kCommands : Phase::kLogin;
+    if (*next == Login::Next::kMessage) return {};
+    if (*next == Login::Next::kTls) {
+      reader_.Release(turn_->input);
+      peer_.StartTls();
+      return Step::kRead;
+    }
+    session_->LogIn(login_.identity());
     multi_statements_ = (login_.capabilities() & kMultiStatements) != 0;
     peer_.Admit();
     return login_.database().empty() ? Ok() : Use(login_.database());

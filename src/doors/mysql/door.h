@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory_budget.h"
+#include "doors/mysql/login.h"
 #include "net/door.h"
 #include "sql/session.h"
 
@@ -15,9 +16,11 @@ namespace winnow::mysql {
 // Serves an engine's SQL to MySQL's clients.
 class MysqlDoor final : public Door {
  public:
-  // `engine` and `clock` must outlive it. `options` are the engine's.
-  MysqlDoor(SqlEngine& engine, SqlOptions options, MemoryBudget memory, const Clock& clock)
+  // `engine`, `users` and `clock` must outlive it. `options` are the engine's.
+  MysqlDoor(SqlEngine& engine, Users& users, SqlOptions options, MemoryBudget memory,
+            const Clock& clock)
       : engine_(engine),
+        gate_(users),
         options_(std::move(options)),
         memory_(std::move(memory)),
         clock_(clock),
@@ -25,11 +28,13 @@ class MysqlDoor final : public Door {
 
   std::unique_ptr<Conversation> Open(Peer& peer) override;
   [[nodiscard]] std::string Refusal(std::string_view reason) const override;
+  [[nodiscard]] bool negotiates_tls() const override { return true; }
 
  private:
   class Client;
 
   SqlEngine& engine_;
+  Gate gate_;
   const SqlOptions options_;
   const MemoryBudget memory_;
 

@@ -18,6 +18,8 @@ ErrorNumber NumberOf(const Error& error) {
       return kInterrupted;
     case ErrorCode::kNoRoom:
       return kOutOfResources;
+    case ErrorCode::kDenied:
+      return kPermissionDenied;
     case ErrorCode::kDamaged:
     case ErrorCode::kSystem:
     case ErrorCode::kInUse:

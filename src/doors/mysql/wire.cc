@@ -9,9 +9,6 @@
 namespace winnow::mysql {
 namespace {
 
-// Smaller messages are not worth counting.
-constexpr std::size_t kUncountedBytesMax = std::size_t{256} << 10;
-
 struct FrameHeader {
   explicit FrameHeader(const char* from) {
     const auto word = LoadUnaligned<std::uint32_t>(reinterpret_cast<const std::byte*>(from));
@@ -97,11 +94,11 @@ void MessageWriter::Finish() {
 
 MessageReader::Found MessageReader::Next(InputBuffer& input, std::uint8_t& sequence,
                                          std::size_t bytes_max) {
-  input.Consume(std::exchange(framed_bytes_, 0));
+  Release(input);
   if (!refusal_) {
     const std::size_t bytes = input.text().size();
     Found found = Found::kNoRoom;
-    if (const std::size_t counted = bytes > kUncountedBytesMax ? bytes : 0;
+    if (const std::size_t counted = bytes > kUncountedInputBytes ? bytes : 0;
         counted == held_.bytes() || held_.Resize(counted, "the request")) {
       found = Scan(input, sequence, bytes_max);
     }

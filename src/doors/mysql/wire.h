@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/memory_budget.h"
 #include "base/result.h"
@@ -174,6 +175,9 @@ class MessageReader {
   // advances unless it finds nothing. A message that is too large, or that there is no room for, is
   // dropped as it arrives and reported at its end, since no client listens sooner.
   Found Next(InputBuffer& input, std::uint8_t& sequence, std::size_t bytes_max);
+
+  // Drops the last message.
+  void Release(InputBuffer& input) { input.Consume(std::exchange(framed_bytes_, 0)); }
 
   // Points into the input.
   [[nodiscard]] std::string_view message() const { return message_; }

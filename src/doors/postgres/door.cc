@@ -7,6 +7,7 @@
 #include "base/guarded.h"
 #include "doors/postgres/copy_reader.h"
 #include "doors/postgres/extended.h"
+#include "doors/postgres/login.h"
 #include "doors/postgres/replies.h"
 #include "doors/postgres/row_encoder.h"
 #include "doors/postgres/startup.h"
@@ -73,9 +74,21 @@ class PostgresDoor::Client final : public Conversation {
     if (has_session_) session_->Cancel();
   }
 
+  [[nodiscard]] bool is_holding() const override {
+    return session_ != nullptr &&
+           (execution_ || session_->status() != pg::TransactionStatus::kIdle);
+  }
+
+  std::string Farewell(const Error& why) override {
+    std::string out;
+    const char* const state = why.code == ErrorCode::kDenied ? "28000" : "25P03";
+    Replies(out).Report("FATAL", pg::Raise(state, "{}", why.message).value());
+    return out;
+  }
+
  private:
   Result<Pause> Proceed() {
-    if (session_ == nullptr) return Start();
+    if (session_ == nullptr) return login_ ? ContinueLogin() : Start();
     if (is_syncing_) return ContinueSync();
     if (execution_) return ContinueExecution(*execution_);
     const std::string_view input = turn_->input.text();
@@ -131,18 +144,39 @@ class PostgresDoor::Client final : public Conversation {
       return Step::kClose;
     }
     auto* const request = std::get_if<SessionRequest>(&*startup);
-    if (request == nullptr) {
-      turn_->output += 'N';
-      return Pause();
-    }
+    if (request == nullptr) return AnswerEncryption(std::get<EncryptionRequest>(*startup));
+    if (peer_.tls() == Tls::kRequired) return pg::Raise("28000", "{}", kTlsIsRequired);
     if (request->is_newer || !request->extensions.empty()) {
       replies().OfferOlderProtocol(request->extensions);
     }
+    options_ = std::move(request->options);
+    if (!door_.users_.RequireLogin()) return OpenSession(Identity::Anyone());
+    login_.emplace(door_.users_, peer_, options_.user, turn_->output);
+    return Pause();
+  }
+
+  Pause AnswerEncryption(EncryptionRequest request) {
+    const bool starts =
+        request.is_tls && peer_.tls() != Tls::kUnavailable && peer_.tls() != Tls::kOn;
+    turn_->output += starts ? 'S' : 'N';
+    if (!starts) return {};
+    peer_.StartTls();
+    return Step::kRead;
+  }
+
+  Result<Pause> ContinueLogin() {
+    WINNOW_ASSIGN(std::optional<Identity> identity, login_->Continue(turn_->input, turn_->output));
+    if (!identity) return Step::kRead;
+    login_.reset();
+    return OpenSession(std::move(*identity));
+  }
+
+  Result<Pause> OpenSession(Identity identity) {
     replies().Authenticated();
-    request->options.client = peer_.name();
-    request->options.disconnect = [&peer = peer_] { peer.Disconnect(); };
-    request->options.wake = [&peer = peer_] { peer.Resume(); };
-    WINNOW_ASSIGN(auto session, pg::Session::Open(door_.engine_, std::move(request->options)));
+    options_.visitor = {peer_.name(), Protocol::kPostgres, std::move(identity),
+                        [&peer = peer_](const Error* why) { peer.Disconnect(why); }};
+    options_.wake = [&peer = peer_] { peer.Resume(); };
+    WINNOW_ASSIGN(auto session, pg::Session::Open(door_.engine_, std::move(options_)));
     const std::uint32_t secret = door_.Enrol(*session);
     session_ = std::move(session);
     has_session_ = true;
@@ -202,7 +236,8 @@ class PostgresDoor::Client final : public Conversation {
     source_ = fields.String();
     WINNOW_TRY(fields.Finish());
     session_->CloseStatement("");
-    WINNOW_ASSIGN(script_.emplace().statements, pg::ParseScript(source_, session_->memory()));
+    WINNOW_ASSIGN(script_.emplace().statements,
+                  pg::ParseScript(source_, session_->memory(), session_->limits()));
     return {};
   }
 
@@ -354,6 +389,8 @@ class PostgresDoor::Client final : public Conversation {
 
   PostgresDoor& door_;
   Peer& peer_;
+  pg::Session::Options options_;  // Until the session is open.
+  std::optional<Login> login_;
   std::unique_ptr<pg::Session> session_;  // Before its portals, which must end first.
   std::atomic<bool> has_session_ = false;
   MessageReader reader_;

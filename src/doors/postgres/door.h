@@ -6,6 +6,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "access/users.h"
 #include "base/memory_budget.h"
 #include "net/door.h"
 #include "sql/session.h"
@@ -19,12 +20,16 @@ namespace winnow::postgres {
 // Serves an engine's SQL to PostgreSQL's clients.
 class PostgresDoor final : public Door {
  public:
-  // `engine` must outlive it. `request_bytes_max` bounds a message, and a row of a COPY.
-  PostgresDoor(SqlEngine& engine, std::size_t request_bytes_max, MemoryBudget memory)
-      : engine_(engine), request_bytes_max_(request_bytes_max), memory_(std::move(memory)) {}
+  // Both must outlive it. `request_bytes_max` bounds a message, and a row of a COPY.
+  PostgresDoor(SqlEngine& engine, Users& users, std::size_t request_bytes_max, MemoryBudget memory)
+      : engine_(engine),
+        users_(users),
+        request_bytes_max_(request_bytes_max),
+        memory_(std::move(memory)) {}
 
   std::unique_ptr<Conversation> Open(Peer& peer) override;
   [[nodiscard]] std::string Refusal(std::string_view reason) const override;
+  [[nodiscard]] bool negotiates_tls() const override { return true; }
 
  private:
   class Client;
@@ -39,6 +44,7 @@ class PostgresDoor final : public Door {
   void Cancel(std::uint32_t session, std::uint32_t secret);
 
   SqlEngine& engine_;
+  Users& users_;
   const std::size_t request_bytes_max_;
   const MemoryBudget memory_;
 

@@ -70,7 +70,7 @@ Result<void> AnswerParse(FieldReader fields, pg::Session& session, Replies repli
   }
   WINNOW_TRY(fields.Finish());
   if (name.empty()) session.CloseStatement(name);  // Even if the new one fails.
-  WINNOW_ASSIGN(const auto statements, pg::ParseScript(source, session.memory()));
+  WINNOW_ASSIGN(const auto statements, pg::ParseScript(source, session.memory(), session.limits()));
   if (statements.size() > 1) {
     return pg::Raise("42601", "cannot insert multiple commands into a prepared statement");
   }

@@ -73,7 +73,8 @@ Result<void> TakeParameter(std::string_view name, std::string_view value, Sessio
 Result<Startup> ParseStartup(FieldReader fields) {
   const std::uint16_t major = fields.Count();
   const std::uint16_t minor = fields.Count();
-  if (major == kSpecialRequest && (minor == kTls || minor == kGssapi)) return EncryptionRequest{};
+  if (major == kSpecialRequest && (minor == kTls || minor == kGssapi))
+    return EncryptionRequest{minor == kTls};
   if (major == kSpecialRequest && minor == kCancel) {
     const CancelRequest cancel{static_cast<std::uint32_t>(fields.Int32()),
                                static_cast<std::uint32_t>(fields.Int32())};

@@ -12,8 +12,9 @@
 
 namespace winnow::postgres {
 
-// For TLS or GSSAPI.
-struct EncryptionRequest {};
+struct EncryptionRequest {
+  bool is_tls;  // Or else it is GSSAPI.
+};
 
 struct CancelRequest {
   std::uint32_t session;

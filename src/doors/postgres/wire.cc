@@ -10,7 +10,6 @@ namespace winnow::postgres {
 namespace {
 
 constexpr std::size_t kHeaderBytes = 5;
-constexpr std::size_t kUncountedBytesMax = std::size_t{256} << 10;
 constexpr std::string_view kRequestTypes = "BCdcfDEHFPQSX";
 
 }  // namespace
@@ -111,7 +110,7 @@ Result<std::optional<Message>> MessageReader::Next(InputBuffer& input) {
     fits = pg::Raise("54000", "the message is over max_packet_size, which is {}",
                      Counted(bytes_max_, "byte"));
   } else if (const std::size_t arrived = std::min(size, text.size());
-             arrived > kUncountedBytesMax) {
+             arrived > kUncountedInputBytes) {
     fits = held_.Resize(arrived, "the message");
   } else if (held_.bytes() > 0) {
     held_.Set(0);

@@ -101,7 +101,7 @@ Result<void> AggregateRows(Call& call) {
   WINNOW_ASSIGN(const keyspace::SharedIndex index, IndexOf(call));
   WINNOW_ASSIGN(AggregateRequest request, AggregateRequest::Parse(call.From(3)));
   WINNOW_ASSIGN(const ParsedQuery parsed,
-                ParseQuery(call.args[2], *index, request.options.parameters));
+                ParseQuery(call.args[2], *index, request.options.parameters, call.limits()));
   WINNOW_ASSIGN(SearchPlan plan, SearchPlan::Of(parsed, *index, request.options));
   WINNOW_ASSIGN(TableView rows, AwaitRows(call, *index, request.options.timeout_ms));
   plan.Count(call.shared.searches);

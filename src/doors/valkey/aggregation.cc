@@ -229,7 +229,7 @@ Result<void> Aggregation::Materialize(std::string_view steps) {
     types.push_back(property.value.type == Type::kNull ? Type::kString : property.value.type);
   }
   types.push_back(Type::kString);
-  ScratchTable table(types, call_.shared.store().runtime().memory);
+  ScratchTable table(types, call_.session.memory());
   WINNOW_TRY(Run(!read.empty(), [&](Row& row, FoundDocument& document) -> Result<void> {
     for (const std::size_t i : read) {
       WINNOW_ASSIGN(const std::optional<std::string_view> text,
@@ -253,7 +253,7 @@ Result<void> Aggregation::Send() {
       loads_all_ || std::ranges::any_of(properties_, [](const Property& property) {
         return property.source.has_value();
       });
-  Reservation memory(call_.shared.store().runtime().memory, MemoryUse::kQueries);
+  Reservation memory(call_.session.memory(), MemoryUse::kQueries);
   ReplyList results(dialect);
   WINNOW_TRY(Run(reads_keys, [&](Row& row, FoundDocument& document) -> Result<void> {
     ReplyList pairs(dialect);

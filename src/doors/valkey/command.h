@@ -36,16 +36,17 @@ struct Call {
   keyspace::KeyTransaction& keys;
   ConnectionState& state;
   Shared& shared;
-  std::uint64_t client_id;
-  StopSignal& stop;
+  SessionHandle& session;
   Duration waited;  // For indexes to be filled.
   bool is_in_exec;
   Sequel sequel = Sequel::kNone;
 
   [[nodiscard]] Arguments From(std::size_t first) const { return Arguments(args.subspan(first)); }
   [[nodiscard]] QueryContext for_queries() const {
-    return QueryContext::Of(shared.store(), shared.keyspace.searchers(), stop);
+    return QueryContext::Of(shared.store(), shared.keyspace.searchers(), session.stop(),
+                            session.memory());
   }
+  [[nodiscard]] const Limits& limits() const { return shared.store().options().limits; }
   // Null if there is no such key. One of another kind is an error.
   [[nodiscard]] Result<const Key*> Read(std::string_view name, KeyKind kind) const;
   // It keeps the expiry of `old`, which may be null.
@@ -57,12 +58,12 @@ struct Call {
   [[nodiscard]] Failure WrongArity() const;
 };
 
-// A failure that ErrorCode::kInvalidInput, kNotFound, kExists, kUnsupported or kCancelled names is
-// the command's reply, and must have written nothing.
+// A failure that ErrorCode::kInvalidInput, kNotFound, kExists, kUnsupported, kCancelled or kDenied
+// names is the command's reply, and must have written nothing.
 using Handler = Result<void> (*)(Call& call);
 
 struct Command {
-  enum Flag : std::uint8_t {
+  enum Flag : std::uint16_t {
     kReads = 1,  // Keys.
     kWrites = 2,
     kReadsBody = 4,  // That of its first key.
@@ -70,12 +71,22 @@ struct Command {
     kSearch = 16,    // Its errors have no ERR in front.
     kControl = 32,   // Of a transaction or the connection. The session answers it.
     kNotInExec = 64,
+    kOpen = 128,    // To a client that has not logged in.
+    kLogsIn = 256,  // The session takes its password before it runs.
+    kForAdmins = 512,
   };
   struct KeyPlaces {
     std::int16_t first = 0;
     std::int16_t last = 0;  // Below 0, it counts from the end.
     std::int16_t step = 0;
   };
+
+  // Some subcommands ask for more as they run.
+  [[nodiscard]] Role role() const {
+    if ((flags & kForAdmins) != 0) return Role::kAdmin;
+    if ((flags & kWrites) != 0) return Role::kWrite;
+    return (flags & kOpen) != 0 ? Role::kNone : Role::kRead;
+  }
 
   std::string_view name;  // In lower case.
   int arity;              // With the name. Below 0, it is the least.

@@ -9,7 +9,7 @@ constexpr std::size_t kStretchReplyBytesMax = std::size_t{1} << 20;
 bool IsCommandsOwn(ErrorCode code) {
   using enum ErrorCode;
   return code == kInvalidInput || code == kNotFound || code == kExists || code == kUnsupported ||
-         code == kCancelled;
+         code == kCancelled || code == kDenied;
 }
 
 }  // namespace
@@ -27,16 +27,16 @@ Result<void> CommandRun::ReadAhead(keyspace::KeyTransaction& keys) const {
 
 Result<void> CommandRun::ExecuteOne(const Request& request, keyspace::KeyTransaction& keys,
                                     Reply& reply) {
-  Call call{list->ArgumentsOf(request), reply, keys, state, shared, client_id, stop, waited,
+  Call call{list->ArgumentsOf(request), reply, keys, state, shared, session, waited,
             watched != nullptr};
-  stop.Reset();
+  session.stop().LiftTimeLimit();
   const std::size_t mark = reply.size();
   Result<void> done = request.command->run(call);
   sequel = call.sequel;
   if (!done && (sequel == Sequel::kWait || !IsCommandsOwn(done.error().code))) return done;
   if (!done) {
     reply.Truncate(mark);
-    reply.Error(done.error().message, request.Has(Command::kSearch));
+    reply.Error(session.NoteFailure(done.error()), request.Has(Command::kSearch));
   }
   return reply.CheckSize();
 }

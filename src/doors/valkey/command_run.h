@@ -10,8 +10,7 @@ struct CommandRun {
   Result<void> Execute(keyspace::KeyTransaction& keys);
 
   Shared& shared;
-  const std::uint64_t client_id;
-  StopSignal& stop;
+  SessionHandle& session;
 
   const RequestList* list = nullptr;
   std::span<const Request> requests = {};

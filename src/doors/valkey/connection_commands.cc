@@ -22,23 +22,6 @@ Result<void> Select(Call& call) {
   return AnswerOk(call);
 }
 
-// There are no users, so like Valkey's own default it lets anyone in as "default".
-Result<void> CheckUser(std::string_view user) {
-  if (user == "default") return {};
-  return Refuse("WRONGPASS invalid username-password pair or user is disabled.");
-}
-
-Result<void> Auth(Call& call) {
-  if (call.args.size() > 3) return SyntaxError();
-  if (call.args.size() == 2) {
-    return Refuse(
-        "AUTH <password> called without any password configured for the default user. Are you "
-        "sure your configuration is correct?");
-  }
-  WINNOW_TRY(CheckUser(call.args[1]));
-  return AnswerOk(call);
-}
-
 Result<void> SetLabel(Call& call, std::string ClientRecord::* label, std::string_view what,
                       std::string_view text) {
   constexpr std::size_t kLabelBytesMax = 1024;
@@ -48,7 +31,7 @@ Result<void> SetLabel(Call& call, std::string ClientRecord::* label, std::string
   if (text.size() > kLabelBytesMax)
     return Refuse("{} cannot be longer than {} bytes", what, kLabelBytesMax);
   const std::scoped_lock lock(call.shared.mutex);
-  call.shared.clients.at(call.client_id).*label = text;
+  call.shared.clients.at(call.session.id()).*label = text;
   return {};
 }
 
@@ -63,7 +46,7 @@ Result<void> Hello(Call& call) {
   }
   while (!rest.empty()) {
     if (rest.size() >= 3 && rest.Take("AUTH")) {
-      WINNOW_TRY(CheckUser(*rest.Word()));
+      WINNOW_TRY(rest.Word());  // The session has checked both.
       WINNOW_TRY(rest.Word());
     } else if (rest.size() >= 2 && rest.Take("SETNAME")) {
       WINNOW_TRY(SetLabel(call, &ClientRecord::name, "Client names", *rest.Word()));
@@ -79,7 +62,7 @@ Result<void> Hello(Call& call) {
   reply.Bulk("proto");
   reply.Integer(is_resp3 ? 3 : 2);
   reply.Bulk("id");
-  reply.Count(call.client_id);
+  reply.Count(call.session.id());
   for (const std::string_view text : {"mode", "standalone", "role", "master", "modules"})
     reply.Bulk(text);
   ListModules(reply);
@@ -105,12 +88,14 @@ Result<void> ListClients(Call& call, const std::vector<std::uint64_t>& ids) {
   const std::scoped_lock lock(call.shared.mutex);
   for (const auto& [id, client] : call.shared.clients) {
     if (!ids.empty() && std::ranges::count(ids, id) == 0) continue;
-    const bool is_own = id == call.client_id;
+    const Identity who = client.session->activity().identity;
+    if (!call.session.identity().Oversees(who)) continue;
+    const bool is_own = id == call.session.id();
     text += fmt::format(
-        "id={} addr={} name={} age={} flags=N db={} sub=0 psub=0 user=default resp={} lib-name={} "
+        "id={} addr={} name={} age={} flags=N db={} sub=0 psub=0 user={} resp={} lib-name={} "
         "lib-ver={}\n",
-        id, client.peer->name(), client.name, (now - client.since) / std::chrono::seconds(1),
-        is_own ? call.state.db : client.db.load(),
+        id, client.session->client(), client.name, (now - client.since) / std::chrono::seconds(1),
+        is_own ? call.state.db : client.db.load(), who.user.empty() ? "default" : who.user,
         (is_own ? call.state.dialect.is_resp3 : client.is_resp3.load()) ? 3 : 2, client.library,
         client.library_version);
   }
@@ -153,9 +138,11 @@ Result<void> Kill(Call& call, Arguments rest) {
   std::size_t killed = 0;
   const std::scoped_lock lock(call.shared.mutex);
   for (const auto& [id, client] : call.shared.clients) {
-    const bool fits = wanted.value_or(id) == id && (!address || address == client.peer->name());
-    if (!fits || (skips_own && id == call.client_id)) continue;
-    client.peer->Disconnect();
+    const bool fits =
+        wanted.value_or(id) == id && (!address || address == client.session->client());
+    if (!fits || (skips_own && id == call.session.id())) continue;
+    if (!call.session.identity().Oversees(client.session->activity().identity)) continue;
+    client.session->Disconnect();
     ++killed;
   }
   if (is_old_form && killed == 0) return Refuse("No such client");
@@ -168,14 +155,14 @@ Result<void> Client(Call& call) {
   const std::size_t count = rest.size() - 1;
   if (rest.Take("LIST")) return ListSome(call, rest);
   if (count > 0 && rest.Take("KILL")) return Kill(call, rest);
-  if (count == 0 && rest.Take("INFO")) return ListClients(call, {call.client_id});
+  if (count == 0 && rest.Take("INFO")) return ListClients(call, {call.session.id()});
   if (count == 0 && rest.Take("ID")) {
-    call.reply.Count(call.client_id);
+    call.reply.Count(call.session.id());
     return {};
   }
   if (count == 0 && rest.Take("GETNAME")) {
     const std::scoped_lock lock(call.shared.mutex);
-    const std::string& name = call.shared.clients.at(call.client_id).name;
+    const std::string& name = call.shared.clients.at(call.session.id()).name;
     name.empty() ? call.reply.Null() : call.reply.Bulk(name);
     return {};
   }
@@ -193,15 +180,18 @@ Result<void> Client(Call& call) {
   return AnswerOk(call);
 }
 
+constexpr unsigned kLogin =
+    Command::kOpen | Command::kLogsIn | Command::kAlone | Command::kNotInExec;
+
 constexpr std::array kConnectionCommands = std::to_array<Command>({
     {"ping", -1, 0, {}, Ping},
     {"echo", 2, 0, {}, Ping},
     {"select", 2, 0, {}, Select},
-    {"auth", -2, 0, {}, Auth},
-    {"hello", -1, 0, {}, Hello},
+    {"auth", -2, kLogin, {}, AnswerOk},
+    {"hello", -1, kLogin, {}, Hello},
     {"client", -2, Command::kAlone, {}, Client},
-    {"quit", -1, Command::kControl, {}, nullptr},
-    {"reset", 1, Command::kControl, {}, nullptr},
+    {"quit", -1, Command::kControl | Command::kOpen, {}, nullptr},
+    {"reset", 1, Command::kControl | Command::kOpen, {}, nullptr},
     {"multi", 1, Command::kControl, {}, nullptr},
     {"exec", 1, Command::kControl, {}, nullptr},
     {"discard", 1, Command::kControl, {}, nullptr},

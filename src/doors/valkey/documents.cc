@@ -56,7 +56,7 @@ Result<void> ForEachDocument(
   constexpr std::size_t kReadTogether = 64;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (i % kReadTogether == 0) {
-      WINNOW_TRY(call.stop.Check());
+      WINNOW_TRY(call.session.stop().Check());
       call.keys.Forget();
       const auto next = names.subspan(i, std::min(kReadTogether, names.size() - i));
       WINNOW_TRY(call.keys.ReadAhead(call.state.db,

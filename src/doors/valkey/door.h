@@ -7,9 +7,10 @@ namespace winnow::valkey {
 // Serves a keyspace to Valkey's and Redis's clients.
 class ValkeyDoor final : public Door {
  public:
-  // `keyspace` must outlive it.
-  ValkeyDoor(keyspace::Keyspace& keyspace, const DoorOptions& options)
-      : shared_(keyspace, options) {}
+  // All three must outlive it.
+  ValkeyDoor(keyspace::Keyspace& keyspace, SessionRegistry& sessions, Users& users,
+             const DoorOptions& options)
+      : shared_(keyspace, sessions, users, options) {}
   ~ValkeyDoor() override { shared_.tasks.Close(); }
 
   std::unique_ptr<Conversation> Open(Peer& peer) override;

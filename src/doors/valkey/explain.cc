@@ -107,7 +107,8 @@ Result<void> Explain(Call& call) {
     WINNOW_ASSIGN(const bool is_taken, options.Take(rest));
     if (!is_taken) WINNOW_TRY(rest.Word());
   }
-  WINNOW_ASSIGN(const ParsedQuery parsed, ParseQuery(call.args[2], *index, options.parameters));
+  WINNOW_ASSIGN(const ParsedQuery parsed,
+                ParseQuery(call.args[2], *index, options.parameters, call.limits()));
   WINNOW_ASSIGN(const SearchPlan plan, SearchPlan::Of(parsed, *index, options));
   WINNOW_ASSIGN(const std::vector<std::string> lines, Explainer(*index, options).Run(parsed, plan));
   if (EqualIgnoringCase(call.args[0], "ft.explain")) {

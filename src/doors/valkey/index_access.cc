@@ -19,6 +19,7 @@ Result<TableView> AwaitRows(Call& call, const keyspace::Index& index,
   const std::chrono::milliseconds limit(timeout_ms.value_or(call.shared.search_timeout_ms));
   const bool is_limited = limit != Duration::zero();
   if (index.is_filling) {
+    WINNOW_TRY(call.session.stop().Check());
     if (call.keys.changes_catalog()) {
       return Refuse("Index '{}' is still being filled, and this transaction cannot wait for that",
                     Shown(index.name));
@@ -27,7 +28,7 @@ Result<TableView> AwaitRows(Call& call, const keyspace::Index& index,
     return Refuse("Search operation cancelled due to timeout: index '{}' is still being filled",
                   Shown(index.name));
   }
-  if (is_limited) call.stop.LimitTime(call.shared.clock(), limit - call.waited);
+  if (is_limited) call.session.stop().LimitTime(call.shared.clock(), limit - call.waited);
   return call.keys.ViewIndex(index);
 }
 
@@ -39,7 +40,8 @@ Result<void> CountSearch(Call& call, Handler search) {
   --counters.running;
   call.shared.keyspace.NoteSearch(meter.Lap());
   if (call.sequel == Sequel::kNone) ++(done ? counters.successful : counters.failed);
-  if (done || done.error().code != ErrorCode::kCancelled) return done;
+  if (done || done.error().code != ErrorCode::kCancelled || call.session.stop().stopped())
+    return done;
   return Fail(ErrorCode::kCancelled, "Search operation cancelled due to timeout");
 }
 

@@ -54,7 +54,7 @@ constexpr unsigned kWritesIndex = Command::kWrites | Command::kAlone | Command::
 
 constexpr std::array kIndexCommands = std::to_array<Command>({
     {"ft.create", -2, kWritesIndex, {}, CreateIndex},
-    {"ft.dropindex", -2, kWritesIndex, {}, DropIndex},
+    {"ft.dropindex", -2, kWritesIndex | Command::kForAdmins, {}, DropIndex},
     {"ft._list", 1, kReadsIndex, {}, ListIndexes},
     {"ft.info", -2, kReadsIndex, {}, IndexInfo},
     {"ft.search", -3, kReadsIndex, {}, AsSearch<Search>},

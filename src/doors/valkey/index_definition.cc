@@ -178,8 +178,7 @@ Result<void> ParseField(Arguments& rest, TextSettings text, FieldSpec& field) {
   return {};
 }
 
-Result<void> ParseIndexOption(Arguments& rest, keyspace::IndexSpec& spec, TextSettings& text,
-                              bool& skips_keys) {
+Result<void> ParseIndexOption(Arguments& rest, keyspace::IndexSpec& spec, TextSettings& text) {
   WINNOW_ASSIGN(const bool is_of_text, text.Take(rest, spec.notes));
   if (is_of_text) return {};
   if (rest.Take("ON")) {
@@ -192,7 +191,7 @@ Result<void> ParseIndexOption(Arguments& rest, keyspace::IndexSpec& spec, TextSe
     WINNOW_ASSIGN(spec.score, rest.Real());
     if (spec.score < 0 || spec.score > 1) return Refuse("SCORE must be from 0 to 1");
   } else if (rest.Take("SKIPINITIALSCAN")) {
-    skips_keys = true;
+    spec.skips_old_keys = true;
   } else if (IsAnyOf(rest.front(), {"withoffsets", "nooffsets", "nohl", "maxtextfields"})) {
     std::ignore = rest.Word();  // Positions are always kept, and nothing is kept for highlights.
   } else if (IsAnyOf(rest.front(), {"filter", "language_field", "score_field", "payload_field",
@@ -211,10 +210,8 @@ Result<void> CreateIndex(Call& call) {
   spec.name = call.args[1];
   TextSettings text;
   text.Note(spec.notes);
-  bool skips_keys = false;
   Arguments rest = call.From(2);
-  while (!rest.empty() && !rest.Take("SCHEMA"))
-    WINNOW_TRY(ParseIndexOption(rest, spec, text, skips_keys));
+  while (!rest.empty() && !rest.Take("SCHEMA")) WINNOW_TRY(ParseIndexOption(rest, spec, text));
   if (rest.empty()) return Refuse("Missing argument: SCHEMA, and at least one field");
   if (spec.prefixes.empty()) spec.prefixes = {""};
   while (!rest.empty() && spec.fields.size() <= kColumnsMax) {
@@ -225,7 +222,7 @@ Result<void> CreateIndex(Call& call) {
                         Shown(field.identifier));
     }
   }
-  WINNOW_TRY(call.keys.CreateIndex(call.state.db, spec, skips_keys));
+  WINNOW_TRY(call.keys.CreateIndex(call.state.db, spec));
   call.reply.Ok();
   return {};
 }

@@ -236,7 +236,7 @@ Result<void> SwapDatabases(Call& call) {
 }
 
 constexpr unsigned kReadsAll = Command::kReads | Command::kAlone;
-constexpr unsigned kWritesAll = Command::kWrites | Command::kAlone;
+constexpr unsigned kWritesAll = Command::kWrites | Command::kAlone | Command::kForAdmins;
 
 constexpr std::array kKeyCommands = std::to_array<Command>({
     {"del", -2, Command::kWrites, kAllKeys, Delete},

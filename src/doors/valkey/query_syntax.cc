@@ -56,8 +56,8 @@ std::string GlobOf(std::string_view tag, std::string_view wildcards) {
 class QueryParser {
  public:
   QueryParser(std::string_view text, const keyspace::Index& index,
-              const QueryParameters& parameters)
-      : in_(text, index, parameters) {}
+              const QueryParameters& parameters, const Limits& limits)
+      : in_(text, index, parameters), limits_(limits) {}
 
   Result<ParsedQuery> Run() {
     ParsedQuery query;
@@ -86,6 +86,11 @@ class QueryParser {
     if (depth > kQueryDepthMax || ++terms_ > kQueryTermsMax) {
       return in_.Invalid(
           fmt::format("A query may have {} terms, nested {} deep", kQueryTermsMax, kQueryDepthMax));
+    }
+    if (depth > limits_.nesting || terms_ > limits_.terms) {
+      return in_.Invalid(
+          fmt::format("A query may have {} terms (max_terms), nested {} deep (max_nesting)",
+                      limits_.terms, limits_.nesting));
     }
     if (AtEndOfList()) return in_.Invalid("Expected a term");
     if (const bool is_not = in_.Take("-"); is_not || in_.Take("~")) {
@@ -331,6 +336,7 @@ class QueryParser {
     WINNOW_TRY(in_.Expect("["));
     if (!in_.TakeKeyword("KNN")) return in_.Invalid("Expected KNN");
     WINNOW_ASSIGN(query.k, ParseCount("KNN's k", 0, kKMax));
+    WINNOW_TRY(limits_.CheckK(query.k));
     WINNOW_TRY(in_.Expect("@"));
     WINNOW_ASSIGN(const Field* field, in_.TakeField());
     WINNOW_ASSIGN(query.knn, ParseVectorOf(*field));
@@ -345,16 +351,17 @@ class QueryParser {
   }
 
   QueryScanner in_;
+  const Limits& limits_;
   std::size_t terms_ = 0;
 };
 
 }  // namespace
 
 Result<ParsedQuery> ParseQuery(std::string_view text, const keyspace::Index& index,
-                               const QueryParameters& parameters) {
+                               const QueryParameters& parameters, const Limits& limits) {
   if (text.size() > kQueryBytesMax)
     return Refuse("The query has {} bytes, and the limit is {}", text.size(), kQueryBytesMax);
-  return QueryParser(text, index, parameters).Run();
+  return QueryParser(text, index, parameters, limits).Run();
 }
 
 }  // namespace winnow::valkey

@@ -64,6 +64,6 @@ struct ParsedQuery {
 
 // It points into `index`.
 Result<ParsedQuery> ParseQuery(std::string_view text, const keyspace::Index& index,
-                               const QueryParameters& parameters);
+                               const QueryParameters& parameters, const Limits& limits);
 
 }  // namespace winnow::valkey

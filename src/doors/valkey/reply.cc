@@ -43,10 +43,15 @@ void Reply::Verbatim(std::string_view text) {
 }
 
 void Reply::Error(std::string_view message, bool is_bare) {
-  constexpr std::array<std::string_view, 5> kCodes = {"ERR ", "WRONGTYPE ", "EXECABORT ",
-                                                      "NOPROTO ", "WRONGPASS "};
+  constexpr std::array<std::string_view, 7> kCodes = {
+      "ERR ", "WRONGTYPE ", "EXECABORT ", "NOPROTO ", "WRONGPASS ", "NOAUTH ", "NOPERM "};
   is_bare |= std::ranges::any_of(kCodes, [&](auto code) { return message.starts_with(code); });
   out_.append(is_bare ? "-" : "-ERR ").append(Printable(message)).append("\r\n");
+}
+
+void Reply::Error(const winnow::Error& error, bool is_bare) {
+  const bool lacks_code = error.code == ErrorCode::kDenied && !error.message.starts_with("NOAUTH ");
+  Error(lacks_code ? "NOPERM " + error.message : error.message, is_bare);
 }
 
 Result<void> Reply::CheckSize() const {

@@ -58,6 +58,7 @@ class Reply {
   void Append(std::string_view replies) { out_ += replies; }
   // Unless it starts with a code of its own, or `is_bare`, it gets ERR in front.
   void Error(std::string_view message, bool is_bare = false);
+  void Error(const winnow::Error& error, bool is_bare = false);
 
   [[nodiscard]] const Dialect& dialect() const { return dialect_; }
   [[nodiscard]] std::size_t size() const { return out_.size(); }

@@ -103,8 +103,8 @@ Result<bool> RequestReader::ReadArray(std::string_view text) {
     if (*length < 0) return ProtocolError("invalid bulk length");
     const auto size = static_cast<std::size_t>(*length);
     if (at_ + size > bytes_max_) {
-      return ProtocolError("invalid bulk length: a request may have {} bytes (max_packet_size)",
-                           bytes_max_);
+      return ProtocolError("invalid bulk length: a request may have {} bytes {}", bytes_max_,
+                           why_limited_);
     }
     if (text.size() < at_ + size + 2) {
       at_ = start;

@@ -18,7 +18,11 @@ inline constexpr std::size_t kLineBytesMax = std::size_t{64} << 10;
 // them. It remembers how far it has come in one that is not whole.
 class RequestReader {
  public:
-  explicit RequestReader(std::size_t request_bytes_max) : bytes_max_(request_bytes_max) {}
+  // `why` ends the error for a longer one, and must outlive the reader.
+  void LimitBytes(std::size_t bytes_max, std::string_view why) {
+    bytes_max_ = bytes_max;
+    why_limited_ = why;
+  }
 
   // Takes the next whole request off `input` and appends its arguments, of which there may be none.
   // They point into `input` or `copies`. Says whether there was one. A failure is for good.
@@ -29,7 +33,8 @@ class RequestReader {
   Result<std::optional<std::int64_t>> TakeLength(std::string_view text, std::string_view what);
   Result<bool> ReadArray(std::string_view text);
 
-  const std::size_t bytes_max_;
+  std::size_t bytes_max_ = 0;
+  std::string_view why_limited_;
   std::size_t at_ = 0;
   std::size_t count_ = 0;
   std::vector<std::pair<std::size_t, std::size_t>> spans_;  // Offsets and sizes.

@@ -101,7 +101,7 @@ class KeySearch {
         index_(index),
         request_(request),
         plan_(std::move(plan)),
-        memory_(call.shared.store().runtime().memory, MemoryUse::kQueries),
+        memory_(call.session.memory(), MemoryUse::kQueries),
         results_(call.state.dialect) {}
 
   Result<void> Run(const TableView& rows) {
@@ -280,7 +280,7 @@ Result<void> Search(Call& call) {
   WINNOW_ASSIGN(const keyspace::SharedIndex index, IndexOf(call));
   WINNOW_ASSIGN(const SearchRequest request, SearchRequest::Parse(call.From(3), *index));
   WINNOW_ASSIGN(const ParsedQuery parsed,
-                ParseQuery(call.args[2], *index, request.options.parameters));
+                ParseQuery(call.args[2], *index, request.options.parameters, call.limits()));
   WINNOW_ASSIGN(SearchPlan plan, SearchPlan::Of(parsed, *index, request.options));
   WINNOW_ASSIGN(const TableView rows, AwaitRows(call, *index, request.options.timeout_ms));
   plan.Count(call.shared.searches);

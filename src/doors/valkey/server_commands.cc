@@ -33,6 +33,7 @@ std::vector<std::pair<std::string_view, std::string>> SettingsOf(const Shared& s
 
 // Setting one to what it is already changes nothing, and so is allowed.
 Result<void> SetConfig(Call& call, Arguments rest) {
+  WINNOW_TRY(call.session.identity().Require(Role::kAdmin, "CONFIG SET"));
   const auto settings = SettingsOf(call.shared);
   bool shows = call.shared.shows_developer_info;
   std::int64_t timeout = call.shared.search_timeout_ms;
@@ -156,7 +157,7 @@ Result<void> NoCluster(Call& /*call*/) {
   return Refuse("This instance has cluster support disabled");
 }
 
-Result<void> Role(Call& call) {
+Result<void> ReplicationRole(Call& call) {
   call.reply.Array(3);
   call.reply.Bulk("master");
   call.reply.Integer(0);
@@ -213,10 +214,10 @@ constexpr std::array kServerCommands = std::to_array<Command>({
     {"cluster", -2, 0, {}, NoCluster},
     {"readonly", 1, 0, {}, NoCluster},
     {"readwrite", 1, 0, {}, NoCluster},
-    {"role", 1, 0, {}, Role},
+    {"role", 1, 0, {}, ReplicationRole},
     {"time", 1, 0, {}, Time},
-    {"save", 1, Command::kAlone | Command::kNotInExec, {}, Save},
-    {"bgsave", -1, Command::kAlone | Command::kNotInExec, {}, SaveLater},
+    {"save", 1, Command::kForAdmins | Command::kAlone | Command::kNotInExec, {}, Save},
+    {"bgsave", -1, Command::kForAdmins | Command::kAlone | Command::kNotInExec, {}, SaveLater},
     {"lastsave", 1, 0, {}, LastSave},
 });
 

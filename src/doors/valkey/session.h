@@ -15,15 +15,23 @@ class Session final : public Conversation {
   Step Advance(Turn& turn) override;
   [[nodiscard]] bool is_mostly_quick() const override { return true; }
   [[nodiscard]] bool is_pipelined() const override { return true; }
+  [[nodiscard]] bool is_holding() const override { return is_in_multi_; }
+  std::string Farewell(const Error& why) override;
   bool HoldInput(std::size_t bytes) override;
   void Interrupt() override;
 
  private:
   enum class Wait : std::uint8_t { kNone, kCommit, kPublication, kIndex };
 
+  Result<void> CheckOpening(std::string_view input);
   void Parse(InputBuffer& input);
   std::optional<Step> Idle(Turn& turn);
   std::optional<Step> Dispatch(Turn& turn);
+
+  // In session_login.cc.
+  void LogOut();
+  Result<void> LogIn(Strings args);
+  [[nodiscard]] Result<void> Permit(const Request& request) const;
 
   // In session_transaction.cc.
   std::optional<Step> Control(const Request& request, Turn& turn);
@@ -32,6 +40,7 @@ class Session final : public Conversation {
   std::optional<Step> Exec(Turn& turn);
   void EndTransaction();
 
+  void Announce(bool writes);
   std::optional<Step> Start(Turn& turn);
   std::optional<Step> Finish(const Result<void>& result, Turn& turn);
   Step AwaitPublication();
@@ -42,16 +51,16 @@ class Session final : public Conversation {
 
   Shared& shared_;
   Peer& peer_;
-  const std::uint64_t id_;
+  const std::shared_ptr<SessionHandle> handle_;
   ClientRecord* record_;
   ConnectionState state_;
-  StopSignal stop_;
 
   RequestReader reader_;
   RequestList pipeline_;
   std::size_t next_ = 0;
   std::size_t alone_until_ = 0;  // A stretch has failed, and each of its requests is tried alone.
   std::optional<Error> protocol_error_;  // After the last of `pipeline_`.
+  bool has_opened_ = false;
   bool is_closing_ = false;
   bool may_poll_ = false;
 
@@ -60,6 +69,8 @@ class Session final : public Conversation {
   Wait wait_ = Wait::kNone;
   Result<Sequence> outcome_ = 0;  // Of that wait.
   std::optional<Duration> waiting_since_;
+  bool is_answering_ = false;      // From a run's first start until it has its replies.
+  std::size_t counted_ahead_ = 0;  // Of those, by the handle.
 
   Sequence unpublished_ = 0;
   std::string held_;
@@ -70,6 +81,7 @@ class Session final : public Conversation {
   RequestList queued_;
   Reservation queued_memory_;
   Reservation input_memory_{shared_.store().runtime().memory, MemoryUse::kQueries};
+  Reservation request_memory_{shared_.store().runtime().memory, MemoryUse::kQueries};
   keyspace::WatchedKeys watched_;
 };
 

@@ -67,6 +67,7 @@ std::optional<Step> Session::Control(const Request& request, Turn& turn) {
   }
   if (name == "reset") {
     SetState({.dialect = {.family = state_.dialect.family}});
+    LogOut();
     answer = "RESET";
     const std::scoped_lock lock(shared_.mutex);
     record_->name.clear();

@@ -6,9 +6,11 @@
 #include <mutex>
 #include <string>
 
+#include "access/users.h"
 #include "doors/valkey/reply.h"
 #include "keyspace/keyspace.h"
 #include "net/door.h"
+#include "watch/session_registry.h"
 
 namespace winnow::valkey {
 
@@ -20,7 +22,7 @@ struct DoorOptions {
 
 // A connection, as others see it.
 struct ClientRecord {
-  Peer* peer;
+  SessionHandle* session;
   Duration since;
   std::atomic<keyspace::Db> db = 0;
   std::atomic<bool> is_resp3 = false;
@@ -43,12 +45,15 @@ struct SearchCounters {
 
 // Any thread may use it.
 struct Shared {
-  Shared(keyspace::Keyspace& keys, const DoorOptions& given) : keyspace(keys), options(given) {}
+  Shared(keyspace::Keyspace& keys, SessionRegistry& all, Users& known, const DoorOptions& given)
+      : keyspace(keys), sessions(all), users(known), options(given) {}
 
   [[nodiscard]] Store& store() const { return keyspace.store(); }
   [[nodiscard]] const Clock& clock() const { return store().runtime().clock; }
 
   keyspace::Keyspace& keyspace;
+  SessionRegistry& sessions;
+  Users& users;
   const DoorOptions options;
   const Duration opened_at = clock().Elapsed();
   std::atomic<std::uint64_t> commands = 0;

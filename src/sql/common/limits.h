@@ -1,15 +1,16 @@
-// What one statement may hold. docs/sql.md lists these.
+// What one statement may hold. docs/limits.md lists these.
 #pragma once
 
 #include <cstddef>
 
+#include "base/limits.h"
+
 namespace winnow::sql {
 
-// Of an expression's tree, aliases expanded. A chain of ANDs or of ORs is one level.
-inline constexpr std::size_t kDepthMax = 200;
-// Operators, names and literals that are computed for each row, aliases expanded. Each may cost a
-// batch of memory.
-inline constexpr std::size_t kTermsMax = 20'000;
+// The most that the settings of these two may be. Aliases count as expanded, and a chain of ANDs or
+// of ORs is one level.
+inline constexpr std::size_t kDepthMax = Limits().nesting;
+inline constexpr std::size_t kTermsMax = Limits().terms;
 // Those and all other nodes of the syntax tree, as in VALUES and IN. A list of numbers is one.
 inline constexpr std::size_t kValuesMax = std::size_t{1} << 22;
 inline constexpr std::size_t kListNumbersMax = std::size_t{1} << 20;

@@ -80,7 +80,18 @@ std::string_view VerbOf(const Modification& modification) {
                                                             : "DELETE";
 }
 
-Result<void> CheckWritable(const SessionState& state, std::string_view verb) {
+// What adds to the schema is for writers, so that an application can set itself up.
+Role RoleToDefine(const Statement& statement) {
+  const bool only_adds =
+      statement.As<CreateTable>() != nullptr || statement.As<CreateTableAs>() != nullptr ||
+      statement.As<CreateIndex>() != nullptr || statement.As<CreateSchema>() != nullptr ||
+      statement.As<CreateExtension>() != nullptr || statement.As<CommentOn>() != nullptr;
+  return only_adds || statement.As<Vacuum>() != nullptr ? Role::kWrite : Role::kAdmin;
+}
+
+Result<void> CheckWritable(const SessionState& state, std::string_view verb,
+                           Role needed = Role::kWrite) {
+  WINNOW_TRY(state.identity().Require(needed, verb));
   if (!state.settings()->is_read_only) return {};
   return Raise("25006", "cannot execute {} in a read-only transaction", verb);
 }
@@ -98,7 +109,7 @@ Result<std::unique_ptr<Job>> OpenBound(const OpenPortal& portal, SessionState& s
   WINNOW_TRY(CheckWritable(state, VerbOf(*bound->modification)));
   WINNOW_ASSIGN(std::unique_ptr<Job> job, OpenModification(bound, portal.parameters, state));
   if (bound->columns.empty()) return job;
-  return HoldRowsBack(std::move(job), state.store().runtime().memory);
+  return HoldRowsBack(std::move(job), state.for_queries().memory);
 }
 
 Result<std::vector<std::size_t>> ColumnsToCopy(const CopyStatement& copy, const Definition& table) {
@@ -126,11 +137,12 @@ Result<std::vector<std::size_t>> ColumnsToCopy(const CopyStatement& copy, const 
 }  // namespace
 
 Result<std::vector<std::shared_ptr<const Parsed>>> ParseScript(std::string_view text,
-                                                               const MemoryBudget& memory) {
+                                                               const MemoryBudget& memory,
+                                                               const Limits& limits) {
   return Guarded([&]() -> Result<std::vector<std::shared_ptr<const Parsed>>> {
     const auto room = std::make_shared<Reservation>(memory, MemoryUse::kQueries);
     WINNOW_TRY(room->Resize(TreeBytes(text), "the statement"));
-    WINNOW_ASSIGN(auto statements, ParseStatements(text));
+    WINNOW_ASSIGN(auto statements, ParseStatements(text, limits.nesting));
     std::vector<std::shared_ptr<const Parsed>> parsed;
     parsed.reserve(statements.size());
     for (std::shared_ptr<const Statement>& statement : statements) {
@@ -206,7 +218,10 @@ Result<std::unique_ptr<Job>> OpenJob(const OpenPortal& portal, SessionState& sta
     return OpenCopyIn(portal.copy_target, portal.copy_columns, state);
   }
   if (!prepared.bound) {
-    WINNOW_TRY(CheckWritable(state, TagOf(*prepared.parsed->statement)));
+    const Statement& statement = *prepared.parsed->statement;
+    const bool copies_query = statement.As<CreateTableAs>() != nullptr;
+    WINNOW_TRY(CheckWritable(state, copies_query ? "CREATE TABLE AS" : TagOf(statement),
+                             RoleToDefine(statement)));
     return OpenDefinition(prepared.parsed->statement, state);
   }
   for (int tries = 1;; ++tries) {

@@ -19,10 +19,18 @@ Failure CannotRun(const OpenPortal& portal) {
   return Raise("55000", "portal \"{}\" cannot be run", portal.name);
 }
 
+bool MayWrite(const OpenPortal& portal) {
+  const Prepared& prepared = *portal.prepared;
+  if (prepared.bound) return prepared.bound->modification.has_value();
+  const auto* control = prepared.As<TransactionStatement>();
+  if (control != nullptr) return control->kind == TransactionStatement::Kind::kCommit;
+  return portal.copying || (prepared.parsed && IsDefinition(*prepared.parsed->statement));
+}
+
 }  // namespace
 
 Runner::Runner(SessionState& state, NamedObjects& objects, TransactionBlock& block,
-               sql::SessionHandle& handle, std::function<void()> wake)
+               SessionHandle& handle, std::function<void()> wake)
     : state_(state),
       objects_(objects),
       block_(block),
@@ -40,7 +48,7 @@ void Runner::Execute(std::shared_ptr<OpenPortal> portal, std::uint64_t rows_max)
   has_timer_ = follows_locks_ = false;
   restarts_ = 0;
   const std::shared_ptr<const Parsed>& parsed = portal_->prepared->parsed;
-  handle_.BeginStatement(parsed, parsed ? parsed->statement->text() : "", began_);
+  handle_.BeginStatement(parsed, parsed ? parsed->statement->text() : "", MayWrite(*portal_));
   const Duration limit = state_.settings()->statement_time_max;
   if (limit != Duration::zero()) handle_.stop().LimitTime(clock, limit);
 }
@@ -68,7 +76,9 @@ void Runner::Abandon() {
 Result<Progress> Runner::Advance() {
   if (next_ == nullptr) return Progress{Progress::State::kDone};
   Result<Progress> progress = Guarded([this] { return (this->*next_)(); });
-  if (progress || progress.error().code != ErrorCode::kCancelled) return progress;
+  if (progress) return progress;
+  const Error error = handle_.NoteFailure(std::move(progress.error()));
+  if (error.code != ErrorCode::kCancelled || handle_.is_overdue()) return Fail(error);
   const Duration limit = state_.settings()->statement_time_max;
   const bool is_late =
       limit != Duration::zero() && state_.store().runtime().clock.Elapsed() >= began_ + limit;
@@ -286,7 +296,7 @@ Result<Progress> Runner::BeginCommit() {
   Transaction* transaction = state_.open_transaction();
   if (transaction == nullptr) return EndCommit();
   if (!portal_) {
-    handle_.BeginStatement({}, "COMMIT", state_.store().runtime().clock.Elapsed());
+    handle_.BeginStatement({}, "COMMIT", true);
   }
   return After([&](Done done) { transaction->Commit(std::move(done)); }, &Runner::EndCommit);
 }

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "sql/postgres/commands.h"
-#include "sql/session_handle.h"
+#include "watch/session_handle.h"
 
 namespace winnow::pg {
 
@@ -14,8 +14,8 @@ namespace winnow::pg {
 class Runner {
  public:
   // All must outlive it.
-  Runner(SessionState& state, NamedObjects& objects, TransactionBlock& block,
-         sql::SessionHandle& handle, std::function<void()> wake);
+  Runner(SessionState& state, NamedObjects& objects, TransactionBlock& block, SessionHandle& handle,
+         std::function<void()> wake);
   ~Runner() { timers_.Close(); }
 
   void Execute(std::shared_ptr<OpenPortal> portal, std::uint64_t rows_max);
@@ -50,7 +50,7 @@ class Runner {
   NamedObjects& objects_;
   TransactionBlock& block_;
   Commands commands_;
-  sql::SessionHandle& handle_;
+  SessionHandle& handle_;
   const std::function<void()> wake_;
 
   Step next_ = nullptr;

@@ -1,6 +1,7 @@
 #include "sql/postgres/session.h"
 
 #include "base/guarded.h"
+#include "sql/engine_state.h"
 #include "sql/postgres/runner.h"
 #include "sql/postgres/state/known_settings.h"
 #include "sql/postgres/types/errors.h"
@@ -13,11 +14,9 @@ class ClientSession final : public Session {
  public:
   ClientSession(SqlEngine::State& engine, Options& options)
       : engine_(engine),
-        handle_(engine.sessions.Add(std::move(options.client), std::move(options.disconnect),
-                                    engine.store.runtime().clock.Elapsed())),
+        handle_(engine.sessions.Add(std::move(options.visitor))),
         state_(engine.for_postgres(),
-               {handle_->id(), std::move(options.user), std::move(options.database),
-                handle_->stop(), [this](const auto& begun) { handle_->Watch(begun); }}),
+               {*handle_, std::move(options.user), std::move(options.database)}),
         runner_(state_, objects_, block_, *handle_, std::move(options.wake)) {}
 
   ~ClientSession() override { engine_.sessions.Remove(*handle_); }
@@ -35,6 +34,7 @@ class ClientSession final : public Session {
   [[nodiscard]] const MemoryBudget& memory() const override {
     return engine_.store.runtime().memory;
   }
+  [[nodiscard]] const Limits& limits() const override { return engine_.store.options().limits; }
   std::vector<Notice> TakeNotices() override { return state_.TakeNotices(); }
 
   std::vector<std::pair<std::string, std::string>> TakeChangedSettings() override {
@@ -42,9 +42,8 @@ class ClientSession final : public Session {
     if (reported_ == state_.settings()) return changed;
     for (const KnownSetting& known : KnownSettings()) {
       if (!known.is_reported) continue;
-      std::string value = *state_.Setting(known.name);
-      if (!reported_ || value != *reported_->Get(known.name)) {
-        changed.emplace_back(known.name, std::move(value));
+      if (!reported_ || *state_.settings()->Get(known.name) != *reported_->Get(known.name)) {
+        changed.emplace_back(known.name, *state_.Setting(known.name));
       }
     }
     if (!reported_) changed.emplace_back("session_authorization", state_.user());
@@ -142,7 +141,7 @@ class ClientSession final : public Session {
   }
 
   SqlEngine::State& engine_;
-  const std::shared_ptr<sql::SessionHandle> handle_;
+  const std::shared_ptr<SessionHandle> handle_;
   SessionState state_;
   NamedObjects objects_{state_};
   TransactionBlock block_{state_, objects_};

@@ -23,7 +23,8 @@ struct Prepared;
 
 // Each statement of `text`. None if it has only spaces, comments and semicolons.
 Result<std::vector<std::shared_ptr<const Parsed>>> ParseScript(std::string_view text,
-                                                               const MemoryBudget& memory);
+                                                               const MemoryBudget& memory,
+                                                               const Limits& limits);
 
 struct Description {
   std::vector<SqlType> parameters;
@@ -81,11 +82,10 @@ enum class TransactionStatus : char { kIdle = 'I', kOpen = 'T', kFailed = 'E' };
 class Session {
  public:
   struct Options {
-    std::string client;  // What SHOW PROCESSLIST calls it.
+    Visitor visitor;
     std::string user;
     std::string database;
     std::vector<std::pair<std::string, std::string>> settings;  // What RESET goes back to.
-    std::function<void()> disconnect;                           // See SqlEngine::NewSession.
     std::function<void()> wake;                                 // On any thread. It must not block.
   };
   static Result<std::unique_ptr<Session>> Open(SqlEngine& engine, Options options);
@@ -96,6 +96,7 @@ class Session {
   // For turning values into text and back.
   [[nodiscard]] virtual const Environment& environment() const = 0;
   [[nodiscard]] virtual const MemoryBudget& memory() const = 0;
+  [[nodiscard]] virtual const Limits& limits() const = 0;
   virtual std::vector<Notice> TakeNotices() = 0;
   // The settings that clients are told of, as far as they have changed since the last call.
   virtual std::vector<std::pair<std::string, std::string>> TakeChangedSettings() = 0;

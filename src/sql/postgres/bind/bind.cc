@@ -74,7 +74,7 @@ Result<Bound> FinishBound(Binder& binder) {
     if (!parameters[i].Is(TypeId::kUnknown)) continue;
     return Raise("42P18", "could not determine data type of parameter ${}", i + 1);
   }
-  WINNOW_TRY(CheckPlanSize(binder.bound));
+  WINNOW_TRY(CheckPlanSize(binder.bound, binder.context.store().options().limits));
   return std::move(binder.bound);
 }
 

@@ -26,9 +26,9 @@ class PlanSize {
     for (const Relation& input : relation.inputs) Add(input, depth + 1);
   }
 
-  [[nodiscard]] Result<void> Check() const {
+  [[nodiscard]] Result<void> Check(std::size_t terms_max) const {
     if (is_too_deep_) return TooComplex("levels of nesting", kPlanDepthMax);
-    if (operations_ > sql::kTermsMax) return TooComplex("operations", sql::kTermsMax);
+    if (operations_ > terms_max) return TooComplex("operations (max_terms)", terms_max);
     return {};
   }
 
@@ -93,10 +93,10 @@ Failure Locate(std::uint32_t position, Error error) {
   return position == Term::kNowhere ? Fail(std::move(error)) : At(position, std::move(error));
 }
 
-Result<void> CheckPlanSize(const Bound& bound) {
+Result<void> CheckPlanSize(const Bound& bound, const Limits& limits) {
   PlanSize size;
   size.Add(bound.relation, 1);
-  if (!bound.modification) return size.Check();
+  if (!bound.modification) return size.Check(limits.terms);
   for (const Term& term : bound.modification->returning) size.Add(term, 1, true);
   if (const std::optional<ConflictAction>& action = bound.modification->on_conflict) {
     if (action->condition) size.Add(*action->condition, 1, true);
@@ -104,13 +104,13 @@ Result<void> CheckPlanSize(const Bound& bound) {
       if (assignment.value) size.Add(*assignment.value, 1, true);
     }
   }
-  return size.Check();
+  return size.Check(limits.terms);
 }
 
 Result<void> CheckPlanSize(const Term& term) {
   PlanSize size;
   size.Add(term, 1, true);
-  return size.Check();
+  return size.Check(sql::kTermsMax);  // It may be stored, so a lower setting must not refuse it.
 }
 
 }  // namespace winnow::pg::binding

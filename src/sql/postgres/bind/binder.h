@@ -109,7 +109,7 @@ Failure RaiseAt(std::uint32_t position, const char* state, fmt::format_string<Ar
 }
 
 // 54001 if the plan is deeper than kPlanDepthMax, or computes too much for each row.
-Result<void> CheckPlanSize(const Bound& bound);
+Result<void> CheckPlanSize(const Bound& bound, const Limits& limits);
 Result<void> CheckPlanSize(const Term& term);
 
 }  // namespace winnow::pg::binding

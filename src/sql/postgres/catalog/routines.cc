@@ -29,7 +29,8 @@ std::span<const Routine> CatalogRoutines() {
   static const std::vector<Routine> routines = [] {
     std::vector<Routine> all;
     for (const std::span<const Routine> some :
-         {catalog::DescribingRoutines(), catalog::SessionRoutines(), catalog::StorageRoutines()}) {
+         {catalog::AccessRoutines(), catalog::DescribingRoutines(), catalog::SessionRoutines(),
+          catalog::StorageRoutines()}) {
       all.insert(all.end(), some.begin(), some.end());
     }
     return all;

@@ -36,6 +36,7 @@ Result<Value> Always(const Invocation& /*call*/) {
 }
 
 // Each is defined in the file of its name.
+std::span<const Routine> AccessRoutines();
 std::span<const Routine> DescribingRoutines();
 std::span<const Routine> SessionRoutines();
 std::span<const Routine> StorageRoutines();

@@ -1,6 +1,8 @@
-// The catalogs of schemas, extensions, settings, and the one database and role.
+// The catalogs of schemas, extensions, settings, sessions, and the one database.
+#include "base/text.h"
 #include "sql/postgres/catalog/listing.h"
 #include "sql/postgres/catalog/objects.h"
+#include "watch/session_registry.h"
 
 namespace winnow::pg::catalog {
 namespace {
@@ -65,9 +67,32 @@ Listed ListDatabase(const VirtualTable& self, Context& context) {
   return std::vector<Row>{RowOf(self, {{"datname", context.database()}})};
 }
 
-// For a table whose first column is the user's name.
+// Only the session's own.
 Listed ListUser(const VirtualTable& self, Context& context) {
-  return std::vector<Row>{RowOf(self, {{self.columns[0].name, context.user()}})};
+  const std::string_view is_super = self.name == "pg_roles" ? "rolsuper" : "usesuper";
+  return std::vector<Row>{RowOf(self, {{self.columns[0].name, context.user()},
+                                       {is_super, context.identity().role == Role::kAdmin}})};
+}
+
+// The sessions of every door. An idle one has no query.
+Listed ListActivity(const VirtualTable& self, Context& context) {
+  const Clock& clock = context.sessions().clock();
+  std::vector<Row> rows;
+  for (const std::shared_ptr<SessionHandle>& session : context.sessions().List()) {
+    const SessionHandle::Activity activity = session->activity();
+    if (!context.identity().Oversees(activity.identity)) continue;
+    const Duration began = clock.UnixTime() - (clock.Elapsed() - activity.since);
+    rows.push_back(
+        RowOf(self, {{"datname", context.database()},
+                     {"pid", session->id()},
+                     {"usename", TextOrNull(activity.identity.user)},
+                     {"client_addr", session->client()},
+                     {"query_start", began / std::chrono::microseconds(1)},
+                     {"state", std::string_view(activity.statement ? "active" : "idle")},
+                     {"query", Printable(Shortened(activity.statement.value_or(""), 1024))},
+                     {"protocol", NameOf(session->protocol())}}));
+  }
+  return rows;
 }
 
 Listed ListUsualRow(const VirtualTable& self, Context& /*context*/) {
@@ -98,6 +123,10 @@ std::vector<VirtualTable> ServerTables() {
                    "dattablespace:oid=1663 datcollate:text=C datctype:text=C datlocale:text "
                    "daticurules:text datcollversion:text datacl:_text daticulocale:text",
                    ListDatabase),
+      DeclareTable(kSystemSchema, "pg_stat_activity", 12226,
+                   "datname pid:int4 usename client_addr:text query_start:timestamptz state:text "
+                   "query:text protocol:text",
+                   ListActivity),
       DeclareTable(kSystemSchema, "pg_tablespace", 1213,
                    "oid:oid=1663 spcname:name=pg_default spcowner:oid=10 spcacl:_text "
                    "spcoptions:_text",

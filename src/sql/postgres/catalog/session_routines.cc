@@ -77,6 +77,7 @@ Result<const SequenceDefinition*> SequenceArgument(const Invocation& call) {
 
 Result<const SequenceDefinition*> SequenceToChange(const Invocation& call,
                                                    std::string_view function) {
+  WINNOW_TRY(ContextOf(call).identity().Require(Role::kWrite, fmt::format("{}()", function)));
   WINNOW_ASSIGN(const std::string is_read_only, ContextOf(call).Setting("transaction_read_only"));
   if (is_read_only != "on") return SequenceArgument(call);
   return Raise("25006", "cannot execute {}() in a read-only transaction", function);
@@ -148,10 +149,6 @@ constexpr std::array kSessionRoutines = {
     Routine{"pg_backend_pid", "-> int4", SessionNumber}.Stable(),
     Routine{"pg_is_in_recovery", "-> bool", Always<false>}.Stable(),
     Routine{"pg_available_extensions", "-> name", AvailableExtensions, kExtensionColumns}.Stable(),
-    Routine{"pg_has_role", "any text -> bool", Always<true>}.Stable(),
-    Routine{"has_database_privilege", "any text -> bool", Always<true>}.Stable(),
-    Routine{"has_schema_privilege", "any text -> bool", Always<true>}.Stable(),
-    Routine{"has_table_privilege", "any text -> bool", Always<true>}.Stable(),
     Routine{"set_config", "text text bool -> text", SetConfiguration}.Volatile().TakingNulls(),
     Routine{"pg_advisory_xact_lock", "int8 -> void", TakeAdvisoryLock<true>}.Volatile(),
     Routine{"pg_advisory_xact_lock", "int4 int4 -> void", TakeAdvisoryLock<true>}.Volatile(),

@@ -50,6 +50,7 @@ struct CacheTarget {
 
 Result<CacheTarget> CacheTargetOf(const Invocation& call) {
   Context& context = ContextOf(call);
+  WINNOW_TRY(context.identity().Require(Role::kAdmin, "filling or emptying the cache"));
   const Oid oid = OidArgument(call, 0);
   WINNOW_ASSIGN(const std::optional<NamedRelation> relation, FindRelation(context, oid));
   if (!relation || relation->kind == NamedRelation::Kind::kSequence) {

@@ -38,6 +38,7 @@ class NearestScan final : public Operator {
     needs_ties_ = plan_.metric == Metric::kCosine
                       ? is_strict || request.order.size() > 1
                       : request.order.size() > 1 && !IsByKey(request.order[1]);
+    if (request.limit) WINNOW_TRY(execution().queries().limits.CheckK(*request.limit));
     is_direct_ = request.limit && !needs_ties_;
     if (is_direct_) return TakeBounds();
     round_ = std::make_unique<Rounds>(execution().queries().memory);
@@ -231,6 +232,7 @@ class NearestScan final : public Operator {
 
   Result<void> OpenRound() {
     WINNOW_ASSIGN(Query query, SearchFor(round_->k));
+    query.knn[0].is_step = true;
     // All that comes after the last round must be farther than what that found.
     if (round_->k == kKMax) query.knn[0].options.exact = true;
     query.outputs = build::List(KeyInput(), DistanceInput());

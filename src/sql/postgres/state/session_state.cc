@@ -32,7 +32,7 @@ Transaction* SessionState::open_transaction() const {
 Transaction& SessionState::transaction() {
   if (open_transaction() == nullptr) {
     transaction_ = store().Begin(isolation());
-    owner_.watch(transaction_);
+    owner_.handle.Watch(transaction_);
   }
   return *open_transaction();
 }
@@ -109,6 +109,7 @@ Result<void> SessionState::SetSetting(std::string_view name, std::string_view va
 }
 
 Result<std::string> SessionState::Setting(std::string_view name) const {
+  if (identity().role != Role::kAdmin && SettingName(name) == "is_superuser") return "off";
   return current_->Get(name);
 }
 
@@ -159,7 +160,7 @@ std::optional<std::string> SessionState::NameOfOid(TypeId kind, Oid oid) const {
 // The rest.
 
 QueryContext SessionState::for_queries() const {
-  return QueryContext::Of(store(), shared_.searchers, owner_.stop);
+  return QueryContext::Of(store(), shared_.searchers, owner_.handle.stop(), owner_.handle.memory());
 }
 
 std::int64_t SessionState::clock_time() const {

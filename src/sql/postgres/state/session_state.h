@@ -14,6 +14,7 @@
 #include "sql/postgres/tables/definitions.h"
 #include "sql/postgres/tables/results.h"
 #include "sql/postgres/tables/sequences.h"
+#include "watch/session_handle.h"
 
 namespace winnow::pg {
 
@@ -23,18 +24,16 @@ struct SharedState {
   KnnPool& searchers;
   Definitions& definitions;
   Sequences& sequences;
+  SessionRegistry& sessions;
 };
 
 // A session's settings and transaction. When that begins and ends is up to its owner.
 class SessionState final : public Context {
  public:
   struct Owner {
-    std::uint32_t id;
+    SessionHandle& handle;
     std::string user;
     std::string database;
-    const StopSignal& stop;
-    // Told of each transaction as it begins.
-    std::function<void(const std::shared_ptr<Transaction>&)> watch = {};
     Transaction* transaction = nullptr;  // If the owner keeps its own.
   };
 
@@ -89,7 +88,11 @@ class SessionState final : public Context {
   [[nodiscard]] Table FindTable(std::string_view stored_name) const override;
   Result<std::vector<TableView>> Read(std::span<const std::string> stored_names) override;
   void AfterCommit(std::function<void(Done)> work) override;
-  [[nodiscard]] std::uint32_t session_id() const override { return owner_.id; }
+  [[nodiscard]] std::uint32_t session_id() const override { return owner_.handle.id(); }
+  [[nodiscard]] const SessionRegistry& sessions() const override { return shared_.sessions; }
+  [[nodiscard]] const winnow::Identity& identity() const override {
+    return owner_.handle.identity();
+  }
   [[nodiscard]] const std::string& user() const override { return owner_.user; }
   [[nodiscard]] const std::string& database() const override { return owner_.database; }
   [[nodiscard]] const std::vector<std::string>& search_path() const override {

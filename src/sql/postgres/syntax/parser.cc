@@ -40,9 +40,10 @@ std::string TakePartOfName(std::string_view& text) {
 
 }  // namespace
 
-Result<std::vector<std::shared_ptr<const Statement>>> ParseStatements(std::string_view text) {
+Result<std::vector<std::shared_ptr<const Statement>>> ParseStatements(std::string_view text,
+                                                                      std::size_t depth_max) {
   const auto source = std::make_shared<const std::string>(text);
-  grammar::TokenStream in(*source);
+  grammar::TokenStream in(*source, depth_max);
   std::vector<std::shared_ptr<const Statement>> statements;
   while (in.Peek().kind != grammar::TokenKind::kEnd) {
     if (in.Accept(";")) continue;

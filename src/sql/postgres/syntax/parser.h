@@ -18,7 +18,8 @@ namespace winnow::pg {
 inline constexpr std::size_t kIdentifierBytesMax = 63;
 
 // Empty statements are left out. `text` is valid UTF-8.
-Result<std::vector<std::shared_ptr<const Statement>>> ParseStatements(std::string_view text);
+Result<std::vector<std::shared_ptr<const Statement>>> ParseStatements(std::string_view text,
+                                                                      std::size_t depth_max);
 
 Result<Node> ParseExpression(std::string_view text);
 Result<TypeName> ParseTypeName(std::string_view text);

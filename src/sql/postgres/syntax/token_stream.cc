@@ -16,7 +16,8 @@ std::string_view TakeFirstWord(std::string_view& phrase) {
 
 }  // namespace
 
-TokenStream::TokenStream(std::string_view text) : text_(text), lexer_(text) {
+TokenStream::TokenStream(std::string_view text, std::size_t depth_max)
+    : text_(text), depth_max_(depth_max), lexer_(text) {
   if (text.size() > sql::kStatementBytesMax) {
     Stop(Raise("54000", "a query may have at most {} bytes", sql::kStatementBytesMax).value());
   }
@@ -143,9 +144,9 @@ void TokenStream::CheckCount(std::size_t count, std::size_t count_max) {
 }
 
 void TokenStream::CheckDepth(std::size_t depth) {
-  if (depth > sql::kDepthMax) {
+  if (depth > depth_max_) {
     Reject(taken_end_, "54001",
-           fmt::format("a statement may nest at most {} levels deep", sql::kDepthMax));
+           fmt::format("a statement may nest at most {} levels deep (max_nesting)", depth_max_));
   }
 }
 

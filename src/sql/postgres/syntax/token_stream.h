@@ -36,7 +36,7 @@ class TokenStream {
     TokenStream& in_;
   };
 
-  explicit TokenStream(std::string_view text);
+  explicit TokenStream(std::string_view text, std::size_t depth_max = sql::kDepthMax);
 
   // Valid until the next token is taken.
   const Token& Peek(std::size_t ahead = 0);
@@ -117,6 +117,7 @@ class TokenStream {
   std::size_t Match(std::string_view phrase);
 
   std::string_view text_;
+  std::size_t depth_max_;
   Lexer lexer_;
   std::array<Token, kLookAheadMax> ahead_;  // A ring.
   std::size_t taken_ = 0;

@@ -9,9 +9,14 @@
 #include <string_view>
 #include <vector>
 
+#include "access/role.h"
 #include "query/cursor.h"
 #include "sql/postgres/types/environment.h"
 #include "store/transaction.h"
+
+namespace winnow {
+class SessionRegistry;
+}  // namespace winnow
 
 namespace winnow::pg {
 
@@ -55,6 +60,9 @@ class Context : public Environment {
   virtual void AfterCommit(std::function<void(Done)> work) = 0;
 
   [[nodiscard]] virtual std::uint32_t session_id() const = 0;
+  [[nodiscard]] virtual const SessionRegistry& sessions() const = 0;
+  [[nodiscard]] virtual const winnow::Identity& identity() const = 0;
+  // As the client gave it, which on a server with no users proves nothing.
   [[nodiscard]] virtual const std::string& user() const = 0;
   [[nodiscard]] virtual const std::string& database() const = 0;
   // Without "$user" and pg_catalog. Some may not exist.

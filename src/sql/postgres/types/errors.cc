@@ -8,6 +8,7 @@ namespace {
 ErrorCode CodeOfState(std::string_view state) {
   if (state == "23505" || state == "42P07") return ErrorCode::kExists;
   if (state == "42P01") return ErrorCode::kNotFound;
+  if (state == "42501") return ErrorCode::kDenied;
   if (state == "XX001") return ErrorCode::kDamaged;
   if (state.starts_with("0A")) return ErrorCode::kUnsupported;
   if (state.starts_with("40") || state == "55P03") return ErrorCode::kConflict;
@@ -39,6 +40,8 @@ const char* StateOfCode(ErrorCode code) {
       return "57014";
     case ErrorCode::kNoRoom:
       return "53200";
+    case ErrorCode::kDenied:
+      return "42501";
   }
   return "XX000";
 }

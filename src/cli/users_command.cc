@@ -1,0 +1,102 @@
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "access/users_file.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "io/file_system.h"
+
+namespace winnow {
+namespace {
+
+// The first line of standard input, as an editor or `echo` would leave it.
+std::string ReadPasswordLine() {
+  std::string line;
+  for (int letter = 0;
+       line.size() < 2 * kPasswordBytesMax && (letter = std::getchar()) != EOF && letter != '\n';) {
+    line += static_cast<char>(letter);
+  }
+  if (line.ends_with('\r')) line.pop_back();
+  return line.substr(line.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+// Ctrl-C ends the line rather than the process, so that the terminal gets its echo back.
+std::string AskForPassword(const char* prompt) {
+  termios usual{};
+  ::tcgetattr(STDIN_FILENO, &usual);
+  termios quiet = usual;
+  quiet.c_lflag &= ~(ECHO | ISIG);
+  quiet.c_cc[VEOL] = usual.c_cc[VINTR];
+  ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &quiet);
+  std::ignore = std::fputs(prompt, stderr);
+  std::array<char, 4096> typed{};
+  const ssize_t got = ::read(STDIN_FILENO, typed.data(), typed.size());
+  ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &usual);
+  std::ignore = std::fputs("\n", stderr);
+  if (got > 0 && typed[got - 1] == static_cast<char>(usual.c_cc[VINTR]))
+    std::ignore = std::raise(SIGINT);
+  return {typed.data(), got > 0 && typed[got - 1] == '\n' ? static_cast<std::size_t>(got) - 1 : 0};
+}
+
+// Never from the command line, which other users can see.
+Result<Verifier> NewVerifier() {
+  const bool is_typed = ::isatty(STDIN_FILENO) != 0;
+  const std::string password = is_typed ? AskForPassword("Password: ") : ReadPasswordLine();
+  WINNOW_TRY(CheckPassword(password));
+  if (is_typed && AskForPassword("Once more: ") != password) {
+    return Fail(ErrorCode::kInvalidInput, "the two passwords differ");
+  }
+  return Verifier::Of(password);
+}
+
+Result<void> ListUsers(const std::string& data_dir) {
+  WINNOW_TRY(NewPosixFileSystem()->List(data_dir));
+  WINNOW_ASSIGN(const UserList users, ReadUsers(data_dir));
+  WINNOW_TRY(PrintLine("user\trole"));
+  for (const auto& [name, user] : users) WINNOW_TRY(PrintLine("{}\t{}", name, NameOf(user.role)));
+  return {};
+}
+
+}  // namespace
+
+Result<void> UsersCommand::Run() const {
+  if (data_dir.empty()) return Fail(ErrorCode::kInvalidInput, "the data folder's name is empty");
+  if (action == Action::kList) return ListUsers(data_dir);
+  WINNOW_TRY(CheckUserName(name));
+  const auto check = [&](const UserList& users) -> Result<void> {
+    if (users.contains(name) != (action == Action::kAdd)) return {};
+    if (action == Action::kAdd)
+      return Fail(ErrorCode::kExists, "there is a user '{}' already", name);
+    return Fail(ErrorCode::kNotFound, "{} has no user '{}'", data_dir, name);
+  };
+  // Before anyone types a password in vain.
+  WINNOW_ASSIGN(const UserList known, ReadUsers(data_dir));
+  WINNOW_TRY(check(known));
+  std::optional<Verifier> verifier;
+  if (action == Action::kAdd || action == Action::kPassword) {
+    WINNOW_ASSIGN(verifier, NewVerifier());
+  }
+  WINNOW_TRY(NewPosixFileSystem()->CreateFolder(data_dir));
+  bool is_last = false;
+  WINNOW_TRY(EditUsers(data_dir, [&](UserList& users) -> Result<void> {
+    WINNOW_TRY(check(users));
+    if (verifier) users[name].verifier = *verifier;
+    if (role) users[name].role = *role;
+    if (action == Action::kRemove) users.erase(name);
+    is_last = users.empty();
+    return {};
+  }));
+  constexpr std::array<std::string_view, 5> kDone = {"", "added", "changed the password of",
+                                                     "changed the role of", "removed"};
+  return PrintLine(
+      "{} user {}{}", kDone[static_cast<std::size_t>(action)], name,
+      is_last ? "; there are none left, so from its next start the server asks for no password"
+              : "");
+}
+
+}  // namespace winnow
