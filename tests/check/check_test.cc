@@ -94,7 +94,6 @@ class AnIndexOfKeys : public testing::Test {
       return writes.Put(0, "k", {keyspace::KeyKind::kHash, kNever, hash.Encode()});
     });
     db_.world().RunFor(std::chrono::seconds(5));
-    db_.Kill();
   }
 
   void Write(keyspace::Keyspace& keys,
