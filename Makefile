@@ -5,6 +5,7 @@
 #   make test         the tests
 #   make test-long    large cases, 100,000 simulated faults, other processors, and real PostgreSQL
 #   make soak         30 minutes of load through every door, with 50 kills
+#   make fuzz         each parser under libFuzzer for ten minutes; FUZZ=--help lists the options
 #   make sanitize     the tests under ASan and UBSan, and the threaded ones under TSan
 #   make lint         formats, types and clang-tidy, on every file
 #   make format       rewrites files in the project's format
@@ -33,7 +34,7 @@ BENCH_ENV := $(CACHE)/venv-bench
 # $(call build,PRESET,FOLDER,TARGETS)
 build = cmake --preset $1 --log-level=WARNING >/dev/null && cmake --build $2 -j $(JOBS) --target $3
 
-.PHONY: all demo test test-tools test-long soak sanitize lint lint-tools format bench clean
+.PHONY: all demo test test-tools test-long soak fuzz sanitize lint lint-tools format bench clean
 .NOTPARALLEL:
 
 all:
@@ -67,6 +68,11 @@ test-long: test-tools
 soak: test-tools
 	@$(call build,test,build,winnow)
 	SOAK_MINUTES=30 $(PYTEST) -s tests/long/test_soak.py
+
+fuzz:
+	@scripts/install-packages build test fuzz
+	@$(call build,fuzz,build/fuzz,winnow_fuzz)
+	python3 scripts/fuzz.py --cache $(CACHE)/fuzz $(FUZZ)
 
 sanitize: test-tools
 	@$(call build,asan,build/asan,winnow winnow_tests)

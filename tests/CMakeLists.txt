@@ -20,6 +20,7 @@ set(library_for_doors winnow_server)
 set(library_for_server winnow_server)
 set(library_for_cli winnow_cli)
 set(library_for_load winnow_cli)
+set(library_for_fuzz winnow_cli)
 
 # ctest runs one program, since linking is most of the cost of a small change. For work on one
 # layer, winnow_tests_FOLDER has that folder's tests and needs no layer above it.
@@ -44,6 +45,13 @@ file(GLOB long_sources CONFIGURE_DEPENDS long/*.cc)
 winnow_join(long_sources)
 add_executable(winnow_long_tests EXCLUDE_FROM_ALL ${long_sources})
 target_link_libraries(winnow_long_tests PRIVATE winnow_cli winnow_test_support)
+
+# For `make fuzz`.
+if(WINNOW_SANITIZE MATCHES "fuzzer")
+  add_executable(winnow_fuzz EXCLUDE_FROM_ALL fuzz/driver/main.cc)
+  target_link_libraries(winnow_fuzz PRIVATE fuzz_tests)
+  target_link_options(winnow_fuzz PRIVATE -fsanitize=fuzzer)
+endif()
 
 include(GoogleTest)
 gtest_discover_tests(winnow_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/password.h"
 #include "server/signals.h"
 
 namespace winnow {
@@ -108,7 +109,9 @@ Result<void> CheckLoad(const LoadCommand& command) {
 Result<void> LoadCommand::Run() const {
   WINNOW_TRY(CheckLoad(*this));
   std::atomic<bool> stop = false;
-  WINNOW_ASSIGN(const auto experiment, load::Experiment::Connect(options, stop));
+  load::LoadOptions logged_in = options;
+  if (logged_in.address.user) logged_in.address.password = ReadPassword();
+  WINNOW_ASSIGN(const auto experiment, load::Experiment::Connect(logged_in, stop));
   const SignalQueue signals{SIGINT, SIGTERM, SIGUSR1};
   std::jthread listener([&] { stop = signals.Wait() != 0; });
   Result<void> done;

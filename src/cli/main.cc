@@ -278,6 +278,8 @@ CLI::App* AddLoad(CLI::App& parent, LoadCommand& command) {
       ->type_name("HOST");
   AddNumber<std::uint16_t>(app, "--port", options.address.port,
                            with_default("", options.address.port));
+  AddPath(app, "--user", options.address.user, "NAME",
+          "Log in. The password is asked for, or read from a pipe");
   std::vector<std::string> rows;
   for (const load::IndexSet& row : load::IndexSets()) rows.emplace_back(row.name);
   app.add_option("--row", command.rows, "Which indexes to measure. Default: each in turn")

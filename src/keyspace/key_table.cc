@@ -9,7 +9,12 @@ namespace {
 constexpr std::size_t kLoggedBodyBytesMin = 1024;
 constexpr std::uint8_t kIsInLog = 0x80;
 
-KeyKind KindIn(std::string_view head) { return static_cast<KeyKind>(head[0] & ~kIsInLog & 0xff); }
+// Unset if the row is not one that PutOf() made.
+std::optional<KeyKind> KindIn(std::string_view head) {
+  if (head.empty()) return std::nullopt;
+  const auto kind = static_cast<KeyKind>(head[0] & ~kIsInLog & 0xff);
+  return kind <= KeyKind::kJson ? std::optional(kind) : std::nullopt;
+}
 
 }  // namespace
 
@@ -91,7 +96,9 @@ Result<Key> ReadKey(const LiveTable& keys, RowAddress address, Sequence at) {
   };
   WINNOW_TRY(read(kHead));
   const std::string_view head = cell.bytes[0];
-  Key key{KindIn(head), kNever, {}};
+  if (!KindIn(head))
+    return Fail(ErrorCode::kDamaged, "the {} are damaged: one has no type", keys.definition->name);
+  Key key{*KindIn(head), kNever, {}};
   if ((head[0] & kIsInLog) == 0) {
     key.body = head.substr(1);
   } else {

@@ -54,8 +54,10 @@ Result<RespLink> RespLink::Connect(const Address& address) {
     for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
       ::setsockopt(link.descriptor_, SOL_SOCKET, option, &kPatience, sizeof kPatience);
     if (link.descriptor_ >= 0 &&
-        ::connect(link.descriptor_, found->ai_addr, found->ai_addrlen) == 0)
+        ::connect(link.descriptor_, found->ai_addr, found->ai_addrlen) == 0) {
+      if (address.user) WINNOW_TRY(link.Call({"AUTH", *address.user, address.password}));
       return link;
+    }
     cause = errno;
   }
   return Fail(ErrorCode::kSystem, "cannot connect to port {} of {}: {}", address.port, address.host,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ namespace winnow::load {
 struct Address {
   std::string host = "127.0.0.1";
   std::uint16_t port = 0;
+  std::optional<std::string> user = {};  // Unset: no login.
+  std::string password = {};
 };
 
 struct RespValue {

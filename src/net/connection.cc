@@ -68,23 +68,33 @@ void Connection::Disconnect(const Error* why) {
   if (descriptor_ >= 0) ::shutdown(descriptor_, why != nullptr ? SHUT_RD : SHUT_RDWR);
 }
 
-bool Connection::NeedsWatching(Time now, Duration idle_time_max) {
-  const std::uint64_t wait = waits_for_socket_ ? holding_wait_.load() : 0;
-  if (std::exchange(seen_wait_, wait) != wait) seen_since_ = now;
-  return !waits_for_socket_ || disconnected_ || (!admitted_ && now >= deadline_) ||
-         (wait != 0 && now - seen_since_ >= idle_time_max);
+std::optional<Error> Connection::Overdue(Time now, const Patience& patience) const {
+  if (seen_wait_.is_receiving && now - seen_since_ >= patience.receiving) {
+    return Error{ErrorCode::kCancelled,
+                 fmt::format("the client stopped in the middle of a request for longer than "
+                             "stalled_request_timeout, which is {}",
+                             TimeSpan(patience.receiving))};
+  }
+  if (!seen_wait_.is_holding || now - seen_since_ < patience.holding) return std::nullopt;
+  return Error{ErrorCode::kCancelled,
+               fmt::format("the client kept a transaction or a result waiting past "
+                           "idle_transaction_timeout, which is {}; what it had not committed "
+                           "was rolled back",
+                           TimeSpan(patience.holding))};
 }
 
-void Connection::Inspect(Time now, Duration idle_time_max, bool stopping) {
-  if (seen_wait_ != 0 && now - seen_since_ >= idle_time_max) {
-    const Error idle{ErrorCode::kCancelled,
-                     fmt::format("the client kept a transaction or a result waiting past "
-                                 "idle_transaction_timeout, which is {}; what it had not committed "
-                                 "was rolled back",
-                                 TimeSpan(idle_time_max))};
+bool Connection::NeedsWatching(Time now, const Patience& patience) {
+  const Wait wait = waits_for_socket_ ? wait_.load() : Wait{};
+  if (std::exchange(seen_wait_, wait).number != wait.number) seen_since_ = now;
+  return !waits_for_socket_ || disconnected_ || (!admitted_ && now >= deadline_) ||
+         Overdue(now, patience);
+}
+
+void Connection::Inspect(Time now, const Patience& patience, bool stopping) {
+  if (const std::optional<Error> overdue = Overdue(now, patience)) {
     if (!disconnected_)
-      owner_.Warn(fmt::format("closed the connection of {}: {}", name_, idle.message));
-    Disconnect(&idle);
+      owner_.Warn(fmt::format("closed the connection of {}: {}", name_, overdue->message));
+    Disconnect(&*overdue);
   }
   // One that has a farewell due gets a moment to send it.
   if (disconnected_ && !cut_off_at_) cut_off_at_ = now + kFarewellTime;
@@ -224,7 +234,8 @@ bool Connection::Linger() {
 
 Connection::Left Connection::Await(Workers::Wanted wanted, Workers::Work work) {
   is_lingering_ = false;
-  holding_wait_.store(conversation_->is_holding() ? ++waits_ : 0, std::memory_order_relaxed);
+  const bool is_receiving = wanted == Workers::Wanted::kInput && conversation_->is_receiving();
+  wait_.store({++waits_, conversation_->is_holding(), is_receiving}, std::memory_order_relaxed);
   waits_for_socket_.store(true, std::memory_order_release);
   workers_.Await(descriptor_, wanted, std::move(work));
   return Left::kNothing;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "net/door.h"
+#include "net/network.h"
 #include "net/workers.h"
 
 namespace winnow {
@@ -55,13 +56,19 @@ class Connection final : public Peer {
   void Disconnect(const Error* why) override;
 
   // For the watcher, which calls the first each time round, and the second only if that says so.
-  bool NeedsWatching(Time now, Duration idle_time_max);
-  void Inspect(Time now, Duration idle_time_max, bool stopping);
+  bool NeedsWatching(Time now, const Patience& patience);
+  void Inspect(Time now, const Patience& patience, bool stopping);
 
  private:
   // What is left for this thread to do. After kNothing the connection may be another thread's, or
   // gone.
   enum class Left : std::uint8_t { kNothing, kTurn };
+
+  struct alignas(8) Wait {
+    std::uint32_t number;
+    bool is_holding;
+    bool is_receiving;
+  };
 
   // Work that starts with `first`, and then takes turns.
   template <class First>
@@ -82,6 +89,8 @@ class Connection final : public Peer {
   Left Await(Workers::Wanted wanted, Workers::Work work);
   // Step::kWait and Resume() come in either order. True for the second, which goes on.
   bool Meet() { return meetings_++ % 2 == 1; }
+  // Why the wait that the watcher has seen must end, if it must.
+  [[nodiscard]] std::optional<Error> Overdue(Time now, const Patience& patience) const;
   bool ClientHasGone();
   void SendFarewell(Conversation& conversation);
   Left Close();
@@ -96,12 +105,11 @@ class Connection final : public Peer {
   std::atomic<bool> disconnected_ = false;
   std::atomic<bool> waits_for_socket_ = false;
   std::atomic<std::uint64_t> meetings_ = 0;
-  // The number of its wait for the socket, if its conversation holds something meanwhile, or 0.
-  std::atomic<std::uint64_t> holding_wait_ = 0;
-  std::uint64_t waits_ = 0;
+  std::atomic<Wait> wait_ = Wait{};  // Its latest, for the socket.
+  std::uint32_t waits_ = 0;
 
   // The watcher's own.
-  std::uint64_t seen_wait_ = 0;
+  Wait seen_wait_{};
   Time seen_since_;
   std::optional<Time> cut_off_at_;
 

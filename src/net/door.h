@@ -109,6 +109,8 @@ class Conversation {
   virtual bool HoldInput(std::size_t /*bytes*/) { return false; }
   // Between turns: whether it has a transaction or a result open, and so may not wait for ever.
   [[nodiscard]] virtual bool is_holding() const { return false; }
+  // Likewise: whether a request that is still arriving has a share of the memory budget.
+  [[nodiscard]] virtual bool is_receiving() const { return false; }
   // The last bytes of a connection that the server ends between two replies.
   virtual std::string Farewell(const Error& /*why*/) { return {}; }
   // The client has gone or closed its side, or the server is stopping, so running work should end

@@ -76,12 +76,11 @@ void Network::State::Watch() {
   while (!stopping || !connections.empty()) {
     const bool stop = stopping;
     const Connection::Time now = std::chrono::steady_clock::now();
-    const Duration idle_time_max = options.idle_transaction_time_max;
     for (const auto& [key, connection] : connections) {
-      if (connection->NeedsWatching(now, idle_time_max) || stop) watched.push_back(connection);
+      if (connection->NeedsWatching(now, options.patience) || stop) watched.push_back(connection);
     }
     lock.unlock();
-    for (const auto& connection : watched) connection->Inspect(now, idle_time_max, stop);
+    for (const auto& connection : watched) connection->Inspect(now, options.patience, stop);
     watched.clear();
     for (const auto& listener : listeners) listener->Accept();
     workers.Relieve();

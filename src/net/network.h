@@ -14,13 +14,19 @@
 
 namespace winnow {
 
+// How long a client may keep its conversation waiting.
+struct Patience {
+  Duration holding = std::chrono::hours(8);  // See Conversation::is_holding().
+  Duration receiving = std::chrono::seconds(60);
+};
+
 struct NetworkOptions {
   std::size_t workers = 8;
   std::size_t cores = 2;
   std::size_t connections_max = 10'000;
-  Duration handshake_time_max = std::chrono::seconds(10);      // Until Peer::Admit().
-  Duration idle_transaction_time_max = std::chrono::hours(8);  // See Conversation::is_holding().
-  std::function<void(std::string_view message)> warn;          // On any thread.
+  Duration handshake_time_max = std::chrono::seconds(10);  // Until Peer::Admit().
+  Patience patience = {};
+  std::function<void(std::string_view message)> warn;  // On any thread.
 };
 
 struct ListenAddress {

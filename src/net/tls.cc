@@ -116,6 +116,7 @@ class TlsDoor::Tunnel final : public Conversation, private Peer {
   [[nodiscard]] bool is_mostly_quick() const override { return inner_->is_mostly_quick(); }
   [[nodiscard]] bool is_pipelined() const override { return inner_->is_pipelined(); }
   [[nodiscard]] bool is_holding() const override { return inner_->is_holding(); }
+  [[nodiscard]] bool is_receiving() const override { return inner_->is_receiving(); }
   bool HoldInput(std::size_t bytes) override { return inner_->HoldInput(bytes); }
   void Interrupt() override { inner_->Interrupt(); }
 

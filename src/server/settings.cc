@@ -168,8 +168,9 @@ std::optional<Remark> ApplyToLimits(std::string_view key, std::string_view value
   if (key == "memory_limit") return Set(ParseMemoryBudget(value), settings.memory_bytes);
   if (key == "lock_wait_timeout") return Set(ParseDuration(value), settings.store.lock_wait_max);
   if (key == "network_timeout") return Set(ParseDuration(value), network.handshake_time_max);
-  if (key == "idle_transaction_timeout")
-    return Set(ParseDuration(value), network.idle_transaction_time_max);
+  if (key == "idle_transaction_timeout") return Set(ParseDuration(value), network.patience.holding);
+  if (key == "stalled_request_timeout")
+    return Set(ParseDuration(value), network.patience.receiving);
   if (key == "max_packet_size") {
     return Set(ParseBytes(value, 1 << 10, 1 << 30), settings.sql.request_bytes_max);
   }

@@ -114,6 +114,9 @@ void Parser::ParseSetting(std::vector<Setting>& settings) {
     return;
   }
   if (At("@")) Refuse("a user variable");
+  // Here, so that it never runs, and its text reaches no list of statements and no log.
+  if (At("password"))
+    Fail(ErrorCode::kUnsupported, "a password is set by `winnow users password`, and not in SQL");
   const bool marked = Accept("@@");
   if (At("global") || At("persist")) Refuse("SET GLOBAL");
   if ((Accept("session") || Accept("local")) && marked) Expect(".");

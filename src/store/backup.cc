@@ -74,6 +74,11 @@ class Backup {
     const Sequence acknowledged = core_.sequencer.Published().at;
     WINNOW_ASSIGN(NeededFiles needed, NeededFiles::Find(*core_.folder, list.manifest));
     hold.Narrow(needed.All());
+    // Each file of the log is read whole, and the page cache makes way for the largest.
+    Reservation memory(core_.runtime.memory, MemoryUse::kMerges);
+    for (const StoredFile& file : needed.All()) {
+      if (file.role == FileRole::kLog) memory.Set(std::max(memory.bytes(), file.bytes));
+    }
     if (needed.last < acknowledged) {
       return Fail(ErrorCode::kDamaged, "{} is damaged: its log lacks record {}", source(),
                   needed.last + 1);

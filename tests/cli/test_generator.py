@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 
+from guarded import add_user, password_of
 from serving import wait_until
 
 SMALL = ["--keys=300", "--connections=8"]
@@ -69,3 +70,11 @@ def test_bad_flags_and_absent_servers_are_named(winnow):
         }.items():
             done = winnow.run("load", port, flag)
             assert done.returncode != 0 and cause in done.stderr.decode()
+
+
+def test_it_logs_in(winnow, serve):
+    add_user(winnow, "ann", "admin")
+    flags = [f"--port={serve().valkey_port}", *SMALL, "--row=one", "--rate=500", "--seconds=0.1"]
+    typed = password_of("ann").encode()
+    assert json.loads(winnow.ok("load", *flags, "--json", "--user=ann", input=typed))["p50_ms"] > 0
+    assert b"WRONGPASS" in winnow.run("load", *flags, "--user=ann", input=b"other").stderr

@@ -1,19 +1,26 @@
 import os
+import re
 import resource
+import socket
 
 import numpy as np
+import psycopg
+import pytest
+
+from resp import Resp
+from web import Web
 
 LIMIT_BYTES = 256 << 20
 
 
+def cap_memory():
+    """All of it but mapped files, which the kernel can drop and read again."""
+    resource.setrlimit(resource.RLIMIT_DATA, (LIMIT_BYTES, LIMIT_BYTES))
+    # That limit counts the whole stack of each idle thread, though none of it is touched.
+    resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
+
+
 def test_raw_vectors_need_not_fit_in_memory(winnow):
-    """Under a limit on all memory but mapped files, which the kernel can drop and read again."""
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_DATA, (LIMIT_BYTES, LIMIT_BYTES))
-        # That limit counts the whole stack of each idle thread, though none of it is touched.
-        resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
-
     random = np.random.default_rng(1)
     axes = random.standard_normal((16, 1024), np.float32)
     base = np.lib.format.open_memmap(winnow.folder / "a.npy", "w+", np.float32, (300_000, 1024))
@@ -22,10 +29,10 @@ def test_raw_vectors_need_not_fit_in_memory(winnow):
     base.flush()
     assert base.nbytes > 4 * LIMIT_BYTES
 
-    winnow.ok("import", "a.npy", "--threads", 2, preexec_fn=limit)
+    winnow.ok("import", "a.npy", "--threads", 2, preexec_fn=cap_memory)
     search = ["search", "--queries", winnow.write("q.npy", base[::3000] + 0.1), "--threads", 2]
-    winnow.ok(*search, "--exact", "--out", "exact.ivecs", preexec_fn=limit)
-    shown = winnow.ok(*search, "--truth", "exact.ivecs", preexec_fn=limit)
+    winnow.ok(*search, "--exact", "--out", "exact.ivecs", preexec_fn=cap_memory)
+    shown = winnow.ok(*search, "--truth", "exact.ivecs", preexec_fn=cap_memory)
     assert float(shown.split()[-1]) >= 0.98
     found = np.fromfile(winnow.folder / "exact.ivecs", np.int32).reshape(-1, 11)
     assert found[:, 1].tolist() == list(range(0, len(base), 3000))
@@ -63,3 +70,47 @@ def test_the_page_cache_does_not_grow_beside_heap_that_queries_have_freed(serve)
         assert len(db.rows("SELECT id FROM t ORDER BY a LIMIT 399990, 10")) == 10
         assert db.value("SELECT COUNT(*) FROM t WHERE a = b") == 0
     assert budget / 2 < server.memory("RssAnon") < budget + (24 << 20)
+
+
+def test_limits_hold_under_a_cap_on_memory(serve):
+    """Each request would take gigabytes if it were not refused."""
+    server = serve("--threads", 2, config="memory_limit = 64M", preexec_fn=cap_memory)
+    db, pg, web = server.connect(), server.pg(), Web(server)
+    db.rows("CREATE TABLE t (body TEXT, v FLOAT_VECTOR knn_type='hnsw' knn_dims='2')")
+    for limit, statement in [
+        ("max_nesting", "SELECT " + "(" * 5_000_000),
+        ("max_terms|memory budget", "SELECT id FROM t WHERE id = 1" + " OR id + 1 = 1" * 500_000),
+        ("1 to 32768", "CREATE TABLE u (v FLOAT_VECTOR knn_type='hnsw' knn_dims='2000000000')"),
+        ("max_k", "SELECT id FROM t WHERE knn(v, 2000000000, (1, 1))"),
+    ]:
+        assert re.search(limit, db.error(statement)[1])
+        assert re.search(limit, web.post("/sql?mode=raw", statement)[1]["error"])
+    for limit, statement in [
+        ("max_nesting|memory budget", "SELECT " + "(" * 5_000_000),
+        (
+            "memory budget",
+            "SELECT DISTINCT repeat(i::text, 99) FROM generate_series(1, 99999999) i",
+        ),
+        ("memory budget", "SELECT i FROM generate_series(1, 2000000000) i ORDER BY -i"),
+        (
+            "memory budget",
+            "SELECT count(*) FROM (SELECT array_agg(i) FROM generate_series(1, 2000000000) i) a",
+        ),
+        ("too large", "SELECT repeat('a', 2000000000)"),
+    ]:
+        with pytest.raises(psycopg.Error, match=limit):
+            pg.execute(statement)
+    with Resp(server.valkey_port) as kv:
+        kv("FT.CREATE i SCHEMA v VECTOR FLAT 6 TYPE FLOAT32 DIM 1 DISTANCE_METRIC L2")
+        assert "max_k" in kv.error(
+            "FT.SEARCH i", "*=>[KNN 2000000000 @v $q]", "PARAMS", 2, "q", "aaaa"
+        )
+    for port, head in [
+        (server.valkey_port, b"*1\r\n$2000000000\r\n"),
+        (server.http_port, b"POST /sql HTTP/1.0\r\nContent-Length: 2000000000\r\n\r\n"),
+    ]:
+        with socket.create_connection(("127.0.0.1", port)) as link:
+            link.sendall(head)
+            assert b"max_packet_size" in link.recv(4096)
+    assert db.value("SELECT COUNT(*) FROM t") == 0
+    assert "bad_alloc" not in server.log()

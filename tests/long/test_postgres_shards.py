@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 
+from guarded import add_user
 from program import ROOT
 
 ROWS, DIMENSIONS, K = 150_000, 16, 10
@@ -75,3 +76,18 @@ def test_an_imported_table_gets_the_order_and_the_limit(server, pg, real_pg):
     assert column(real_pg, search) == [1, 2, 3]
     (remote,) = (line for line in column(real_pg, f"EXPLAIN VERBOSE {search}") if "Remote" in line)
     assert "ORDER BY" in remote and "LIMIT 3" in remote
+
+
+def test_a_shard_with_a_user(winnow, serve, real_pg):
+    add_user(winnow, "ann", "admin", "secret")
+    shard = serve()
+    shard.pg(user="ann", password="secret").execute(
+        "CREATE TABLE items (id bigint, category int, embedding vector(16))"
+    )
+    run_example(real_pg, "coordinator.sql", shards=f"127.0.0.1:{shard.postgres_port}")
+    real_pg.execute(
+        "ALTER USER MAPPING FOR CURRENT_USER SERVER shard_1"
+        " OPTIONS (ADD user 'ann', ADD password 'secret')"
+    )
+    real_pg.execute("INSERT INTO items VALUES (7)")
+    assert column(real_pg, "SELECT id FROM items") == [7]

@@ -1,6 +1,9 @@
 """Each limit that can be set gives an error that names it, at each door that it concerns."""
 
+import os
 import re
+import socket
+import struct
 
 import psycopg
 import pymysql
@@ -8,7 +11,7 @@ import pytest
 
 from program import ROOT
 from resp import Resp, blob
-from serving import slow_query, wait_until
+from serving import PATIENCE, slow_query, wait_until
 from web import Web
 
 
@@ -120,3 +123,47 @@ def test_a_transaction_cannot_be_left_open(serve):
         idle.rows("COMMIT")
     with pytest.raises(psycopg.errors.IdleInTransactionSessionTimeout, match="rolled back"):
         pg.execute("COMMIT")
+
+
+def test_a_large_request_cannot_stall_for_ever(serve):
+    server = serve(config="stalled_request_timeout = 500ms")
+    idle, idle_pg, large = server.connect(), server.pg(), "a" * 100_000
+    with Resp(server.valkey_port) as kv:
+        assert idle.value("SELECT %s", large) == large
+        assert idle_pg.execute("SELECT %s", (large,)).fetchone() == (large,)
+        kv("SET k", large)
+        mysql, pg = server.connect(), server.pg()
+        address = "127.0.0.1"
+        for link, head in [
+            (mysql._sock, struct.pack("<I", 200_000) + b"\x03"),
+            (socket.socket(fileno=os.dup(pg.fileno())), b"Q" + struct.pack(">I", 200_000)),
+            (socket.create_connection((address, server.valkey_port)), b"*1\r\n$200000\r\n"),
+            (
+                socket.create_connection((address, server.http_port)),
+                b"POST /sql HTTP/1.0\r\nContent-Length: 200000\r\n\r\n",
+            ),
+        ]:
+            with link:
+                link.settimeout(PATIENCE)
+                link.sendall(head + large.encode())
+                while link.recv(4096):
+                    pass
+        assert server.log().count("stalled_request_timeout, which is 500ms") == 4
+        # Those whose large requests were whole have waited longer, and are still open.
+        assert idle.value("SELECT 1") == idle_pg.execute("SELECT 1").fetchone()[0] == kv("EXISTS k")
+
+
+def test_the_owner_has_no_limit_on_time(serve, winnow):
+    before = serve()
+    before.connect().fill("t", 1)
+    before.stop()
+    server = serve(config="max_query_time = 200ms")
+    holder, other = server.connect(), server.connect()
+    holder.rows("BEGIN")
+    holder.rows("UPDATE t SET n = 2 WHERE id = 1")
+    owner = winnow.start("sql", "--data-dir", "db", "UPDATE t SET n = n + 1 WHERE id = 1")
+    wait_until(lambda: sum(other.activity().values()) == 2)
+    assert "max_query_time" in other.error("UPDATE t SET n = 9 WHERE id = 1")[1]
+    holder.rows("COMMIT")
+    assert owner.wait(PATIENCE) == 0
+    assert other.value("SELECT n FROM t") == 3

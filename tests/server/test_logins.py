@@ -3,6 +3,7 @@
 import asyncio
 import os
 import pty
+import resource
 import signal
 import socket
 import ssl
@@ -406,3 +407,16 @@ def test_bad_certificates_are_named(winnow, tmp_path):
     winnow.refuses("No such file", *serve, "missing.crt", "--tls-key", key)
     winnow.refuses("as a certificate", *serve, key, "--tls-key", key)
     winnow.refuses(f"cannot use {other} as the key", *serve, certificate, "--tls-key", other)
+
+
+def test_a_file_that_could_not_be_read_is_tried_again(winnow, serve):
+    add_user(winnow, "ann", "admin")
+    add_user(winnow, "bob", "read")
+    server = serve()
+    ann, _bob = mysql_as(server, "ann"), mysql_as(server, "bob")
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+    users(winnow, "remove", "bob")
+    wait_until(lambda: "Too many open files" in server.log())
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, limits)
+    wait_until(lambda: len(ann.activity()) == 1)

@@ -30,6 +30,9 @@ class HttpDoor::Client final : public Conversation {
 
   void Interrupt() override { session_->Cancel(); }
   [[nodiscard]] bool is_holding() const override { return handler_ != nullptr; }
+  [[nodiscard]] bool is_receiving() const override {
+    return reader_.counted_bytes() > kUncountedInputBytes;
+  }
 
  private:
   // Unset: go on in the same turn.

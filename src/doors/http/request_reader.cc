@@ -57,6 +57,8 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
     waits_ = was_waiting_;
   }
 
+  [[nodiscard]] std::size_t counted_bytes() const { return held_.bytes(); }
+
   Request request;
   std::optional<Refusal> refusal;
 
@@ -195,6 +197,7 @@ void RequestReader::Refuse(Refusal refusal) { parser_->RefuseBody(std::move(refu
 const Request& RequestReader::request() const { return parser_->request; }
 bool RequestReader::has_head() const { return parser_->is_header_done(); }
 const RequestReader::Refusal& RequestReader::refusal() const { return *parser_->refusal; }
+std::size_t RequestReader::counted_bytes() const { return parser_->counted_bytes(); }
 
 std::optional<std::string> FormValue(std::string_view form, std::string_view name) {
   while (!form.empty()) {

@@ -56,6 +56,7 @@ class RequestReader {
   [[nodiscard]] const Request& request() const;
   [[nodiscard]] bool has_head() const;
   [[nodiscard]] const Refusal& refusal() const;
+  [[nodiscard]] std::size_t counted_bytes() const;  // By the memory budget.
 
  private:
   class Parser;

@@ -58,6 +58,7 @@ class MysqlDoor::Client final : public Conversation {
 
   void Interrupt() override { session_->Cancel(); }
   [[nodiscard]] bool is_holding() const override { return session_->in_transaction() || stream_; }
+  [[nodiscard]] bool is_receiving() const override { return reader_.is_counted(); }
 
   // An idle client reads it as the reply to its next command.
   std::string Farewell(const Error& why) override {

@@ -183,6 +183,7 @@ class MessageReader {
   [[nodiscard]] std::string_view message() const { return message_; }
   // How much of the input it takes up.
   [[nodiscard]] std::size_t framed_bytes() const { return framed_bytes_; }
+  [[nodiscard]] bool is_counted() const { return held_.bytes() != 0; }
 
  private:
   Found Scan(InputBuffer& input, std::uint8_t& sequence, std::size_t bytes_max);

@@ -78,6 +78,7 @@ class PostgresDoor::Client final : public Conversation {
     return session_ != nullptr &&
            (execution_ || session_->status() != pg::TransactionStatus::kIdle);
   }
+  [[nodiscard]] bool is_receiving() const override { return reader_.is_counted(); }
 
   std::string Farewell(const Error& why) override {
     std::string out;

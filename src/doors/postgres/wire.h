@@ -98,6 +98,7 @@ class MessageReader {
   // Unset if more input is needed. A body is valid until more is read. After an error, the bytes
   // that follow cannot be understood.
   Result<std::optional<Message>> Next(InputBuffer& input);
+  [[nodiscard]] bool is_counted() const { return held_.bytes() != 0; }
 
  private:
   const std::size_t bytes_max_;

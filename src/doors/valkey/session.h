@@ -16,6 +16,7 @@ class Session final : public Conversation {
   [[nodiscard]] bool is_mostly_quick() const override { return true; }
   [[nodiscard]] bool is_pipelined() const override { return true; }
   [[nodiscard]] bool is_holding() const override { return is_in_multi_; }
+  [[nodiscard]] bool is_receiving() const override { return request_memory_.bytes() != 0; }
   std::string Farewell(const Error& why) override;
   bool HoldInput(std::size_t bytes) override;
   void Interrupt() override;
