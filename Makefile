@@ -2,6 +2,8 @@
 #
 #   make              build/winnow
 #   make demo         imports and searches Fashion-MNIST
+#   make install      the program, its manual and the CMake package, under PREFIX (/usr/local)
+#   make deb          build/winnow_*.deb and build/libwinnow-dev_*.deb
 #   make test         the tests
 #   make test-long    large cases, 100,000 simulated faults, other processors, and real PostgreSQL
 #   make soak         30 minutes of load through every door, with 50 kills
@@ -18,6 +20,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export PYTHONDONTWRITEBYTECODE := 1
 
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 TEST_ENV := $(CACHE)/venv-test
 PYTEST := $(TEST_ENV)/bin/python -m pytest -q -p no:cacheprovider -m "not reference"
@@ -34,7 +37,7 @@ BENCH_ENV := $(CACHE)/venv-bench
 # $(call build,PRESET,FOLDER,TARGETS)
 build = cmake --preset $1 --log-level=WARNING >/dev/null && cmake --build $2 -j $(JOBS) --target $3
 
-.PHONY: all demo test test-tools test-long soak fuzz sanitize lint lint-tools format bench clean
+.PHONY: all demo install deb test test-tools test-long soak fuzz sanitize lint lint-tools format bench clean
 .NOTPARALLEL:
 
 all:
@@ -45,6 +48,15 @@ demo:
 	@scripts/install-packages build demo
 	@$(call build,release,build,winnow)
 	build/winnow demo --data-dir build/demo
+
+install: all
+	@cmake --build build --target winnow_manual
+	cmake --install build --prefix $(PREFIX)
+
+deb: all
+	@scripts/install-packages deb
+	@cmake --build build --target winnow_manual
+	cpack --config build/CPackConfig.cmake
 
 test-tools:
 	@scripts/install-packages build demo test
@@ -59,7 +71,7 @@ test: test-tools
 	$(PYTEST) tests/bench
 
 test-long: test-tools
-	@scripts/install-packages long
+	@scripts/install-packages long deb
 	@$(call build,test,build,winnow winnow_tests winnow_long_tests)
 	build/winnow_long_tests
 	$(PYTEST) tests/long

@@ -124,7 +124,8 @@ class Probe {
 
 }  // namespace
 
-Result<void> ProbeApi(const std::string& folder, const std::string& table, const VectorFile& file) {
+Result<void> ProbeApi(const std::string& folder, const std::string& table,
+                      const transfer::VectorFile& file) {
   SystemRuntime runtime;
   WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
   WINNOW_ASSIGN(TableView view, store->Read(table));

@@ -62,7 +62,7 @@ Result<void> Serve(TableView table, const Queries& queries, const ColdRequest& r
 }  // namespace
 
 Result<void> ProbeCold(const std::string& folder, const std::string& table,
-                       const VectorFile& file) {
+                       const transfer::VectorFile& file) {
   SystemRuntime runtime;
   WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
   WINNOW_ASSIGN(const auto source, file.Open());

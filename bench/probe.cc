@@ -10,7 +10,7 @@ namespace winnow {
 namespace {
 
 // A line for each vector, in the fewest digits that give its floats back. Python takes minutes.
-Result<void> PrintVectors(const VectorFile& file) {
+Result<void> PrintVectors(const transfer::VectorFile& file) {
   WINNOW_ASSIGN(const auto source, file.Open());
   std::vector<float> vector(source->dimension());
   for (;;) {
@@ -21,7 +21,7 @@ Result<void> PrintVectors(const VectorFile& file) {
 }
 
 Result<void> Run(const std::vector<std::string>& words) {
-  const VectorFile file{words.back(), std::nullopt};
+  const transfer::VectorFile file{words.back(), std::nullopt};
   if (words.size() == 5 && words[1] == "api") return ProbeApi(words[2], words[3], file);
   if (words.size() == 5 && words[1] == "cold") return ProbeCold(words[2], words[3], file);
   if (words.size() == 5 && words[1] == "rescoring") return ProbeRescoring(words[2], words[3], file);

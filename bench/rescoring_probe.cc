@@ -120,7 +120,7 @@ class RescoringProbe {
 }  // namespace
 
 Result<void> ProbeRescoring(const std::string& folder, const std::string& table,
-                            const VectorFile& file) {
+                            const transfer::VectorFile& file) {
   SystemRuntime runtime;
   WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
   WINNOW_ASSIGN(const auto source, file.Open());

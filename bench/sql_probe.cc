@@ -83,7 +83,7 @@ Result<void> Serve(Session& session, const Statements& statements,
 
 }  // namespace
 
-Result<void> ProbeSql(const std::string& folder, const std::optional<VectorFile>& file) {
+Result<void> ProbeSql(const std::string& folder, const std::optional<transfer::VectorFile>& file) {
   SystemRuntime runtime;
   WINNOW_ASSIGN(const auto store, Store::Open(runtime.get(), folder, {.read_only = true}));
   SqlEngine engine(*store, {});

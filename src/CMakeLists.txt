@@ -20,22 +20,36 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 endif()
 
 add_library(winnow_engine STATIC ${engine_sources})
-target_include_directories(winnow_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(winnow_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
 target_include_directories(winnow_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(winnow_engine PUBLIC tl::expected fmt::fmt Threads::Threads
-                      PRIVATE simdjson::simdjson PkgConfig::RE2 PkgConfig::ICU PkgConfig::URING
-                              ${STEMMER_LIBRARY})
+                      PRIVATE simdjson::simdjson PkgConfig::WINNOW_RE2 PkgConfig::WINNOW_ICU
+                              PkgConfig::WINNOW_URING ${STEMMER_LIBRARY})
+set_target_properties(winnow_engine PROPERTIES EXPORT_NAME engine)
+
+# What other programs link: the engine, with only its public headers.
+add_library(winnow_api INTERFACE)
+add_library(winnow::winnow ALIAS winnow_api)
+set_target_properties(winnow_api PROPERTIES EXPORT_NAME winnow)
+target_compile_features(winnow_api INTERFACE cxx_std_20)
+target_include_directories(winnow_api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                $<INSTALL_INTERFACE:include>)
+target_link_libraries(winnow_api INTERFACE tl::expected $<LINK_ONLY:winnow_engine>)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 
 file(GLOB client_sources CONFIGURE_DEPENDS access/*.cc watch/*.cc)
 winnow_join(client_sources)
 add_library(winnow_clients STATIC ${client_sources})
-target_link_libraries(winnow_clients PUBLIC winnow_engine PRIVATE OpenSSL::Crypto PkgConfig::ICU)
+target_link_libraries(winnow_clients PUBLIC winnow_engine PRIVATE OpenSSL::Crypto PkgConfig::WINNOW_ICU)
 
 file(GLOB sql_sources CONFIGURE_DEPENDS sql/*.cc sql/postgres/*.cc sql/postgres/*/*.cc)
 winnow_join(sql_sources)
 add_library(winnow_sql STATIC ${sql_sources})
 target_link_libraries(winnow_sql PUBLIC winnow_clients
-                      PRIVATE Boost::headers PkgConfig::ICU PkgConfig::RE2)
+                      PRIVATE Boost::headers PkgConfig::WINNOW_ICU PkgConfig::WINNOW_RE2)
 
 file(GLOB keyspace_sources CONFIGURE_DEPENDS keyspace/*.cc)
 winnow_join(keyspace_sources)
@@ -50,12 +64,17 @@ target_compile_definitions(winnow_server PRIVATE WINNOW_VERSION="${PROJECT_VERSI
 target_link_libraries(winnow_server PUBLIC winnow_sql winnow_keyspace
                       PRIVATE Boost::headers OpenSSL::SSL spdlog::spdlog)
 
-# The command line without its main(), so that tests and benchmarks can use its readers.
+file(GLOB transfer_sources CONFIGURE_DEPENDS transfer/*.cc)
+winnow_join(transfer_sources)
+add_library(winnow_transfer STATIC ${transfer_sources})
+target_link_libraries(winnow_transfer PUBLIC winnow_sql PRIVATE ZLIB::ZLIB PkgConfig::HDF5)
+
+# The command line without its main(), for tests and benchmarks.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc load/*.cc)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cc$")
 winnow_join(cli_sources)
 add_library(winnow_cli STATIC ${cli_sources})
-target_link_libraries(winnow_cli PUBLIC winnow_server PRIVATE ZLIB::ZLIB PkgConfig::EDIT)
+target_link_libraries(winnow_cli PUBLIC winnow_server winnow_transfer PRIVATE PkgConfig::EDIT)
 
 add_executable(winnow cli/main.cc)
 target_compile_definitions(winnow PRIVATE WINNOW_VERSION="${PROJECT_VERSION}")

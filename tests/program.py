@@ -51,7 +51,7 @@ class Winnow:
         return name
 
     def command(self, verb, *arguments):
-        table = ["--data-dir", "db", "t"] if verb in ("import", "search") else []
+        table = ["--data-dir", "db", "t"] if verb in ("import", "export", "search") else []
         return [*self.prefix, verb, *table, *map(str, arguments)]
 
     def start(self, *arguments, **options):
@@ -79,10 +79,19 @@ class Winnow:
     def refuses(self, why, *arguments, **options):
         """With one line that holds `why`, a status of 1 or 2, and the database as it was."""
         before = self.stored()
+        self.fails(why, *arguments, **options)
+        assert self.stored() == before
+
+    def refuses_rows(self, why, *arguments, **options):
+        """Likewise, but a folder may be made or opened, as long as it gains no segment."""
+        before = set(self.folder.glob("db/*.rows"))
+        self.fails(why, *arguments, **options)
+        assert set(self.folder.glob("db/*.rows")) == before
+
+    def fails(self, why, *arguments, **options):
         done = self.run(*arguments, **options)
         message = done.stderr.decode()
         assert done.returncode in (1, 2), message
         assert message.startswith("winnow: ") and message.count("\n") == 1, message
         assert why in message
         assert not done.stdout
-        assert self.stored() == before

@@ -57,9 +57,12 @@ def test_the_http_example_gets_the_reply_that_is_shown(server, tmp_path):
     assert reply | {"took": 0} == json.loads(shown)
 
 
-def test_the_embedding_example_builds_and_runs(tmp_path):
-    (build,) = commands("docs/embedding.md", r"g\+\+")
-    assert run(f"{build} && ./nearest", tmp_path) == b"42 at 1.0625\n41 at 1.5625\n"
+def test_the_embedding_example_finds_the_installed_package(tmp_path):
+    install = f"cmake --install {ROOT}/build --component library --prefix {tmp_path}/usr"
+    run(install, tmp_path)
+    script = " && ".join(commands("docs/embedding.md", "(?:cmake|nearest/nearest)"))
+    shown = run(f"export CMAKE_PREFIX_PATH={tmp_path}/usr && {script}", tmp_path)
+    assert shown.endswith(b"42 at 1.0625\n41 at 1.5625\n")
 
 
 def test_the_valkey_examples_find_the_sieve(server):

@@ -10,7 +10,7 @@ from program import ROOT
 
 # Slow to compile, or to be kept behind one interface.
 CONFINED = {
-    "CLI/": {"cli/main.cc"},
+    "CLI/": {"cli/flags.h"},
     "boost/beast": {"doors/http/request_reader.cc"},
     "openssl/": {"access/crypto.cc", "net/tls.cc"},
     "spdlog/": {"server/log.cc"},
@@ -26,7 +26,9 @@ CONFINED = {
         "sql/postgres/types/time_zone.cc",
     },
     "libstemmer.h": {"text/stemmer.cc"},
-    "zlib.h": {"cli/input_stream.cc"},
+    "zlib.h": {"transfer/input_stream.cc", "transfer/output_file.cc"},
+    "hdf5.h": {"transfer/hdf5_file.cc"},
+    "iconv.h": {"transfer/text_input.cc"},
     "xxhash.h": {"base/bytes.cc"},
     "immintrin.h": {"vector/kernels_x86.h", "column/kernels_avx2.cc"},
     "emmintrin.h": {"expr/quick_float.h"},
@@ -34,7 +36,8 @@ CONFINED = {
     "fcntl.h": {
         "access/users_file.cc",
         "io/posix_file_system.cc",
-        "cli/input_stream.cc",
+        "transfer/input_stream.cc",
+        "transfer/output_file.cc",
         "net/unix_socket.cc",
         "server/signals.cc",
     },

@@ -6,9 +6,10 @@
 #include <string>
 
 #include "cli/statement_splitter.h"
-#include "cli/vector_file.h"
 #include "load/experiment.h"
 #include "server/settings.h"
+#include "transfer/export.h"
+#include "transfer/import.h"
 #include "winnow/options.h"
 #include "winnow/result.h"
 
@@ -16,10 +17,17 @@ namespace winnow {
 
 struct ImportCommand {
   std::string data_dir;
-  std::string table;
-  VectorFile file;
-  IndexOptions index;
+  transfer::ImportRequest request;
   std::size_t threads = 0;
+  std::optional<std::size_t> memory_bytes = {};
+  bool is_dry_run = false;
+
+  [[nodiscard]] Result<void> Run() const;
+};
+
+struct ExportCommand {
+  std::string data_dir;
+  transfer::ExportRequest request;
 
   [[nodiscard]] Result<void> Run() const;
 };
@@ -27,7 +35,7 @@ struct ImportCommand {
 struct SearchCommand {
   std::string data_dir;
   std::string table;
-  VectorFile queries;
+  transfer::VectorFile queries;
   SearchOptions options;
   std::size_t threads = 0;
   std::optional<std::string> truth;

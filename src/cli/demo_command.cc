@@ -89,18 +89,17 @@ Result<void> Search(QueryRunner& runner, const Queries& queries) {
       ByteSize(table.raw_bytes));
 }
 
-VectorFile Photos(const DemoCommand& demo, std::string_view part) {
+transfer::VectorFile Photos(const DemoCommand& demo, std::string_view part) {
   return {fmt::format("{}/{}-images-idx3-ubyte.gz", demo.photos_dir, part), std::nullopt};
 }
 
 Result<QueryRunner> Load(const DemoCommand& demo, const Queries& held_out,
                          const std::string& folder, ThreadPool& pool) {
   WINNOW_TRY(TourShop(folder, held_out, demo.photos_dir + "/t10k-labels-idx1-ubyte.gz"));
-  WINNOW_TRY(ImportOnce({.data_dir = folder,
-                         .table = std::string(kTable),
-                         .file = Photos(demo, "train"),
-                         .index = {},
-                         .threads = demo.threads}));
+  ImportCommand import{folder, {}, demo.threads};
+  import.request.table = kTable;
+  import.request.path = Photos(demo, "train").path;
+  WINNOW_TRY(ImportOnce(import));
   WINNOW_ASSIGN(Database database, Database::Open(folder, {.read_only = true}));
   return QueryRunner::Make(database, kTable, pool);
 }

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "cli/input_stream.h"
 #include "cli/output.h"
 #include "cli/result_printer.h"
+#include "transfer/input_stream.h"
 
 namespace winnow {
 namespace {
@@ -19,7 +19,7 @@ constexpr auto kCategories =
 
 Result<std::vector<std::byte>> ReadLabels(const std::string& path, std::size_t count) {
   constexpr std::size_t kHeaderBytes = 8;
-  WINNOW_ASSIGN(InputStream file, InputStream::Open(path));
+  WINNOW_ASSIGN(transfer::InputStream file, transfer::InputStream::Open(path));
   std::vector<std::byte> labels(kHeaderBytes + count);
   WINNOW_ASSIGN(const std::size_t read, file.Read(labels));
   const bool is_whole = read == labels.size();

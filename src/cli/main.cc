@@ -1,18 +1,15 @@
-// The command line. CLI11 is slow to compile, so no other file includes it.
+// The command line: each subcommand's flags, and the exit status.
 #include <sys/resource.h>
 
-#include <CLI/CLI.hpp>
-#include <algorithm>
-#include <charconv>
 #include <csignal>
 
 #include "base/result.h"
 #include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/output.h"
 #include "cli/sql_link.h"
 #include "server/quantities.h"
 #include "server/signals.h"
-#include "table/vector_index.h"
 
 namespace winnow {
 namespace {
@@ -25,123 +22,116 @@ int Report(std::string_view message, int status) {
   return status;
 }
 
-// In decimal only: CLI11's own would read 010 as eight, and let -1 wrap around.
-template <class T, class Target>
-CLI::Option* AddNumber(CLI::App& app, const std::string& name, Target& target,
-                       const std::string& help) {
-  const auto parse = [&target, name](const std::string& text) {
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) {
-      const char* fault = error == std::errc::result_out_of_range ? "is out of range"
-                          : std::is_integral_v<T>                 ? "is not a positive whole number"
-                                                                  : "is not a number";
-      throw CLI::ValidationError(name, fmt::format("'{}' {}", text, fault));
-    }
-    target = value;
-  };
-  return app.add_option_function<std::string>(name, parse, help)
-      ->type_name(std::is_integral_v<T> ? "N" : "X");
-}
-
-template <class T>
-using Choices = std::vector<std::pair<std::string_view, T>>;
-
-template <class T, class Target>
-CLI::Option* AddChoice(CLI::App& app, const std::string& name, Target& target,
-                       const Choices<T>& choices, const std::string& help) {
-  std::string all;
-  for (const auto& [word, value] : choices)
-    all += fmt::format("{}{}", all.empty() ? "" : "|", word);
-  const auto parse = [&target, name, choices, all](const std::string& text) {
-    const auto chosen = std::find_if(choices.begin(), choices.end(), [&](const auto& choice) {
-      return choice.first == CLI::detail::to_lower(text);
-    });
-    if (chosen == choices.end()) {
-      throw CLI::ValidationError(name, fmt::format("'{}' is not one of {}", text, all));
-    }
-    target = chosen->second;
-  };
-  return app.add_option_function<std::string>(name, parse, help)->type_name(all);
-}
-
-template <class T>
-Choices<T> Named(std::initializer_list<T> values) {
-  Choices<T> choices;
-  for (const T value : values) choices.emplace_back(NameOf(value), value);
-  return choices;
-}
-
-void AddPath(CLI::App& app, const std::string& name, std::optional<std::string>& target,
-             const std::string& type, const std::string& help) {
-  app.add_option_function<std::string>(
-         name, [&target](const std::string& path) { target = path; }, help)
-      ->type_name(type);
-}
-
-// `parse` gives a Result.
-template <class Target, class Parse>
-void AddParsed(CLI::App& app, const std::string& name, Target& target, Parse parse,
-               const std::string& type, const std::string& help) {
-  const auto set = [&target, name, parse](const std::string& text) {
-    const auto parsed = parse(text);
-    if (!parsed) throw CLI::ValidationError(name, parsed.error().message);
-    target = *parsed;
-  };
-  app.add_option_function<std::string>(name, set, help)->type_name(type);
-}
-
 Result<ServerFlags::Port> ParsePort(std::string_view text) {
   if (text == "auto") return ServerFlags::Port{false, 0};
   WINNOW_ASSIGN(const std::uint64_t number, ParseCount(text, 0, 65535));
   return ServerFlags::Port{number == 0, static_cast<std::uint16_t>(number)};
 }
 
-void AddDataDir(CLI::App& app, std::string& data_dir) {
-  app.add_option("--data-dir", data_dir, "The database's folder")->type_name("DIR")->required();
+void AddFormat(CLI::App& app, std::optional<transfer::Format>& format,
+               std::initializer_list<std::string_view> names) {
+  using enum transfer::Format;
+  Choices<transfer::Format> all = {{"csv", kCsv},     {"tsv", kTsv},     {"jsonl", kJsonLines},
+                                   {"fvecs", kFvecs}, {"bvecs", kBvecs}, {"npy", kNpy},
+                                   {"idx", kIdx},     {"hdf5", kHdf5}};
+  std::erase_if(all, [&](const auto& one) { return std::ranges::count(names, one.first) == 0; });
+  AddChoice(app, "--format", format, all,
+            "Needed only if the file's name and first bytes do not tell");
 }
 
-void AddTable(CLI::App& app, std::string& data_dir, std::string& table) {
-  AddDataDir(app, data_dir);
-  app.add_option("TABLE", table, "The table's name")->type_name("")->required();
-}
-
-void AddFormat(CLI::App& app, VectorFile& file) {
-  AddChoice<VectorFormat>(app, "--format", file.format,
-                          {{"fvecs", VectorFormat::kFvecs},
-                           {"bvecs", VectorFormat::kBvecs},
-                           {"npy", VectorFormat::kNpy},
-                           {"idx", VectorFormat::kIdx}},
-                          "Needed only if the file's name and first bytes do not tell");
-}
-
-void AddThreads(CLI::App& app, std::size_t& threads) {
-  AddNumber<std::size_t>(app, "--threads", threads, "Default: one for each core");
-}
-
-CLI::App* AddImport(CLI::App& parent, ImportCommand& command) {
-  CLI::App& app = *parent.add_subcommand("import", "Add a file's vectors to a table, all or none");
+void AddIndexFlags(CLI::App& app, IndexOptions& index) {
   const VectorIndex defaults;
-  AddTable(app, command.data_dir, command.table);
-  app.add_option("FILE", command.file.path,
-                 "fvecs, bvecs, npy or IDX, plain or gzipped; - is standard input")
-      ->type_name("")
-      ->required();
-  AddFormat(app, command.file);
-  AddChoice(app, "--metric", command.index.metric,
+  AddChoice(app, "--metric", index.metric,
             Named({Metric::kL2, Metric::kInnerProduct, Metric::kCosine}), "Default: l2");
-  AddChoice(app, "--quantization", command.index.quantization,
+  AddChoice(app, "--quantization", index.quantization,
             Named({Quantization::kAuto, Quantization::k1Bit, Quantization::k4Bit,
                    Quantization::k8Bit, Quantization::kNone}),
             "The codes that searches walk on. Default: auto, chosen from the data");
-  AddNumber<std::uint32_t>(app, "-m,--m", command.index.m,
+  AddNumber<std::uint32_t>(app, "-m,--m", index.m,
                            fmt::format("A node has up to 2 m edges. Default: {}", defaults.m));
-  AddNumber<std::uint32_t>(app, "--ef-construction,--ef_construction",
-                           command.index.ef_construction,
+  AddNumber<std::uint32_t>(app, "--ef-construction,--ef_construction", index.ef_construction,
                            fmt::format("More builds a better graph, more slowly. Default: {}",
                                        defaults.ef_construction));
+}
+
+Result<char> ParseDelimiter(std::string_view text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() == 1 && (text[0] & 0x80) == 0 && text.find_first_of("\"\r\n") != 0)
+    return text[0];
+  return Fail(ErrorCode::kInvalidInput, "it is one ASCII character, or tab");
+}
+
+void AddTextFlags(CLI::App& app, transfer::ImportRequest& request) {
+  using namespace transfer;
+  const auto add_types = [&request](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const std::size_t equals = pair.find('=');
+      if (equals == std::string::npos) throw CLI::ValidationError("--type", "it is NAME=TYPE");
+      request.types[ColumnNameOf(pair.substr(0, equals))] = pair.substr(equals + 1);
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--type", add_types, "A column's type, as in CREATE TABLE, or skip. It may be repeated")
+      ->type_name("NAME=TYPE")
+      ->allow_extra_args(false);
+  TextOptions& text = request.text;
+  AddPath(app, "--encoding", text.encoding, "NAME", "Such as windows-1252. Default: UTF-8");
+  AddParsed(app, "--delimiter", text.delimiter, ParseDelimiter, "CHAR",
+            "Default: a comma, ;, | or tab");
+  AddChoice<Quoting>(
+      app, "--quoting", text.quoting,
+      {{"csv", Quoting::kCsv}, {"backslash", Quoting::kBackslash}, {"none", Quoting::kNone}},
+      "How a cell holds a delimiter or a line end. Default: csv");
+  AddNumber<std::uint64_t>(app, "--header", text.header_line,
+                           "The line of the names. 0: there is none");
+  AddChoice<bool>(app, "--totals", text.keeps_totals, {{"skip", false}, {"keep", true}},
+                  "What to do with a last row that starts with Total");
+  AddChoice<DecimalMark>(app, "--decimal", text.decimal,
+                         {{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}},
+                         "Settles 1,234 and 1.234");
+  AddChoice<DateOrder>(app, "--dates", text.dates,
+                       {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}},
+                       "Settles 01/02/2026");
+}
+
+CLI::App* AddImport(CLI::App& parent, ImportCommand& command) {
+  CLI::App& app =
+      *parent.add_subcommand("import", "Add a file's rows or vectors to a table, all or none");
+  transfer::ImportRequest& request = command.request;
+  AddTable(app, command.data_dir, request.table);
+  app.add_option("FILE", request.path, "Plain or gzipped; - is standard input")
+      ->type_name("")
+      ->required();
+  AddFormat(app, request.format, {"csv", "tsv", "jsonl", "fvecs", "bvecs", "npy", "idx", "hdf5"});
+  AddPath(app, "--vectors", request.vectors_path, "FILE",
+          "A vector for each of FILE's rows, in order");
+  AddPath(app, "--dataset", request.dataset, "NAME", "Of an HDF5 file. Default: train");
+  app.add_flag("--dry-run", command.is_dry_run, "Print the types, and import nothing");
+  AddTextFlags(app, request);
+  AddIndexFlags(app, request.index);
   AddThreads(app, command.threads);
-  app.footer("The first import fixes a table's metric, quantization, m and ef-construction.");
+  AddParsed(app, "--memory", command.memory_bytes, ParseMemoryBudget, "SIZE",
+            "The budget, such as 4G. Default: half of the memory");
+  app.footer(
+      "The first import fixes a table's types, metric, quantization, m and ef-construction.");
+  return &app;
+}
+
+CLI::App* AddExport(CLI::App& parent, ExportCommand& command) {
+  CLI::App& app = *parent.add_subcommand("export", "Write a table to a file");
+  transfer::ExportRequest& request = command.request;
+  AddTable(app, command.data_dir, request.table);
+  request.path = "-";
+  app.add_option("FILE", request.path, "Gzipped if it ends in .gz. Default: CSV on standard output")
+      ->type_name("");
+  AddFormat(app, request.format, {"csv", "tsv", "jsonl", "fvecs", "npy", "hdf5"});
+  AddPath(app, "--vectors", request.vectors_path, "FILE",
+          "Write the vectors here, and not among the rows");
+  AddPath(app, "--column", request.column, "NAME",
+          "Which vectors, if the table has several columns of them");
+  AddPath(app, "--schema", request.schema_path, "FILE", "Write the table's CREATE TABLE here");
+  app.add_flag("--spreadsheet", request.is_for_spreadsheet,
+               "Write for Excel and its kin, so that no text runs as a formula");
   return &app;
 }
 
@@ -149,10 +139,10 @@ CLI::App* AddSearch(CLI::App& parent, SearchCommand& command) {
   CLI::App& app = *parent.add_subcommand("search", "Find the rows nearest to each query");
   SearchOptions& options = command.options;
   AddTable(app, command.data_dir, command.table);
-  app.add_option("--queries", command.queries.path, "In any format that import reads")
+  app.add_option("--queries", command.queries.path, "A file of vectors; of HDF5, its `test`")
       ->type_name("FILE")
       ->required();
-  AddFormat(app, command.queries);
+  AddFormat(app, command.queries.format, {"fvecs", "bvecs", "npy", "idx", "hdf5"});
   AddNumber<std::uint32_t>(app, "-k,--k", options.k,
                            fmt::format("How many rows for each query. Default: {}", options.k));
   AddNumber<std::uint32_t>(
@@ -165,7 +155,8 @@ CLI::App* AddSearch(CLI::App& parent, SearchCommand& command) {
                   "0 reads no raw vectors, and gives estimated distances. Default: 1");
   app.add_flag("--exact", options.exact, "The true nearest rows, whatever --ef and --oversampling");
   AddThreads(app, command.threads);
-  AddPath(app, "--truth", command.truth, "FILE.ivecs", "Measure recall against these ids");
+  AddPath(app, "--truth", command.truth, "FILE.ivecs",
+          "Measure recall against these ids, or HDF5's `neighbors`");
   AddPath(app, "--out", command.out, "FILE.ivecs", "Write the ids that were found here");
   app.footer("Prints query, id and distance as TSV; with --truth or --out, only a summary.");
   return &app;
@@ -325,14 +316,17 @@ CLI::App* AddDemo(CLI::App& parent, DemoCommand& command) {
 template <class Command>
 Result<void> Run(const Command& command) {
   Result<void> done = command.Run();
-  if constexpr (std::same_as<Command, ImportCommand> || std::same_as<Command, SearchCommand>) {
+  if constexpr (std::same_as<Command, ImportCommand> || std::same_as<Command, ExportCommand> ||
+                std::same_as<Command, SearchCommand>) {
     if (!done) return Fail(ExplainIfServed(done.error(), command.data_dir));
   }
   return done;
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("winnow: vector search over data larger than memory", "winnow");
+  CLI::App app(
+      "winnow: vectors, full text, filters and aggregates over live data larger than memory",
+      "winnow");
   app.set_version_flag("--version", "winnow " WINNOW_VERSION);
   app.require_subcommand(0, 1);
   std::function<Result<void>()> chosen;
@@ -343,6 +337,7 @@ int Main(int argc, char** argv) {
     });
   };
   offer(AddImport);
+  offer(AddExport);
   offer(AddSearch);
   offer(AddSql);
   offer(AddServe);
@@ -361,7 +356,8 @@ int Main(int argc, char** argv) {
   }
   if (!chosen) {
     return Report(
-        "name a command: import, search, sql, serve, users, backup, restore, check, load or demo "
+        "name a command: import, export, search, sql, serve, users, backup, restore, check, load "
+        "or demo "
         "(see --help)",
         kExitUsage);
   }

@@ -7,17 +7,20 @@
 
 namespace winnow {
 
-// A data folder that this process holds, for the shell's session in either dialect.
+// A data folder that this process holds, for one command.
 class OwnFolder {
  public:
-  Result<void> Open(const std::string& data_dir) {
-    StoreOptions options;
+  explicit OwnFolder(std::optional<std::size_t> memory_bytes = {})
+      : system_(memory_bytes.value_or(DefaultMemoryBudget())) {}
+
+  Result<void> Open(const std::string& data_dir, StoreOptions options = {}) {
     WINNOW_ASSIGN(options.merge_threads, ResolveThreads(0));
     WINNOW_ASSIGN(store_, Store::Open(runtime_, data_dir, options));
     engine_ = std::make_unique<SqlEngine>(*store_, DefaultSqlOptions());
     return {};
   }
 
+  [[nodiscard]] Store& store() const { return *store_; }
   [[nodiscard]] SqlEngine& engine() const { return *engine_; }
 
   // No session may be left.

@@ -1,24 +1,12 @@
 #include "cli/postgres_link.h"
 
-#include <charconv>
-#include <condition_variable>
-#include <mutex>
-
 #include "cli/output.h"
 #include "cli/own_folder.h"
-#include "sql/postgres/session.h"
+#include "sql/postgres/blocking_session.h"
 #include "sql/postgres/types/codec.h"
-#include "sql/postgres/types/errors.h"
 
 namespace winnow {
 namespace {
-
-// The number that a tag such as "INSERT 0 3" ends in, or 0.
-std::uint64_t RowsOfTag(std::string_view tag) {
-  std::uint64_t rows = 0;
-  std::from_chars(tag.data() + (tag.rfind(' ') + 1), tag.data() + tag.size(), rows);
-  return rows;
-}
 
 Result<void> StartRows(std::span<const pg::OutputColumn> columns, TextRows& rows) {
   std::vector<TextRows::Column> shown;
@@ -33,31 +21,28 @@ class PostgresLink final : public SqlLink {
  public:
   Result<void> Start(const std::string& data_dir) {
     WINNOW_TRY(folder_.Open(data_dir));
-    const auto wake = [this] {
-      const std::scoped_lock lock(mutex_);
-      is_woken_ = true;
-      woken_.notify_one();
-    };
-    WINNOW_ASSIGN(
-        session_,
-        pg::Session::Open(folder_.engine(),
-                          {{"localhost", Protocol::kPostgres}, "winnow", "winnow", {}, wake}));
+    WINNOW_ASSIGN(session_, pg::BlockingSession::Open(folder_.engine()));
     return {};
   }
 
   [[nodiscard]] Dialect dialect() const override { return Dialect::kPostgres; }
 
   Result<Completion> Run(std::string_view statement, TextRows& rows) override {
-    Result<Completion> done = RunAndCommit(statement, rows);
-    for (const pg::Notice& notice : session_->TakeNotices()) {
+    const auto take = [&](auto columns, const RowBatch& batch, bool is_first) -> Result<void> {
+      if (is_first) WINNOW_TRY(StartRows(columns, rows));
+      return AddRows(columns, batch, rows);
+    };
+    const Result<std::uint64_t> count = session_->Run(statement, take, {});
+    pg::Session& session = session_->session();
+    for (const pg::Notice& notice : session.TakeNotices()) {
       Complain(fmt::format("{}: {}", notice.severity == "NOTICE" ? "notice" : "warning",
                            notice.what.message));
     }
-    if (!done) session_->Abort();
-    return done;
+    if (!count) return Fail(count.error());
+    return Completion{*count, 0, session.status() != pg::TransactionStatus::kIdle};
   }
 
-  void Cancel() override { session_->Cancel(); }
+  void Cancel() override { session_->session().Cancel(); }
   [[nodiscard]] bool usable() const override { return true; }
 
   Result<void> Close() override {
@@ -66,42 +51,6 @@ class PostgresLink final : public SqlLink {
   }
 
  private:
-  using State = pg::Progress::State;
-
-  Result<Completion> RunAndCommit(std::string_view text, TextRows& rows) {
-    WINNOW_TRY(pg::CheckText(text));
-    WINNOW_ASSIGN(const auto statements,
-                  pg::ParseScript(text, session_->memory(), session_->limits()));
-    Completion completion;
-    for (const std::shared_ptr<const pg::Parsed>& statement : statements) {
-      WINNOW_ASSIGN(const std::shared_ptr<pg::Portal> portal,
-                    session_->BindSimple(statement, true));
-      if (portal->copy() != nullptr) return pg::Raise("0A000", "COPY needs a server, and psql");
-      WINNOW_ASSIGN(completion.affected_rows, RunPortal(portal, rows));
-    }
-    session_->Sync();
-    for (bool is_done = false; !is_done;) {
-      WINNOW_ASSIGN(const pg::Progress progress, Advance());
-      is_done = progress.state == State::kDone;
-    }
-    completion.in_transaction = session_->status() != pg::TransactionStatus::kIdle;
-    return completion;
-  }
-
-  Result<std::uint64_t> RunPortal(const std::shared_ptr<pg::Portal>& portal, TextRows& rows) {
-    WINNOW_TRY(session_->Execute(portal, 0));
-    for (bool started = false;;) {
-      WINNOW_ASSIGN(const pg::Progress progress, Advance());
-      const bool is_done = progress.state == State::kDone;
-      const auto& columns = portal->description().columns;
-      if (columns && !columns->empty() && (progress.rows.rows > 0 || is_done)) {
-        if (!std::exchange(started, true)) WINNOW_TRY(StartRows(*columns, rows));
-        WINNOW_TRY(AddRows(*columns, progress.rows, rows));
-      }
-      if (is_done) return RowsOfTag(progress.tag);
-    }
-  }
-
   Result<void> AddRows(std::span<const pg::OutputColumn> columns, const RowBatch& batch,
                        TextRows& rows) const {
     std::vector<std::string> texts(columns.size());
@@ -120,22 +69,8 @@ class PostgresLink final : public SqlLink {
     return {};
   }
 
-  // Blocks while the session waits.
-  Result<pg::Progress> Advance() {
-    Result<pg::Progress> progress = session_->Advance();
-    if (progress && progress->state == State::kWaiting) {
-      std::unique_lock lock(mutex_);
-      woken_.wait(lock, [this] { return std::exchange(is_woken_, false); });
-    }
-    return progress;
-  }
-
-  std::mutex mutex_;
-  std::condition_variable woken_;
-  bool is_woken_ = false;
-
   OwnFolder folder_;
-  std::unique_ptr<pg::Session> session_;
+  std::unique_ptr<pg::BlockingSession> session_;
 };
 
 }  // namespace

@@ -35,8 +35,9 @@ Result<Output> CreateOut(const std::string& path, const SearchCommand& command) 
   return Output::Create(path);
 }
 
-Result<Queries> ReadQueries(const VectorFile& file, std::string_view table, std::size_t dimension) {
-  WINNOW_ASSIGN(const std::unique_ptr<VectorSource> source, file.Open());
+Result<Queries> ReadQueries(const transfer::VectorFile& file, std::string_view table,
+                            std::size_t dimension) {
+  WINNOW_ASSIGN(const std::unique_ptr<VectorSource> source, file.Open("test"));
   if (source->dimension() != dimension) {
     return Fail(ErrorCode::kInvalidInput, "{}, row 0: its dimension is {}, and that of '{}' is {}",
                 source->name(), source->dimension(), table, dimension);

@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "base/text.h"
-#include "cli/input_stream.h"
 #include "query/knn.h"
+#include "transfer/hdf5_file.h"
 
 namespace winnow {
 namespace {
 
 // Returns false at the end of the file.
-Result<bool> ReadRow(InputStream& input, std::vector<std::int32_t>& ids) {
+Result<bool> ReadRow(transfer::InputStream& input, std::vector<std::int32_t>& ids) {
   const auto cut_short = [] {
     return Fail(ErrorCode::kInvalidInput, "the file ends inside the row");
   };
@@ -48,10 +48,16 @@ Result<std::vector<std::int64_t>> Nearest(std::span<const std::int32_t> row, std
 
 Result<Truth> Truth::Read(const std::string& path, std::size_t queries, std::size_t depth,
                           std::uint64_t table_rows) {
-  WINNOW_ASSIGN(InputStream input, InputStream::Open(path));
+  WINNOW_ASSIGN(transfer::InputStream input, transfer::InputStream::Open(path));
+  WINNOW_ASSIGN(const Bytes start, input.Peek(4));
+  std::optional<std::vector<std::vector<std::int32_t>>> matrix;
+  if (AsText(start) == "\x89HDF") {
+    WINNOW_ASSIGN(matrix, transfer::ReadHdf5Neighbors(input));
+  }
   Truth truth;
   for (std::vector<std::int32_t> row;;) {
-    const Result<bool> more = ReadRow(input, row);
+    const Result<bool> more = matrix ? truth.ids_.size() < matrix->size() : ReadRow(input, row);
+    if (matrix && *more) row = std::move((*matrix)[truth.ids_.size()]);
     if (more && !*more) break;
     auto ids = more ? Nearest(row, depth, table_rows) : Fail(more.error());
     if (!ids) return FailWithin(ids.error(), "{}, row {}", input.name(), truth.ids_.size());

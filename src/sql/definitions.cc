@@ -61,16 +61,7 @@ Result<Schema> SchemaOf(const Context& context, const CreateTable& create) {
     for (Column& column : schema.columns) column.id = 0;
     return schema;
   }
-  Schema schema;
-  schema.layout = Layout::kRowwise;
-  for (const ColumnDeclaration& column : create.columns) WINNOW_TRY(AddColumn(column, schema));
-  if (!FindColumn(schema, kKeyName)) {
-    WINNOW_TRY(AddColumn({std::string(kKeyName), "bigint", {}, {}, {}}, schema));
-  }
-  Arrange(schema);
-  WINNOW_TRY(ApplyProperties(create.properties, schema));
-  WINNOW_TRY(ResolveAnalyzers(schema, false));
-  return schema;
+  return DeclareTable(create);
 }
 
 Result<void> Define(const Context& context, const CreateTable& create) {
@@ -152,6 +143,19 @@ Result<void> Define(const Context& context, const TruncateTable& truncate) {
 }
 
 }  // namespace
+
+Result<Schema> DeclareTable(const CreateTable& create) {
+  Schema schema;
+  schema.layout = Layout::kRowwise;
+  for (const ColumnDeclaration& column : create.columns) WINNOW_TRY(AddColumn(column, schema));
+  if (!FindColumn(schema, kKeyName)) {
+    WINNOW_TRY(AddColumn({std::string(kKeyName), "bigint", {}, {}, {}}, schema));
+  }
+  Arrange(schema);
+  WINNOW_TRY(ApplyProperties(create.properties, schema));
+  WINNOW_TRY(ResolveAnalyzers(schema, false));
+  return schema;
+}
 
 Result<Written> Write(const Context& context, const Definition& definition) {
   WINNOW_ASSIGN(const Definition whole, WithStopWordFilesRead(context, definition));

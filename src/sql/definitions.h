@@ -8,6 +8,9 @@ namespace winnow::sql {
 // CREATE, ALTER, DROP and TRUNCATE. Like other writes, they run within context.transaction->Run().
 Result<Written> Write(const Context& context, const Definition& definition);
 
+// Of one that has no LIKE.
+Result<Schema> DeclareTable(const CreateTable& create);
+
 struct Optimization {
   std::string table;
   std::size_t segments = 1;

@@ -35,9 +35,21 @@ Result<Table> OpenOrCreate(LiveTransaction& transaction, std::string_view name,
   return table;
 }
 
+using Loader = std::function<Result<LoadedSegments>(const Workshop&, const Schema&, std::int64_t)>;
+
+Loader CountingUp(const SegmentMaker& make) {
+  return [&make](const Workshop& workshop, const Schema& schema,
+                 std::int64_t first_id) -> Result<LoadedSegments> {
+    LoadedSegments loaded{{}, first_id - 1};
+    WINNOW_ASSIGN(loaded.segments, make(workshop, schema, first_id));
+    for (const Segment& segment : loaded.segments) loaded.largest_key += segment.rows;
+    return loaded;
+  };
+}
+
 // `transaction` has the table to itself, and ends here.
 Result<void> Load(Core& core, LiveTransaction& transaction, const Table& table, ThreadPool& pool,
-                  const Progress& progress, const SegmentMaker& make) {
+                  const Progress& progress, const Loader& load) {
   std::int64_t next_id = table->schema.key_source == KeySource::kClock ? 1 : 0;
   if (const SharedTable live = core.sequencer.Newest().catalog->Find(table->id)) {
     if (core.checkpointer.manifest()->FlushedOf(*live) < live->activity->last_write) {
@@ -55,13 +67,11 @@ Result<void> Load(Core& core, LiveTransaction& transaction, const Table& table, 
       .progress = progress ? progress : [](std::string_view, std::uint64_t, std::uint64_t) {},
       .graph_nodes_min = core.options.graph_nodes_min,
       .reading = table->schema.background_reading()};
-  WINNOW_ASSIGN(std::vector<Segment> segments, make(workshop, table->schema, next_id));
-  if (!segments.empty()) {
+  WINNOW_ASSIGN(LoadedSegments loaded, load(workshop, table->schema, next_id));
+  if (!loaded.segments.empty()) {
     const Result<void> named = core.folder->files().SyncFolder(core.folder->path());
     if (!named) return core.sequencer.StopWrites(named.error());
-    std::int64_t last_key = next_id - 1;
-    for (const Segment& segment : segments) last_key += segment.rows;
-    WINNOW_TRY(transaction.Attach(table, std::move(segments), last_key));
+    WINNOW_TRY(transaction.Attach(table, std::move(loaded.segments), loaded.largest_key));
   }
   Result<void> committed = Await([&](Done done) { transaction.Commit(std::move(done)); });
   if (committed || !core.sequencer.CheckWritable()) claims->Keep();
@@ -118,7 +128,7 @@ Result<ImportedRows> Import(Core& core, std::string_view name, VectorSource& sou
     }
     return segments;
   };
-  WINNOW_TRY(Load(core, *transaction, *table, pool, progress, make));
+  WINNOW_TRY(Load(core, *transaction, *table, pool, progress, CountingUp(make)));
   return imported;
 }
 
@@ -131,7 +141,35 @@ Result<void> Append(Core& core, std::string_view name, ThreadPool& pool, const S
   if (table->schema.key_column().type != Type::kInt) {
     return Fail(ErrorCode::kInvalidInput, "the key of table '{}' is not an integer", name);
   }
-  return Load(core, *transaction, table, pool, {}, make);
+  return Load(core, *transaction, table, pool, {}, CountingUp(make));
+}
+
+Result<std::uint64_t> ImportRows(Store& store, std::string_view name, const Schema& schema,
+                                 ChunkSource& source, ThreadPool& pool, const Progress& progress) {
+  const auto transaction = std::static_pointer_cast<LiveTransaction>(store.Begin());
+  Core& core = transaction->core();
+  WINNOW_TRY(core.sequencer.CheckWritable());
+  WINNOW_ASSIGN(const Table table, AwaitTable(*transaction, [&]() -> Result<Table> {
+                  WINNOW_ASSIGN(const Table existing, transaction->LockTableName(name));
+                  return existing != nullptr ? existing : transaction->CreateTable(name, schema);
+                }));
+  std::uint64_t rows = 0;
+  const auto load = [&](const Workshop& workshop, const Schema&,
+                        std::int64_t first_id) -> Result<LoadedSegments> {
+    const Snapshot newest = core.sequencer.Newest();
+    SharedTable live = newest.catalog->Find(table->id);
+    if (live == nullptr) live = std::make_shared<LiveTable>(LiveTable{table, {}});
+    const TableView before = ViewOf(live, newest.at);
+    WINNOW_ASSIGN(
+        LoadedSegments loaded,
+        WriteChunks(workshop,
+                    {*live, before, first_id, core.options.segment_rows_max, core.runtime.memory},
+                    source));
+    for (const Segment& segment : loaded.segments) rows += segment.rows;
+    return loaded;
+  };
+  WINNOW_TRY(Load(core, *transaction, table, pool, progress, load));
+  return rows;
 }
 
 }  // namespace winnow

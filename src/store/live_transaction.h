@@ -22,6 +22,8 @@ class LiveTransaction final : public Transaction,
         lock_memory_(core.limits.memory, MemoryUse::kQueries) {}
   ~LiveTransaction() override { core_.locks.ReleaseAll(locks_); }
 
+  [[nodiscard]] Core& core() const { return core_; }
+
   void Run(std::function<Result<void>()> statement, Done done) override;
   [[nodiscard]] bool met_lock() const override { return wanted_.has_value(); }
   void Interrupt() override;

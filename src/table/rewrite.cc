@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "table/key_merge.h"
-#include "text/index_file.h"
-#include "text/index_writer.h"
+#include "table/words_writer.h"
 
 namespace winnow {
 namespace {
@@ -83,15 +82,7 @@ class Rewriter {
       }
       workshop_.charge(column.id);
     }
-    if (fields.empty()) return {};
-    WINNOW_ASSIGN(
-        NewFile file,
-        NewFile::Create(workshop_.shelf, workshop_.name_file(FileRole::kWords), kIndexFileFormat));
-    WINNOW_TRY(WriteIndexFile(file.writer, result_.segment->rows, fields, workshop_.pool,
-                              workshop_.charge));
-    WINNOW_TRY(file.Finish());
-    WINNOW_TRY(file.writer.Sync());
-    return result_.segment->OpenWords(workshop_.shelf, file.stored);
+    return WriteWordsFile(workshop_, fields, *result_.segment);
   }
 
   Result<void> CopyVectors(const Column& column, VectorWriter& writer) {

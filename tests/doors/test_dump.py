@@ -84,3 +84,24 @@ def test_a_dump_restores_to_an_equal_table(serve, flags):
     for where in ("MATCH('running')", "MATCH('@sku IT-500')", "MATCH('*nsee*')", "knn(v,9,(1,1))"):
         query = f"SELECT id FROM things WHERE {where} ORDER BY id LIMIT 999"
         assert copy.rows(query) == db.rows(query) != []
+
+
+def test_a_dump_in_manticores_own_spelling_loads(server, db):
+    """It has sets and vectors in brackets, and leaves the quotes of JSON bare."""
+    dump = """/*!40101 SET @OLD_SQL_MODE=@@SQL_MODE, SQL_MODE='NO_AUTO_VALUE_ON_ZERO' */;
+DROP TABLE IF EXISTS `t`;
+CREATE TABLE t (
+id bigint,
+f text,
+m multi,
+j json,
+v float_vector knn_type='hnsw' knn_dims='2' hnsw_similarity='L2' hnsw_m='16'
+) morphology='stem_en';
+LOCK TABLES `t` WRITE;
+/*!40000 ALTER TABLE `t` DISABLE KEYS */;
+INSERT INTO `t` VALUES (1,'a \\"sieve\\"',(1,2),'{"k":"v"}',(0.100000,0.200000)),(2,'',(),NULL,());
+/*!40000 ALTER TABLE `t` ENABLE KEYS */;
+UNLOCK TABLES;
+"""
+    assert server.client("mariadb", input=dump).stderr == ""
+    assert db.rows("SELECT f, m, j.k FROM t") == [('a "sieve"', "1,2", "v"), ("", "", None)]

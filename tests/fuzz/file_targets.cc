@@ -1,14 +1,15 @@
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "access/users_file.h"
 #include "base/descriptor.h"
-#include "cli/vector_file.h"
 #include "fuzz/framing.h"
 #include "fuzz/targets.h"
 #include "server/config_file.h"
 #include "server/settings.h"
 #include "store/log_format.h"
+#include "transfer/import.h"
 
 namespace winnow::fuzz {
 namespace {
@@ -88,7 +89,7 @@ std::string Search(Sandbox& sandbox) {
          sandbox.Talk(Protocol::kValkey, "FT.SEARCH i chaff\r\nJSON.GET j:1 $..b\r\nGET s\r\n");
 }
 
-std::string ReadVectors(const VectorFile& file) {
+std::string ReadVectors(const transfer::VectorFile& file) {
   const Result<std::unique_ptr<VectorSource>> source = file.Open();
   if (!source) return source.error().message;
   std::vector<float> values(4 * (*source)->dimension());
@@ -98,6 +99,23 @@ std::string ReadVectors(const VectorFile& file) {
     if (*read == 0) return fmt::format("{} of {} dimensions", rows, (*source)->dimension());
     rows += *read;
   }
+}
+
+std::string ImportText(Sandbox& sandbox, const std::string& path, char kind) {
+  transfer::ImportRequest request;
+  request.table = kind == 'T' ? "t" : kind == 'A' ? "b" : "new";
+  request.path = path;
+  if (kind == 'w') request.text.encoding = "utf-16";
+  if (kind == 'e') request.text.quoting = transfer::Quoting::kBackslash;
+  const auto run = [&]() -> Result<std::string> {
+    WINNOW_ASSIGN(auto input, transfer::InputStream::Open(path));
+    WINNOW_ASSIGN(auto import, transfer::RowImport::Open(request, std::move(input), std::nullopt));
+    ThreadPool pool(1);
+    WINNOW_ASSIGN(const std::uint64_t rows, import.Run(sandbox.store(), pool, {}));
+    return fmt::format("{} rows{}", rows, fmt::join(import.Report(), ""));
+  };
+  const Result<std::string> report = run();
+  return report ? *report : report.error().message;
 }
 
 }  // namespace
@@ -125,7 +143,7 @@ std::string ReadStoredFiles(Sandbox& sandbox, std::string_view edits) {
 }
 
 // The first byte says what kind of file the rest is.
-std::string ReadUsersFile(Sandbox& /*sandbox*/, std::string_view input) {
+std::string ReadUsersFile(Sandbox& sandbox, std::string_view input) {
   if (input.empty()) return {};
   const std::string_view text = input.substr(1);
   const OwnedDescriptor file(::memfd_create("input", 0));
@@ -135,16 +153,18 @@ std::string ReadUsersFile(Sandbox& /*sandbox*/, std::string_view input) {
   ServerFlags flags;
   switch (input[0]) {
     case 'f':
-      return ReadVectors({path, VectorFormat::kFvecs});
+      return ReadVectors({path, transfer::Format::kFvecs});
     case 'b':
-      return ReadVectors({path, VectorFormat::kBvecs});
+      return ReadVectors({path, transfer::Format::kBvecs});
     case 'c':
       flags.config = path;
       return outcome(ResolveSettings(flags));
     case 'u':
       return outcome(ParseUsers(text, "USERS"));
-    default:
+    case 'n':
       return ReadVectors({path, std::nullopt});
+    default:
+      return ImportText(sandbox, path, input[0]);
   }
 }
 

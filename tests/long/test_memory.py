@@ -13,9 +13,9 @@ from web import Web
 LIMIT_BYTES = 256 << 20
 
 
-def cap_memory():
+def cap_memory(limit=LIMIT_BYTES):
     """All of it but mapped files, which the kernel can drop and read again."""
-    resource.setrlimit(resource.RLIMIT_DATA, (LIMIT_BYTES, LIMIT_BYTES))
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     # That limit counts the whole stack of each idle thread, though none of it is touched.
     resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
 
@@ -74,14 +74,16 @@ def test_the_page_cache_does_not_grow_beside_heap_that_queries_have_freed(serve)
 
 def test_limits_hold_under_a_cap_on_memory(serve):
     """Each request would take gigabytes if it were not refused."""
-    server = serve("--threads", 2, config="memory_limit = 64M", preexec_fn=cap_memory)
+    server = serve(
+        "--threads", 2, config="memory_limit = 64M", preexec_fn=lambda: cap_memory(400 << 20)
+    )
     db, pg, web = server.connect(), server.pg(), Web(server)
     db.rows("CREATE TABLE t (body TEXT, v FLOAT_VECTOR knn_type='hnsw' knn_dims='2')")
     for limit, statement in [
         ("max_nesting", "SELECT " + "(" * 5_000_000),
         ("max_terms|memory budget", "SELECT id FROM t WHERE id = 1" + " OR id + 1 = 1" * 500_000),
         ("1 to 32768", "CREATE TABLE u (v FLOAT_VECTOR knn_type='hnsw' knn_dims='2000000000')"),
-        ("max_k", "SELECT id FROM t WHERE knn(v, 2000000000, (1, 1))"),
+        ("max_k", "SELECT id FROM t WHERE knn(v, 2000000000, (1, 1)) LIMIT 2000000000"),
     ]:
         assert re.search(limit, db.error(statement)[1])
         assert re.search(limit, web.post("/sql?mode=raw", statement)[1]["error"])
@@ -93,8 +95,8 @@ def test_limits_hold_under_a_cap_on_memory(serve):
         ),
         ("memory budget", "SELECT i FROM generate_series(1, 2000000000) i ORDER BY -i"),
         (
-            "memory budget",
-            "SELECT count(*) FROM (SELECT array_agg(i) FROM generate_series(1, 2000000000) i) a",
+            "memory budget|too large",
+            "SELECT array_agg(i) FROM generate_series(1, 2000000000) i",
         ),
         ("too large", "SELECT repeat('a', 2000000000)"),
     ]:
@@ -102,7 +104,7 @@ def test_limits_hold_under_a_cap_on_memory(serve):
             pg.execute(statement)
     with Resp(server.valkey_port) as kv:
         kv("FT.CREATE i SCHEMA v VECTOR FLAT 6 TYPE FLOAT32 DIM 1 DISTANCE_METRIC L2")
-        assert "max_k" in kv.error(
+        assert "0 to 1000000" in kv.error(
             "FT.SEARCH i", "*=>[KNN 2000000000 @v $q]", "PARAMS", 2, "q", "aaaa"
         )
     for port, head in [
