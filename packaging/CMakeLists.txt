@@ -15,7 +15,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/winnow.1.gz DESTINATION ${CMAKE_INSTAL
 install(FILES completion.bash RENAME winnow
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ../README.md ../ARCHITECTURE.md TYPE DOC)
-install(DIRECTORY ../docs ../examples TYPE DOC PATTERN *.json EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ../docs ../examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 install(FILES winnow.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES winnow.conf DESTINATION /etc/winnow COMPONENT service EXCLUDE_FROM_ALL)

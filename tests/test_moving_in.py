@@ -33,7 +33,8 @@ def follow(source, folder, **variables):
 
 
 def test_pgvector(real_pg, pg, tmp_path):
-    real_pg.execute("""CREATE TABLE items (id bigserial PRIMARY KEY, title text, embedding vector(3));
+    real_pg.execute("""
+        CREATE TABLE items (id bigserial PRIMARY KEY, title text, embedding vector(3));
         INSERT INTO items (title, embedding)
         SELECT nullif('é' || i, 'é9'), ARRAY[i / 3.0, 1, 0] FROM generate_series(1, 5000) i""")
     done = follow("pgvector", tmp_path, OLD=real_pg.info.dsn, NEW=pg.info.dsn)

@@ -1,4 +1,4 @@
-"""Copies the strings, hashes and JSON documents of a Valkey or Redis database, with their expiry."""
+"""Copies the strings, hashes and JSON of a Valkey or Redis database, with their expiry."""
 
 import argparse
 import sys

@@ -44,9 +44,11 @@ Result<void> ImportVectors(const ImportCommand& command, transfer::InputStream i
   ThreadPool pool(threads);
   OwnFolder folder(command.memory_bytes);
   WINNOW_TRY(folder.Open(command.data_dir, {.merges = false}));
+  const Table existing = transfer::FindUsersTable(folder.store(), request.table);
   ProgressBar bar;
   WINNOW_ASSIGN(const ImportedRows rows,
-                folder.store().Import(request.table, *source, index, pool, bar.Callback()));
+                folder.store().Import(existing ? existing->name : request.table, *source, index,
+                                      pool, bar.Callback()));
   bar.Erase();
   TellOfSuccess(folder.Close());
   TellOfSuccess(PrintSummary(rows, source->dimension(), request.table, watch.seconds()));
@@ -72,7 +74,7 @@ Result<void> ImportText(const ImportCommand& command, transfer::InputStream inpu
   if (!is_new || !command.is_dry_run)
     WINNOW_TRY(folder.Open(command.data_dir, {.read_only = command.is_dry_run, .merges = false}));
   if (command.is_dry_run) {
-    if (!is_new) WINNOW_TRY(import.Plan(transfer::FindUsersTable(folder.store(), name)));
+    WINNOW_TRY(import.Rehearse(is_new ? nullptr : transfer::FindUsersTable(folder.store(), name)));
     return PrintReport(fmt::format("the file's start fits table '{}'; nothing was imported", name),
                        import);
   }

@@ -2,6 +2,7 @@
 
 #include "store/live_transaction.h"
 #include "table/bulk_load.h"
+#include "table/constrained.h"
 
 namespace winnow {
 namespace {
@@ -24,6 +25,12 @@ Result<Table> OpenOrCreate(LiveTransaction& transaction, std::string_view name,
   if (table == nullptr) {
     WINNOW_ASSIGN(const VectorIndex index, ResolveVectorIndex(std::nullopt, dimension, options));
     return transaction.CreateTable(name, SchemaOfVectors(index));
+  }
+  if (table->schema.notes.contains(kDefinitionNote) || table->schema.keeper != Keeper::kUsers) {
+    return Fail(
+        ErrorCode::kInvalidInput,
+        "it was made by FT.CREATE or in PostgreSQL's dialect, so takes no bare vectors; the "
+        "latter takes them with --vectors, beside a file of rows");
   }
   WINNOW_ASSIGN(const std::size_t place, FindSoleVectorColumn(table->schema));
   WINNOW_TRY(ResolveVectorIndex(table->schema.columns[place].index, dimension, options));

@@ -29,11 +29,19 @@ std::size_t MemoryToWrite(const RowChunk& chunk, const Schema& schema) {
 template <class T>
 void GatherFrom(std::span<const RowChunk> chunks, std::size_t place,
                 std::span<const RowAddress> rows, std::vector<T> Batch::* values, Batch& into) {
+  // Rows in no order each miss the cache, and a loop that is this short has many misses in flight.
+  struct Source {
+    const std::uint8_t* nulls;
+    const T* values;
+  };
+  std::vector<Source> sources(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Batch& from = chunks[rows[i].part].columns[place];
-    into.nulls[i] = from.nulls[rows[i].row];
-    (into.*values)[i] = (from.*values)[rows[i].row];
+    sources[i] = {&from.nulls[rows[i].row], &(from.*values)[rows[i].row]};
   }
+  T* const to = (into.*values).data();
+  for (std::size_t i = 0; i < rows.size(); ++i) to[i] = *sources[i].values;
+  std::ranges::transform(sources, into.nulls.begin(), [](Source from) { return *from.nulls; });
 }
 
 // Makes one segment of chunks that are in memory.

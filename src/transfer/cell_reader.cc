@@ -1,5 +1,7 @@
 #include "transfer/cell_reader.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -9,6 +11,7 @@
 #include "expr/json.h"
 #include "expr/parse.h"
 #include "sql/columns.h"
+#include "sql/declarations.h"
 #include "sql/words.h"
 
 namespace winnow::transfer {
@@ -104,7 +107,7 @@ class ColumnFiller {
   }
 
   Result<Value> ValueOf(const Cell& cell) {
-    if (cell.form == Cell::Form::kNull) return Value();
+    if (cell.is_null()) return Value();
     if (cell.form == Cell::Form::kAbsent) return reader_.is_guessed ? Value() : column_.fill;
     const bool is_json = cell.form != Cell::Form::kText;
     const bool is_null = cell.form == Cell::Form::kJson && cell.text() == "null";
@@ -122,6 +125,8 @@ class ColumnFiller {
     if (HoldingOf(column_.type) != Holding::kBytes)
       return NumberOf(text, cell.form == Cell::Form::kJson);
     Result<Value> value = column_.type == Type::kJson ? ParseJson(text) : ListOf(text);
+    if (column_.type == Type::kIntSet && reader_.is_guessed && !IsAscendingList(text))
+      return Misfit(text, "is not a list of ascending integers", ParseJson(text) ? "json" : "");
     return value ? std::move(value) : Misfit(value.error());
   }
 
@@ -135,13 +140,23 @@ class ColumnFiller {
     const NumberSpelling number(text);
     if (!number.is_number()) return TimeOf(text);
     if (reader_.is_guessed && number.is_code()) return Misfit(text, "is no plain number", "string");
+    if (!reader_.takes_codes && number.is_code()) {
+      return Fail(ErrorCode::kInvalidInput,
+                  "{} would lose something as a number; pass --type {}={} to allow that",
+                  QuotedExcerpt(text), column_.name, sql::DescribeType(column_));
+    }
     WINNOW_ASSIGN(std::string plain,
                   is_json ? std::string(text) : number.Resolve(reader_.conventions, text));
+    WINNOW_ASSIGN(const double real, ParseDouble(plain));
+    // It would be in 1970 to 1973, and is more likely 20260131 or a spreadsheet's number of the
+    // day.
+    if ((reader_.has_dates && reader_.is_guessed) ||
+        (sql::IsTimestamp(column_) && real > 0 && real < 1e8))
+      return Misfit(text, "is not a date");
     if (column_.type == Type::kFloat) {
       WINNOW_ASSIGN(const float rounded, ParseFloat(plain));
       return Value::Float(rounded);
     }
-    WINNOW_ASSIGN(const double real, ParseDouble(plain));
     if (column_.type == Type::kDouble) return Value::Double(real);
     if (const std::size_t last = plain.find_last_not_of('0');
         last < plain.size() && plain[last] == '.')
@@ -200,6 +215,15 @@ std::string WithCommasInList(std::string_view text) {
   return list;
 }
 
+bool IsAscendingList(std::string_view text) {
+  const Result<Value> set = ParseIntSet(text);
+  if (!set) return false;
+  const std::vector<std::int64_t> members = Unpack<std::int64_t>(set->bytes());
+  std::string written(text);
+  std::erase(written, ' ');
+  return written == fmt::format("[{}]", fmt::join(members, ","));
+}
+
 Failure AtCell(const Error& error, std::string_view file, std::uint64_t line,
                std::string_view column) {
   return Fail(Error{error.code,
@@ -215,14 +239,15 @@ Result<void> CellReader::Read(const Records& records, std::string_view file, Bat
       return (filler.*take)(cell, row);
     });
   };
+  const auto none = [](const Cell&, std::size_t) { return false; };
   const bool has_point =
       conventions.decimal ? conventions.decimal == DecimalMark::kPoint : conventions.suggests_point;
   if (sql::IsTimestamp(column)) return fill(&ColumnFiller::TakeTime);
+  if (has_dates && column.type != Type::kString) return filler.Fill(records, file, none);
   if (column.type == Type::kInt) return fill(&ColumnFiller::TakeInteger);
   if (column.type == Type::kDouble && has_point) return fill(&ColumnFiller::TakeReal<double>);
   if (column.type == Type::kFloat && has_point) return fill(&ColumnFiller::TakeReal<float>);
-  if (column.type != Type::kString)
-    return filler.Fill(records, file, [](const Cell&, std::size_t) { return false; });
+  if (column.type != Type::kString) return filler.Fill(records, file, none);
   filler.ReserveStrings(records);
   return fill(&ColumnFiller::TakeString);
 }

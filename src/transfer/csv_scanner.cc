@@ -64,7 +64,8 @@ Cell CsvScanner::ReadBare() {
   const char* end = begin;
   while (!ends_cell_[static_cast<std::uint8_t>(*end)]) ++end;
   at_ += end - begin;
-  if (end - begin == 2 && begin[0] == '\\' && begin[1] == 'N') return {};
+  if (end - begin == 2 && begin[0] == '\\' && begin[1] == 'N')
+    return {.form = Cell::Form::kMarkedNull};
   if (dialect_.quoting == Quoting::kBackslash) return Unescaped(begin, end);
   while (end != begin && end[-1] == ' ') --end;
   return Cell::Of({begin, end}, end == begin ? Cell::Form::kNull : Cell::Form::kText);
@@ -95,6 +96,7 @@ Result<void> CsvScanner::ReadQuoted(Cell& cell) {
   while (*at_ == ' ' && dialect_.delimiter != ' ') ++at_;
   const bool is_null = to == begin && dialect_.quotes_all;
   cell = Cell::Of({begin, to}, is_null ? Cell::Form::kNull : Cell::Form::kText);
+  cell.is_quoted = true;
   if (ends_cell_[static_cast<std::uint8_t>(*at_)]) return {};
   return Fail(ErrorCode::kInvalidInput,
               "text follows its closing quote; double the quotes within a cell, or if no cell is "

@@ -93,8 +93,10 @@ class DateReader {
       may_swap_ = mark != '.';
       Take(mark);
       const int month_digits = TakeNumber(month_, 2);
-      // 1.2.10 is a version.
-      return Take(mark) && (may_swap_ || digits + month_digits == 4 || rest_.size() >= 4) &&
+      if (!Take(mark)) return false;
+      // 1.2.10 is a version, and 26-01-31 may start with its year.
+      const bool has_century = rest_.size() >= 4 && sql::IsDigit(rest_[2]);
+      return (has_century || mark == '/' || (mark == '.' && digits + month_digits == 4)) &&
              TakeYear();
     }
     if (digits > 0) SkipOrdinal();
@@ -133,7 +135,7 @@ class DateReader {
     const bool has_hours = TakeNumber(hours, 2) > 0;
     Take(':');
     TakeNumber(minutes, 2);
-    seconds_ += (is_behind ? 1 : -1) * (hours * 3600 + minutes * 60);
+    offset_ = (is_behind ? -1 : 1) * (hours * 3600 + minutes * 60);
     return has_hours && hours < 24 && minutes < 60;
   }
 
@@ -141,7 +143,7 @@ class DateReader {
     const std::chrono::year_month_day date = std::chrono::year(year_) / month / day;
     if (day > 31 || !date.ok()) return std::nullopt;
     const std::int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
-    return Moment{days * kDaySeconds + seconds_, fraction_};
+    return Moment{days * kDaySeconds + seconds_ - offset_, fraction_, offset_};
   }
 
   std::string_view rest_;
@@ -150,6 +152,7 @@ class DateReader {
   int day_ = 0;
   bool may_swap_ = false;
   int seconds_ = 0;
+  int offset_ = 0;
   double fraction_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/diagnosis.h"
+#include "expr/json.h"
 #include "sql/postgres/blocking_session.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/tables/stored_definition.h"
@@ -17,10 +18,29 @@ struct CopiedField {
   const pg::ColumnDefinition* column;
 };
 
+std::string ArrayOfJson(std::string_view json) {
+  std::string array = "{";
+  std::string scratch;
+  for (JsonItems items(json); items.Next();) {
+    if (array.size() > 1) array += ',';
+    const std::string_view item = items.value();
+    if (item == "null") {
+      array += item;
+      continue;
+    }
+    array += '"';
+    for (const char letter : item.starts_with('"') ? JsonString(item, scratch) : item)
+      array.append(letter == '"' || letter == '\\' ? "\\" : "") += letter;
+    array += '"';
+  }
+  return array + '}';
+}
+
 // What the type's own reader would refuse or misread, as it wants it.
 Result<std::string> Respelled(const CopiedField& copied, std::string_view text, bool is_json) {
   const pg::SqlType type = copied.column->type;
-  if (type.is_array) return std::string(text);
+  if (type.is_array)
+    return is_json && text.starts_with('[') ? ArrayOfJson(text) : std::string(text);
   const char category = pg::InfoOf(type.id).category;
   if (const NumberSpelling number(category == 'N' && !is_json ? text : ""); number.is_number())
     return number.Resolve(copied.field->conventions, text);
@@ -30,14 +50,19 @@ Result<std::string> Respelled(const CopiedField& copied, std::string_view text, 
       category == 'D' && !is_iso ? ReadDate(text) : std::nullopt;
   if (!date) return std::string(text);
   WINNOW_ASSIGN(const Moment moment, date->Resolve(copied.field->conventions, text));
-  return IsoTime(moment.seconds, true) + fmt::format("{:.6f}", moment.fraction).substr(1);
+  // As in ISO 8601, only a type with a zone heeds the offset.
+  const int offset = type.Is(pg::TypeId::kTimestampTz) ? 0 : moment.offset;
+  return IsoTime(moment.seconds + offset, true) + fmt::format("{:.6f}", moment.fraction).substr(1);
 }
 
 Result<Value> DeclaredValue(const CopiedField& copied, const Cell& cell,
                             const pg::Environment& environment) {
   const pg::SqlType type = copied.column->type;
   const bool is_json = cell.form == Cell::Form::kJson;
-  if (cell.form == Cell::Form::kNull || cell.form == Cell::Form::kAbsent) return Value();
+  const bool has_default = !copied.column->default_text.empty() || copied.column->sequence;
+  if (cell.form == Cell::Form::kAbsent && has_default)
+    return Fail(ErrorCode::kInvalidInput, "it has a default, so give it on every line or on none");
+  if (cell.is_null() || cell.form == Cell::Form::kAbsent) return Value();
   if (pg::HeldAs(type) == Type::kJson && cell.form != Cell::Form::kText)
     return pg::FromText(type, cell.text(), environment);
   if (is_json && cell.text() == "null") return Value();
@@ -65,8 +90,10 @@ class Copier {
     }
     std::vector<std::string> names;
     for (const Field& field : import_.fields) {
-      const auto column = std::ranges::find(table_.columns, field.name,
-                                            [](const auto& one) { return ColumnNameOf(one.name); });
+      auto column = std::ranges::find(table_.columns, field.name, &pg::ColumnDefinition::name);
+      if (column == table_.columns.end())
+        column = std::ranges::find(table_.columns, field.name,
+                                   [](const auto& one) { return ColumnNameOf(one.name); });
       if (column == table_.columns.end()) return NoColumnFor(field, import_.file, table_.name);
       if (!column->generated_text.empty()) continue;
       copied_.push_back({&field, &*column});

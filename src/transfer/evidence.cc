@@ -73,6 +73,9 @@ void Evidence::AddNumber(const NumberSpelling& number, std::string_view text) {
   for (const DecimalMark mark : {DecimalMark::kPoint, DecimalMark::kComma}) {
     if (!number.IsWholeUnder(mark)) fractional_under_.insert(mark);
   }
+  const std::size_t digits = std::ranges::find_if_not(text, sql::IsDigit) - text.begin();
+  day_numbers_ += digits == 5 && text[0] >= '2' && text[0] <= '5' ? 1 : 0;
+  has_long_numbers_ |= digits > 15 && digits == text.size();
   // pandas writes 7.0 for 7 once a column has had a gap.
   if (text.ends_with(".0") || text.ends_with(",0")) text.remove_suffix(2);
   ids_ += std::ranges::all_of(text, sql::IsDigit) ? 1 : 0;
@@ -92,10 +95,7 @@ void Evidence::AddList(std::string_view text) {
   if (!vector) return;
   const std::span<const float> values = vector->floats();
   const Result<Value> set = ParseIntSet(text);
-  sets_ += set && set->bytes().size() / sizeof(std::int64_t) == values.size() &&
-                   std::ranges::is_sorted(values)
-               ? 1
-               : 0;
+  sets_ += IsAscendingList(text) ? 1 : 0;
   const auto is_held = [&](float value) { return !set || std::abs(value) <= 0x1p24F; };
   if (!values.empty() && std::ranges::all_of(values, is_held)) ++vectors_[values.size()];
 }
@@ -119,6 +119,7 @@ Guess Evidence::GuessType(const Conventions& conventions) const {
   if (IsUsual(numbers_) && !has_codes_ && numbers_ > doubtful_numbers_) {
     const bool is_whole = conventions.decimal ? !fractional_under_.contains(*conventions.decimal)
                                               : fractional_under_.empty();
+    if (!is_whole && has_long_numbers_) return {"string", "since a double would round some"};
     return {is_whole ? "bigint" : "double"};
   }
   if (IsUsual(dates_) && has_split_seconds_)

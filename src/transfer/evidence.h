@@ -19,6 +19,7 @@ class Evidence {
   Evidence(const Records& sample, std::size_t field);
 
   [[nodiscard]] bool has_dates() const { return 2 * dates_ > values_; }
+  [[nodiscard]] bool may_be_day_numbers() const { return IsUsual(day_numbers_); }
   // These are unset unless some values need one, and none needs the other.
   [[nodiscard]] std::optional<DecimalMark> decimal() const;
   [[nodiscard]] std::optional<DateOrder> date_order() const;
@@ -53,6 +54,7 @@ class Evidence {
   std::size_t ids_ = 0;      // Whole, and not negative.
   std::size_t amounts_ = 0;  // Numbers with a unit.
   std::size_t dates_ = 0;
+  std::size_t day_numbers_ = 0;
   std::size_t documents_ = 0;  // JSON objects and arrays.
   std::size_t sets_ = 0;
   std::size_t phrases_ = 0;
@@ -62,6 +64,7 @@ class Evidence {
   std::set<DecimalMark> fractional_under_;
   std::set<DateOrder> orders_;
   bool has_codes_ = false;
+  bool has_long_numbers_ = false;  // Whole ones, which a double might round.
   bool has_far_dates_ = false;
   bool has_split_seconds_ = false;
   bool has_json_structure_ = false;

@@ -27,6 +27,10 @@ void AppendReal(T value, std::string& out) {
   const std::size_t start = out.size();
   fmt::format_to(std::back_inserter(out), "{}", value);
   if (out.find_first_of(".e", start) == std::string::npos) out += ".0";
+  // Between tabs, 1.234 could be read as thousands.
+  if (out.size() - start > 4 && out[out.size() - 4] == '.' &&
+      out.find('e', start) == std::string::npos)
+    out += '0';
 }
 
 template <class T>
@@ -58,6 +62,11 @@ class Exporter {
   Result<std::uint64_t> Run() {
     const Format format =
         request_.format.value_or(FormatOfName(request_.path).value_or(Format::kCsv));
+    for (const std::string_view ending : {".xlsx", ".xls", ".ods", ".parquet", ".npz"}) {
+      if (!request_.format && sql::Lower(request_.path).ends_with(ending))
+        return Fail(ErrorCode::kUnsupported, "winnow does not write {}; export to .csv or .jsonl",
+                    ending);
+    }
     if (request_.is_for_spreadsheet && format != Format::kCsv && format != Format::kTsv)
       return Fail(ErrorCode::kInvalidInput, "--spreadsheet is for CSV and TSV");
     if (!HoldsRows(format) && request_.vectors_path)

@@ -79,6 +79,19 @@ Result<void> RowImport::Plan(const Table& existing) {
   return {};
 }
 
+Result<void> RowImport::Rehearse(const Table& existing) {
+  if (existing != nullptr && pg::IsDeclared(existing->schema)) {
+    return Fail(ErrorCode::kUnsupported,
+                "--dry-run cannot try table '{}', which was made in PostgreSQL's dialect",
+                existing->name);
+  }
+  WINNOW_TRY(Plan(existing));
+  Batch values;
+  for (const auto& [place, reader] : plan_.readers)
+    WINNOW_TRY(reader.Read(file_->sample(), file_->name(), values));
+  return {};
+}
+
 Result<std::uint64_t> RowImport::Load(Store& store, const Table& existing, ThreadPool& pool,
                                       const Progress& progress) {
   WINNOW_TRY(Plan(existing));

@@ -34,6 +34,8 @@ class RowImport {
 
   // Works out the table. `existing` may be null.
   Result<void> Plan(const Table& existing);
+  // That, and then it converts the rows at the file's start.
+  Result<void> Rehearse(const Table& existing);
   // Adds all the rows or none, and gives their number.
   Result<std::uint64_t> Run(Store& store, ThreadPool& pool, const Progress& progress);
 

@@ -51,6 +51,10 @@ std::string VectorType(std::size_t dimension) {
 Guess TypeOf(const Field& field, const ImportPlan::Wishes& wishes) {
   Guess guess = field.name == sql::kKeyName ? field.evidence.GuessKeyType()
                                             : field.evidence.GuessType(field.conventions);
+  const bool is_named_as_date = field.name.find("date") != std::string::npos ||
+                                field.name.ends_with("_on") || field.name.ends_with("_at");
+  if (is_named_as_date && field.evidence.may_be_day_numbers())
+    guess.remark = "if these are a spreadsheet's day numbers, save them as dates";
   for (const Types* types : {&wishes.widened, &wishes.types}) {
     if (const auto found = types->find(field.name); found != types->end()) guess = {found->second};
   }
@@ -172,6 +176,13 @@ Result<std::vector<Field>> FieldsOf(const RecordFile& file, const TextOptions& o
                 QuotedExcerpt(name), file.name(), fmt::join(names, ", "));
   }
   Settle(fields, options.decimal, &Evidence::decimal, &Conventions::decimal);
+  // Between commas, a neighbour's "1,2" may be a list, and is too little to make 1.250 thousands.
+  for (Field& field : fields) {
+    Conventions& its = field.conventions;
+    if (its.suggests_point && its.decimal == DecimalMark::kComma && !options.decimal &&
+        !field.evidence.decimal())
+      its = {.decimal = {}, .suggests_point = false, .dates = {}};
+  }
   Settle(fields, options.dates, &Evidence::date_order, &Conventions::dates);
   return fields;
 }
@@ -200,6 +211,7 @@ Result<ImportPlan> ImportPlan::Make(const RecordFile& file, std::span<const Fiel
                       field.evidence.has_dates()};
     const auto type = wishes.types.find(field.name);
     reader.is_guessed = existing == nullptr && type == wishes.types.end();
+    reader.takes_codes = type != wishes.types.end();
     if (existing != nullptr && type != wishes.types.end())
       WINNOW_TRY(CheckWishedType(field, type->second, reader.column));
     // To SQL, 0 asks for a new id there.

@@ -9,10 +9,25 @@
 namespace winnow::transfer {
 namespace {
 
+// Python and DuckDB write NaN for a number that is missing, although JSON has no such word.
+std::string WithNullForNan(std::string_view text) {
+  std::string out;
+  bool is_in_string = false;
+  while (!text.empty()) {
+    const bool is_nan = !is_in_string && text.starts_with("NaN");
+    const std::string_view next = text.substr(0, is_nan ? 3 : text[0] == '\\' ? 2 : 1);
+    is_in_string = is_in_string != (text[0] == '"') && text[0] != '\n';
+    out += is_nan ? "null" : next;
+    text.remove_prefix(next.size());
+  }
+  return out;
+}
+
 // Calls visit(object, line) for each line that is not blank, once it has lost its spaces in place.
 template <class Visit>
 Result<void> ForEachObject(TextBlock& block, const Visit& visit) {
   std::string& text = block.text;
+  if (text.find("NaN") != std::string::npos) text = WithNullForNan(text);
   const bool has_cr = text.find('\r') != std::string::npos;
   std::uint64_t line = block.first_line;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1, ++line) {

@@ -1,6 +1,6 @@
 #include "transfer/records.h"
 
-#include "expr/collation.h"
+#include "sql/postgres/functions/letter_case.h"
 #include "transfer/spellings.h"
 
 namespace winnow::transfer {
@@ -8,12 +8,12 @@ namespace winnow::transfer {
 std::string ColumnNameOf(std::string_view heading) {
   std::string name;
   bool has_gap = false;
-  for (const char letter : WithPlainMarks(heading)) {
-    const char folded = FoldCase(letter);
-    const bool is_kept = (folded >= 'a' && folded <= 'z') || (folded >= '0' && folded <= '9') ||
-                         folded == '_' || (folded & 0x80) != 0;
+  for (const char letter :
+       pg::builtin::InCase(pg::builtin::LetterCase::kLower, WithPlainMarks(heading))) {
+    const bool is_kept = (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') ||
+                         letter == '_' || (letter & 0x80) != 0;
     if (is_kept && has_gap && !name.empty()) name += '_';
-    if (is_kept) name += folded;
+    if (is_kept) name += letter;
     has_gap = !is_kept;
   }
   return name;

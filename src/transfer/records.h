@@ -17,6 +17,7 @@ inline constexpr std::size_t kSampleBytes = std::size_t{1} << 20;
 struct Cell {
   enum class Form : std::uint8_t {
     kNull,
+    kMarkedNull,  // \N, which makes a row no empty one.
     kText,
     kAbsent,      // A key that a JSON object lacks.
     kJsonString,  // With its quotes and escapes.
@@ -26,10 +27,13 @@ struct Cell {
   const char* data = "";
   std::uint32_t size = 0;
   Form form = Form::kNull;
+  bool is_quoted = false;
 
   static Cell Of(std::string_view text, Form form) {
     return {text.data(), static_cast<std::uint32_t>(text.size()), form};
   }
+  [[nodiscard]] bool has_text() const { return size != 0; }
+  [[nodiscard]] bool is_null() const { return form <= Form::kMarkedNull; }
   [[nodiscard]] std::string_view text() const { return {data, size}; }
 };
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "expr/json.h"
 #include "expr/parse.h"
+#include "transfer/spellings.h"
 
 namespace winnow::transfer {
 
@@ -59,7 +60,8 @@ void RowSink::AppendDelimited(std::span<const ExportedCell> row) {
 void RowSink::AppendText(std::string_view text) {
   const std::string_view trimmed = text.substr(std::min(text.find_first_not_of(' '), text.size()));
   const bool is_formula = is_for_spreadsheet_ && trimmed.find_first_of("=+-@\t\r\n") == 0;
-  const bool is_quoted = text.empty() || text.front() == ' ' || text.back() == ' ' ||
+  const bool is_quoted = text.empty() || IsLabelOfTotals(text) || text.front() == ' ' ||
+                         text.back() == ' ' ||
                          text.find_first_of(",;|\t\"\\\r\n") != std::string_view::npos;
   if (is_quoted) line_ += '"';
   if (is_formula) line_ += '\'';

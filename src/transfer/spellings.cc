@@ -77,6 +77,11 @@ bool IsNullWord(std::string_view text) {
   return sql::IsOneOf(text, {"", "null", "n/a", "na", "nan", "#n/a", "none", "nat", "-"});
 }
 
+bool IsLabelOfTotals(std::string_view text) {
+  if (text.ends_with(':')) text.remove_suffix(1);
+  return sql::IsOneOf(text, {"total", "totals", "grand total", "sum"});
+}
+
 std::optional<bool> ReadTruth(std::string_view text, bool is_lenient) {
   if (sql::IsOneOf(text, {"true", "yes"}) || (is_lenient && sql::IsOneOf(text, {"1", "t", "y"})))
     return true;
@@ -132,7 +137,12 @@ Result<std::string> NumberSpelling::Resolve(const Conventions& conventions,
     return Fail(ErrorCode::kInvalidInput, "{} is not a number under --decimal {}",
                 QuotedExcerpt(text), is_point ? "point" : "comma");
   }
-  if (!with_point_) return *with_comma_;
+  if (!with_point_ && (!conventions.suggests_point || is_doubtful_)) return *with_comma_;
+  if (!with_point_) {
+    return Fail(ErrorCode::kInvalidInput,
+                "{} needs --decimal comma, which changes numbers such as 1.250",
+                QuotedExcerpt(text));
+  }
   if (!with_comma_ || with_point_ == with_comma_ ||
       (conventions.suggests_point && !IsWhole(*with_point_))) {
     return *with_point_;

@@ -16,6 +16,7 @@ std::string WithPlainMarks(std::string_view text);
 
 // NULL, N/A, NaN and the like, which are text only in a column of text.
 bool IsNullWord(std::string_view text);
+bool IsLabelOfTotals(std::string_view text);
 // `is_lenient` takes 1, 0, t, f, y and n too.
 std::optional<bool> ReadTruth(std::string_view text, bool is_lenient);
 
@@ -54,6 +55,7 @@ class NumberSpelling {
 struct Moment {
   std::int64_t seconds = 0;  // Since 1970, in UTC.
   double fraction = 0;
+  int offset = 0;  // The seconds by which it was written ahead of UTC.
 
   friend bool operator==(const Moment&, const Moment&) = default;
 };

@@ -93,8 +93,14 @@ Result<std::optional<TextBlock>> TextInput::Next(std::size_t bytes, const FindEn
     end = text.size() <= bytes ? text.size() : find_end(text.substr(0, bytes));
     if (end > 0 && text.substr(end - 1).starts_with("\r\n")) ++end;
   }
-  TextBlock block{text_.substr(0, end), line_, has_ended_ && end == text_.size()};
+  const auto is_rest_empty = [&] {
+    return text_.find_first_not_of(" \t\r\n,;|", end) == std::string::npos;
+  };
+  while (!has_ended_ && text_.size() < kRowBytesMax && is_rest_empty())
+    WINNOW_TRY(ReadMore(text_.size()));
+  TextBlock block{text_.substr(0, end), line_, has_ended_ && is_rest_empty()};
   text_.erase(0, end);
+  if (block.is_last) text_.clear();
   if (!block.text.ends_with('\n')) block.text += '\n';
   line_ += CountLines(block.text);
   return block;

@@ -13,7 +13,7 @@ namespace winnow::transfer {
 struct TextBlock {
   std::string text;  // It ends with the end of a line.
   std::uint64_t first_line = 1;
-  bool is_last = false;
+  bool is_last = false;  // But for empty rows, which are dropped.
 };
 
 // LF, CRLF and CR each end one.

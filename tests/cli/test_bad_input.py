@@ -66,7 +66,6 @@ FILES = {
     ),
     "arrays.npz": (b"PK\x03\x04" + bytes(30), "arrays.npz is a zip archive"),
     "labels.npy": (npy(np.arange(40_000)), "labels.npy: it has one axis, so is one vector"),
-    "vectors.csv": (b"1,2,3,4\n", "vectors.csv, line 1: '1' does not look like a column's name"),
     "new\nline.fvecs": (b"", "new\\x0aline.fvecs is empty"),
 }
 

@@ -33,13 +33,13 @@ INSERT INTO t VALUES
   (3, '', '', '', 0, 0, 0, 0, 0, 0.1, 1.234, 'null', (), (), (), (1,2));
 INSERT INTO t (id, j) VALUES (4, '"NA"'), (5, '""'), (6, '12');
 """ + "".join(f"INSERT INTO t (id, s) VALUES ({i}, '{text}');" for i, text in enumerate(TEXTS, 7))
-POSTGRES = """CREATE TABLE t (u uuid, n numeric, f real, d date, ts timestamptz, i interval, b bytea,
-  a text[], j jsonb, v vector(2), h halfvec(2), s sparsevec(5), bits bit(3), w tsvector, c char(3),
-  ok boolean, twice numeric GENERATED ALWAYS AS (2 * n) STORED);"""
+POSTGRES = """CREATE TABLE t (u uuid, n numeric, f real, d date, ts timestamptz, i interval,
+  b bytea, a text[], j jsonb, v vector(2), h halfvec(2), s sparsevec(5), bits bit(3), w tsvector,
+  c char(3), ok boolean, twice numeric GENERATED ALWAYS AS (2 * n) STORED);"""
 POSTGRES_ROWS = """INSERT INTO t VALUES ('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
-  12345678901234567890.120, 'NaN', '0044-03-15 BC', '2026-01-02 03:04:05.678+02', '1 mon 2s',
+  12345678901234567890.120, 1e-40, '0044-03-15 BC', '2026-01-02 03:04:05.678+02', '1 mon 2s',
   '\\x00ff', '{"a b",NULL}', '"x"', '[0.1,2]', '[1,2]', '{2:1.5}/5', '101', 'a:1 b', 'a', true);
-  INSERT INTO t DEFAULT VALUES; INSERT INTO t (f, j, d) VALUES ('-Infinity', 'null', 'infinity')"""
+  INSERT INTO t DEFAULT VALUES; INSERT INTO t (n, j, d) VALUES ('NaN', 'null', 'infinity')"""
 NAMES = ["t.csv", "t.tsv.gz", "t.jsonl"]
 
 
@@ -94,7 +94,7 @@ def test_vectors_and_rows_for_other_programs(winnow):
     winnow.ok("export", "rows.csv", "--vectors", "v.npy.gz")
     with gzip.open(winnow.folder / "v.npy.gz") as file:
         assert (np.load(file) == vectors).all()
-    assert duckdb.sql(f"SELECT sum(id) FROM '{winnow.folder}/rows.csv'").fetchone() == (12497500,)
+    assert duckdb.sql(f"SELECT sum(id) FROM '{winnow.folder}/rows.csv'").fetchall() == [(12497500,)]
     winnow.ok("export", "v.hdf5")
     with h5py.File(winnow.folder / "v.hdf5") as file:
         assert (file["train"][:] == vectors).all() and file.attrs["distance"] == "angular"

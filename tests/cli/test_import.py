@@ -3,12 +3,13 @@
 import gzip
 import json
 import random
+import subprocess
 
 import h5py
 import numpy as np
 import pytest
 
-from program import nearest, whole_numbers
+from program import PROGRAM, nearest, whole_numbers
 
 CLEAN = """\
 id,title,unit_price,sold,sold_on,in_stock,sku
@@ -64,8 +65,10 @@ SAVED = {
     "no last line end": CLEAN.strip(),
     "blank lines": "\n" + CLEAN.replace("\n", "\n  \n"),
     "title": "Sales\nExported,2026-03-01\n\n" + CLEAN,
+    "remarks": "Region:,North,Rep:,Ann,At:,Oslo,\n" + CLEAN,
+    "margin": ",Sales,,,,,,\n,\n" + "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
-    "spaces": changed(",", " , ", "Flail , oak", "Flail, oak"),
+    "spaces": changed(",", " , ", "Flail ,  oak", "Flail, oak"),
     "all quoted": "".join(f'"{line}"\n' for line in GERMAN.replace(";", '";"').splitlines()),
     "thousands": changed("1234.5", '"1,234.5"', "12000", '"12,000"'),
     "accountant": changed("-0.5", "(0.5)", "1234.5", "1\u00a0234.5", ",,", ",N/A,"),
@@ -138,8 +141,13 @@ def test_another_encoding_must_be_named(winnow, encoding, line):
         ("a\tb\nC:\\temp\tz\n", "or --quoting csv", "--quoting csv", "C:\\temp"),
         ('a\tb\n"No" he said\tz\n', "--quoting none", "--quoting none", '"No" he said'),
         ("a,b\nx,1\nTotal,1\n", "line 3: the last row looks like totals", "--totals skip", "x"),
+        ("a,b\n" + "x,1\n" + "Total,1\n" + ",\n" * 9000, "like totals", "--totals skip", "x"),
+        ("a\nx|y\n", "line 1 may be a title, or a header", "--header 1", "x|y"),
+        ("a\tb\n1.200\tx\n", "--decimal", "--decimal comma", 1200),
+        ('a,b\n1.250,"1,2"\n', "--decimal", "--decimal point --type b=string", 1.25),
         ("a,2026\nx,1\n", "pass --header 1 if it is one", "--header 1", "x"),
     ],
+    ids=lambda value: str(value)[:12],
 )
 def test_what_is_ambiguous_names_its_flag(winnow, text, why, flag, settled):
     winnow.refuses_rows(why, "import", winnow.write("a.csv", text.encode()))
@@ -155,6 +163,8 @@ def test_what_is_ambiguous_names_its_flag(winnow, text, why, flag, settled):
         ("4,x,1,1,2026-02-30,true,s", "line 3, column 'sold_on': '2026-02-30' is not a date"),
         ("4,x,1,1,1969-01-01,true,s", "column 'sold_on': '1969-01-01' is outside"),
         ("4,x,1,1,2026-01-01,maybe,s", "line 3, column 'in_stock': 'maybe' is neither"),
+        ("4,x,1,1,46053,true,s", "column 'sold_on': '46053' is not a date"),
+        ("4,x,1,01234,2026-01-01,true,s", "column 'sold': '01234' would lose something"),
         ("4,x,1", "line 3, column 'sold': the row has 3 cells, and the header has 7"),
         ("4,x,1,1,2026-01-01,true,s,t", "line 3, column 8: the row has 8 cells"),
         ('4,"x,1,1,2026-01-01,true,s', "line 3, column 'title': its opening quote is never"),
@@ -170,9 +180,19 @@ def test_a_bad_row_is_named_and_nothing_is_loaded(winnow, line, why):
     assert rows(winnow) == ROWS
 
 
+def test_a_dry_run_tries_the_values(winnow):
+    winnow.refuses("--dates dmy", "import", "-", "--dry-run", input=b"a\n01/02/2026\n")
+
+
+def test_nan_in_json_is_null(winnow):
+    load(winnow, '{"a": NaN, "Ärger": "\\"NaN"}\n{"a": 1.5}\n')
+    assert rows(winnow)[0] == {"id": 0, "a": None, "ärger": '"NaN'}
+
+
 def test_types(winnow):
     text = """id,big,phone,born,at,tags,v,doc,pandas,cost,version
-007,123456789012345678901,+4930123,1950-06-01,2026-01-01 00:00:00.25,"[1,5]",[0.5 1. ],"{""a"":1}",1.0,$5,1.2.10
+007,123456789012345678901,+4930123,1950-06-01,2026-01-01 00:00:00.25,\
+"[1,5]",[0.5 1. ],"{""a"":1}",1.0,$5,1.2.10
 """
     types = {name: kind.split()[0] for name, kind in load(winnow, text).items()}
     assert " ".join(types.values()) == (
@@ -210,7 +230,8 @@ def test_types_can_be_given_and_seen_first(winnow):
 def test_a_late_value_widens_its_column_or_says_how_to(winnow):
     text = "n,code\n" + "123456,123456\n" * 100_000 + "0.5,007\n"
     winnow.refuses_rows(
-        "line 100002, column 'n': '0.5' is not a whole number; if that is no slip, pass --type n=double",
+        "line 100002, column 'n': '0.5' is not a whole number; if that is no slip,"
+        " pass --type n=double",
         "import",
         "-",
         input=text.encode(),
@@ -291,11 +312,24 @@ def test_bad_json_lines(winnow, text, why):
 
 
 def test_a_table_of_postgresql_keeps_its_rules(winnow):
-    create = """CREATE TABLE t (id serial PRIMARY KEY, "Sku" text UNIQUE, price numeric(6,2) CHECK (price > 0), at date)"""
+    create = """CREATE TABLE t (id serial PRIMARY KEY, "Sku" text UNIQUE,
+        price numeric(6,2) CHECK (price > 0), at date)"""
     sql(winnow, create, "--dialect", "postgres")
     load(winnow, "SKU;Price;At\n007;1,5;25/01/2026\n8;N/A;01/02/2026\n")
     for why, line in [("line 2: duplicate key", "007,1"), ("line 2, column 'price'", "9,abc")]:
         winnow.refuses_rows(why, "import", winnow.write("b.csv", f"sku,price\n{line}\n".encode()))
+    sql(winnow, "CREATE TABLE u (id int PRIMARY KEY, v vector(2) UNIQUE)", "--dialect", "postgres")
+    command = [
+        PROGRAM,
+        "import",
+        "--data-dir",
+        "db",
+        "u",
+        winnow.write("v.npy", whole_numbers(1, 2)),
+    ]
+    assert (
+        b"no bare vectors" in subprocess.run(command, cwd=winnow.folder, capture_output=True).stderr
+    )
     assert sql(winnow, "TABLE t", "--dialect", "postgres") == [
         "1\t007\t1.50\t2026-01-25",
         "2\t8\t\\N\t2026-02-01",

@@ -47,7 +47,8 @@ def write_release(winnow, serve):
           price numeric(5,2) CHECK (price > 0), at timestamptz, tags text[], any_v vector);
         CREATE TABLE c (p int REFERENCES s.p ON DELETE CASCADE, note text);
         CREATE INDEX ON c USING gin (to_tsvector('english', note));
-        INSERT INTO s.p (u, price, at, tags, any_v) VALUES ('a', 1.5, '2026-01-02', '{x,y}', '[1,2]');
+        INSERT INTO s.p (u, price, at, tags, any_v)
+          VALUES ('a', 1.5, '2026-01-02', '{x,y}', '[1,2]');
         INSERT INTO c VALUES (1, 'running flails')""")
     with valkey_as(server, "ann") as kv:
         kv("FT.CREATE i SCHEMA t TEXT g TAG v VECTOR HNSW 6 TYPE FLOAT32 DIM 2 DISTANCE_METRIC L2")
@@ -97,8 +98,8 @@ def check_answers(server):
         (2101, "k1"),
     ]
     assert db.value("SELECT COUNT(*) FROM t WHERE k = 'k0' AND ANY(m) = 9999") == ROWS // 5 - 1
-    query = """SELECT p::text, price::text, at::text, tags, any_v <-> '[1,3]' FROM s.p JOIN c ON id = p
-        WHERE to_tsvector('english', note) @@ 'run'"""
+    query = """SELECT p::text, price::text, at::text, tags, any_v <-> '[1,3]'
+        FROM s.p JOIN c ON id = p WHERE to_tsvector('english', note) @@ 'run'"""
     assert pg.execute(query).fetchall() == [("1", "1.50", "2026-01-02 00:00:00+00", ["x", "y"], 1)]
     assert not pg.execute("INSERT INTO s.p (u) VALUES ('a') ON CONFLICT DO NOTHING").rowcount
     assert pg.execute("INSERT INTO s.p (u) VALUES ('b') RETURNING id").fetchone()[0] > 1

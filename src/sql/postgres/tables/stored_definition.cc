@@ -6,11 +6,11 @@
 #include "base/bytes.h"
 #include "expr/parse.h"
 #include "sql/postgres/types/errors.h"
+#include "table/constrained.h"
 
 namespace winnow::pg {
 namespace {
 
-constexpr std::string_view kDefinitionNote = "postgres";
 constexpr std::uint32_t kDefinitionVersion = 1;
 
 // These list the members that are stored, in their order, for both a writer and a reader.
