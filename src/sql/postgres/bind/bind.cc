@@ -113,13 +113,6 @@ Result<Bound> Bind(const Statement& statement, std::span<const SqlType> declared
   return binding::FinishBound(binder);
 }
 
-Result<Bound> BindQuery(const Select& query, Context& context) {
-  binding::Binder binder(context);
-  binding::Scope top(binder);
-  WINNOW_TRY(binding::BindTopQuery(top, query));
-  return binding::FinishBound(binder);
-}
-
 Result<BoundTerm> BindOverRow(const Node& expression, const Definition& table, SqlType wanted,
                               Context& context, RowClause clause, std::string_view column) {
   constexpr std::array<std::string_view, 6> kPlaces = {

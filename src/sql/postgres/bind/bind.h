@@ -76,8 +76,6 @@ struct Bound {
 // AS, or of the statement in an EXPLAIN. Parameters that are unknown or not declared are inferred.
 Result<Bound> Bind(const Statement& statement, std::span<const SqlType> declared_parameters,
                    Context& context);
-// Of a query that takes no parameters.
-Result<Bound> BindQuery(const Select& query, Context& context);
 
 // An expression that stands alone. It has no subquery, aggregate, window or set.
 struct BoundTerm {

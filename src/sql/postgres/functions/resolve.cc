@@ -266,11 +266,6 @@ bool IsAggregateName(std::string_view name) {
   return !named.empty() && named.front()->aggregate != nullptr;
 }
 
-bool IsSetReturningName(std::string_view name) {
-  const std::span<const Routine* const> named = RoutinesNamed(name);
-  return !named.empty() && named.front()->rows != nullptr;
-}
-
 Result<Overload> ResolveFunction(std::string_view name, std::span<const SqlType> arguments,
                                  std::span<const Routine> extra) {
   const Candidates all = CandidatesFor(name, arguments.size(), extra);

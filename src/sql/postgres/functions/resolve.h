@@ -39,7 +39,6 @@ inline constexpr std::string_view kDistinctOperator = "is distinct from";
 // The built-in overloads of a function or an operator.
 std::span<const Routine* const> RoutinesNamed(std::string_view name);
 bool IsAggregateName(std::string_view name);
-bool IsSetReturningName(std::string_view name);
 
 // Each allows what those before it do.
 enum class CastContext : std::uint8_t { kImplicit, kAssignment, kExplicit };

@@ -17,18 +17,15 @@ class RowEvaluator::Program final : public run::Lowerer, public Inputs {
     return {};
   }
 
-  // `row_at` gives each of the rows.
-  template <class RowAt>
-  Result<const Batch*> Run(std::size_t rows, const RowAt& row_at) {
-    rows_ = rows;
+  Result<const Batch*> Run(std::span<const Value> row) {
     for (Read& read : reads_) {
-      read.values.Reset(read.values.type, rows);
-      for (std::size_t row = 0; row < rows; ++row) read.values.Point(row, row_at(row)[read.slot]);
+      read.values.Reset(read.values.type, 1);
+      read.values.Point(0, row[read.slot]);
     }
     return evaluator_->Evaluate(*this);
   }
 
-  [[nodiscard]] std::size_t rows() const override { return rows_; }
+  [[nodiscard]] std::size_t rows() const override { return 1; }
   Result<const Batch*> Get(std::size_t input) override { return &reads_[input].values; }
 
  private:
@@ -47,7 +44,6 @@ class RowEvaluator::Program final : public run::Lowerer, public Inputs {
   std::vector<Read> reads_;
   Expression expression_;
   std::unique_ptr<Evaluator> evaluator_;
-  std::size_t rows_ = 0;
 };
 
 RowEvaluator::RowEvaluator(std::unique_ptr<Program> program) : program_(std::move(program)) {}
@@ -67,12 +63,8 @@ Result<RowEvaluator> RowEvaluator::Open(const Term& term, std::shared_ptr<Execut
 }
 
 Result<Value> RowEvaluator::Evaluate(std::span<const Value> row) {
-  WINNOW_ASSIGN(const Batch* values, program_->Run(1, [row](std::size_t) { return row; }));
+  WINNOW_ASSIGN(const Batch* values, program_->Run(row));
   return values->Get(0);
-}
-
-Result<const Batch*> RowEvaluator::EvaluateAll(std::span<const Row> rows) {
-  return program_->Run(rows.size(), [rows](std::size_t row) { return std::span(rows[row]); });
 }
 
 Result<Value> EvaluateConstant(const Term& term, Context& context,

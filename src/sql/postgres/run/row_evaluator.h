@@ -29,8 +29,6 @@ class RowEvaluator {
   ~RowEvaluator();
 
   Result<Value> Evaluate(std::span<const Value> row);
-  // A value for each row, valid until the next call and while the rows are.
-  Result<const Batch*> EvaluateAll(std::span<const Row> rows);
 
  private:
   class Program;

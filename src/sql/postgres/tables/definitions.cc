@@ -99,12 +99,6 @@ Result<SharedDefinition> GetDefinition(const Context& context, std::string_view 
   return found;
 }
 
-Result<SharedDefinition> DefinitionStoredAs(const Context& context, std::string_view stored_name) {
-  const Table table = context.FindTable(stored_name);
-  if (table == nullptr || IsHidden(table)) return NoSuchRelation({}, stored_name);
-  return context.definitions().Of(table);
-}
-
 Result<std::vector<SharedDefinition>> AllDefinitions(const Context& context) {
   std::vector<SharedDefinition> all;
   for (const Table& table : context.Tables()) {

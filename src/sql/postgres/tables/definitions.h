@@ -47,8 +47,6 @@ Result<SharedDefinition> FindDefinition(const Context& context, std::string_view
 // 42P01 if there is none.
 Result<SharedDefinition> GetDefinition(const Context& context, std::string_view schema,
                                        std::string_view name);
-// By the engine's name. 42P01 if there is none.
-Result<SharedDefinition> DefinitionStoredAs(const Context& context, std::string_view stored_name);
 // Of every table that is not hidden, in the order of the engine's names.
 Result<std::vector<SharedDefinition>> AllDefinitions(const Context& context);
 
