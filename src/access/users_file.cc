@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/ascii.h"
 #include "base/bytes.h"
 #include "base/descriptor.h"
 #include "base/text.h"
@@ -72,8 +73,7 @@ Result<void> WritePrivately(const std::string& path, std::string_view text, int 
 // A colon would end it in HTTP's Basic, and most other marks need quoting in some client's URL.
 Result<void> CheckUserName(std::string_view name) {
   const auto is_allowed = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '-' || c == '.' || c == '@';
+    return IsLetterOrDigit(c) || c == '_' || c == '-' || c == '.' || c == '@';
   };
   if (!name.empty() && name.size() <= kUserNameBytesMax && std::ranges::all_of(name, is_allowed)) {
     return {};

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/ascii.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "cli/line_editor.h"
 #include "cli/output.h"
-#include "server/config_file.h"
 
 namespace winnow {
 namespace {
@@ -54,7 +54,7 @@ std::string HistoryPath() {
 
 // The line as one of the shell's own words.
 std::string WordOf(std::string_view line) {
-  return Lowered(Trimmed(line.substr(0, line.find_last_not_of("; \t\r\n") + 1)));
+  return Lower(Trim(line.substr(0, line.find_last_not_of("; \t\r\n") + 1)));
 }
 
 class Shell {

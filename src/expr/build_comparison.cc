@@ -32,9 +32,7 @@ Result<void> CheckComparable(Type left, Type right) {
 }
 
 bool HasLetters(const Expression& text) {
-  return std::ranges::any_of(text.constant.bytes(), [](char letter) {
-    return FoldCase(letter) >= 'a' && FoldCase(letter) <= 'z';
-  });
+  return std::ranges::any_of(text.constant.bytes(), IsLetter);
 }
 
 template <class T>

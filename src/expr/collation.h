@@ -5,13 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "base/ascii.h"
 #include "expr/expression.h"
 
 namespace winnow {
-
-constexpr char FoldCase(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + ('a' - 'A')) : letter;
-}
 
 // Appends a key whose bytes order as Collation::kIgnoreCase orders `text`.
 inline void AppendFolded(std::string_view text, std::string& out) {
@@ -30,10 +27,6 @@ inline int CompareStrings(std::string_view left, std::string_view right, Collati
     if (difference != 0) return difference;
   }
   return static_cast<int>(left.size() > common) - static_cast<int>(right.size() > common);
-}
-
-inline bool EqualIgnoringCase(std::string_view left, std::string_view right) {
-  return left.size() == right.size() && CompareStrings(left, right, Collation::kIgnoreCase) == 0;
 }
 
 }  // namespace winnow

@@ -1,7 +1,7 @@
 #include "expr/functions.h"
 
+#include "base/ascii.h"
 #include "expr/binding.h"
-#include "expr/collation.h"
 
 namespace winnow {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::array kTables = {build::NumberFunctions,  build::ConditionalFunct
 const Function* FindFunction(std::string_view name) {
   for (const auto table : kTables) {
     for (const Function& function : table()) {
-      if (EqualIgnoringCase(function.name, name)) return &function;
+      if (SameWord(function.name, name)) return &function;
     }
   }
   return nullptr;

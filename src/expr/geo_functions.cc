@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/ascii.h"
 #include "expr/binding.h"
-#include "expr/collation.h"
 #include "expr/format.h"
 #include "expr/kernel.h"
 
@@ -52,7 +52,7 @@ Result<void> ResolveUnit(std::span<const Unit> units, std::size_t place, Express
   }
   WINNOW_ASSIGN(const Value name, ConstantValue(call.arguments[place]));
   const auto unit = std::ranges::find_if(
-      units, [&](const Unit& known) { return EqualIgnoringCase(known.name, name.bytes()); });
+      units, [&](const Unit& known) { return SameWord(known.name, name.bytes()); });
   if (unit == units.end()) {
     return Fail(ErrorCode::kInvalidInput, "unknown unit {}", QuotedExcerpt(name.bytes()));
   }

@@ -5,20 +5,12 @@
 #include <chrono>
 #include <cmath>
 
+#include "base/ascii.h"
 #include "expr/format.h"
 #include "expr/json.h"
 
 namespace winnow {
 namespace {
-
-bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
-bool IsSpace(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
-
-std::string_view Trimmed(std::string_view text) {
-  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
-  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 // Of a well-formed number that is out of range: whether it is too small, rather than too large.
 bool IsTiny(std::string_view number) {
@@ -34,7 +26,7 @@ bool IsTiny(std::string_view number) {
 
 template <class T>
 std::errc Read(std::string_view text, T& value) {
-  text = Trimmed(text);
+  text = Trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (end != text.data() + text.size()) return std::errc::invalid_argument;
@@ -63,10 +55,10 @@ Result<T> Parse(std::string_view text, Type type) {
 
 template <class T>
 Result<std::vector<T>> ParseList(std::string_view text, Type type) {
-  text = Trimmed(text);
+  text = Trim(text);
   if ((text.starts_with('(') && text.ends_with(')')) ||
       (text.starts_with('[') && text.ends_with(']'))) {
-    text = Trimmed(text.substr(1, text.size() - 2));
+    text = Trim(text.substr(1, text.size() - 2));
   }
   std::vector<T> values;
   for (std::size_t start = 0; !text.empty() && start <= text.size();) {
@@ -157,7 +149,7 @@ Result<Value> ParseNumber(std::string_view text) {
 }
 
 Result<std::int64_t> ParseTimestamp(std::string_view text) {
-  TimeReader in{Trimmed(text)};
+  TimeReader in{Trim(text)};
   const int year = in.Number(4, 9999);
   in.Expect("-");
   const int month = in.Number(2, 12);

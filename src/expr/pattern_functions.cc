@@ -46,14 +46,13 @@ std::string LikeAsRegex(std::string_view like, std::string_view escape, Collatio
   for (std::size_t i = 0; i < like.size(); ++i) {
     const bool escaped = like.substr(i, 1) == escape && i + 1 < like.size();
     const char letter = like[escaped ? ++i : i];
-    const char folded = FoldCase(letter);
     if (!escaped && letter == '%') {
       regex += "\\C*";
     } else if (!escaped && letter == '_') {
       regex += '.';
-    } else if (collation == Collation::kIgnoreCase && folded >= 'a' && folded <= 'z') {
+    } else if (collation == Collation::kIgnoreCase && IsLetter(letter)) {
       // RE2's own flag would also fold letters beyond ASCII, which = does not.
-      regex += {'[', folded, static_cast<char>(folded - ('a' - 'A')), ']'};
+      regex += {'[', FoldCase(letter), RaiseCase(letter), ']'};
     } else {
       regex += RE2::QuoteMeta(re2::StringPiece(&letter, 1));
     }

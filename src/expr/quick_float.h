@@ -10,9 +10,9 @@
 #include <emmintrin.h>
 #endif
 
-namespace winnow::quick_float {
+#include "base/ascii.h"
 
-constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+namespace winnow::quick_float {
 
 // With these two, every quick result is 0 or a normal float.
 inline constexpr int kWholeDigitsMax = 15;

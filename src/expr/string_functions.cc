@@ -37,7 +37,7 @@ std::unique_ptr<Kernel> MakeUpper(const Expression& /*call*/) {
     const std::size_t start = text.size();
     text += in[0].bytes(row);
     for (char& letter : std::span(text).subspan(start)) {
-      letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - ('a' - 'A')) : letter;
+      letter = RaiseCase(letter);
     }
   });
 }

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "base/ascii.h"
 #include "base/text.h"
-#include "expr/collation.h"
 #include "expr/format.h"
 #include "expr/json_edit.h"
 #include "expr/parse.h"
@@ -74,7 +74,7 @@ Result<Value> FromJson(std::string_view json, const Field& field) {
 
 Result<double> ParseNumeric(std::string_view text) {
   const std::string_view bare = text.substr(text.starts_with('+') || text.starts_with('-') ? 1 : 0);
-  if (EqualIgnoringCase(bare, "inf") || EqualIgnoringCase(bare, "infinity")) {
+  if (SameWord(bare, "inf") || SameWord(bare, "infinity")) {
     return text[0] == '-' ? -kInfinite : kInfinite;
   }
   return ParseDouble(text);

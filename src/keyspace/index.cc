@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "expr/collation.h"
+#include "base/ascii.h"
 #include "expr/format.h"
 #include "table/unfinished.h"
 
@@ -78,7 +78,7 @@ Result<void> CheckSpec(const IndexSpec& spec) {
 // SQL ignores the case of names, and has limits on them that an alias does not.
 Column& AddColumn(std::string_view wanted, Type type, Schema& schema) {
   std::string name(wanted);
-  const auto is_taken = [&](const Column& other) { return EqualIgnoringCase(other.name, name); };
+  const auto is_taken = [&](const Column& other) { return SameWord(other.name, name); };
   for (std::size_t number = schema.columns.size();
        !CheckName("column", name) || std::ranges::any_of(schema.columns, is_taken); ++number) {
     name = fmt::format("field_{}", number);

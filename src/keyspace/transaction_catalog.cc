@@ -1,5 +1,5 @@
 // What a transaction does to whole databases and indexes.
-#include "expr/collation.h"
+#include "base/ascii.h"
 #include "keyspace/key_transaction.h"
 
 namespace winnow::keyspace {
@@ -82,7 +82,7 @@ std::string KeyTransaction::TableNameFor(Db db, std::string_view index, TableId 
   const auto is_free = [&](const std::string& name) {
     return CheckName("table", name) &&
            std::ranges::none_of(snapshot_.catalog->tables(), [&](const auto& other) {
-             return EqualIgnoringCase(other.second->definition->name, name);
+             return SameWord(other.second->definition->name, name);
            });
   };
   std::string name = db == 0 ? std::string(index) : fmt::format("{}_db{}", index, db);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <system_error>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "expr/format.h"
 
@@ -14,20 +15,17 @@ namespace {
 
 constexpr std::string_view kSpaces = " \t\r\f\v";
 
-bool IsNameLetter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         (letter >= '0' && letter <= '9') || letter == '_' || letter == '-';
-}
+bool IsNameLetter(char letter) { return IsLetterOrDigit(letter) || letter == '_' || letter == '-'; }
 
 std::string_view TakeName(std::string_view& text) {
   const std::string_view name(text.begin(), std::ranges::find_if_not(text, IsNameLetter));
-  text = Trimmed(text.substr(name.size()));
+  text = TrimBlanks(text.substr(name.size()));
   return name;
 }
 
 bool TakeMark(std::string_view& text, char mark) {
   if (!text.starts_with(mark)) return false;
-  text = Trimmed(text.substr(1));
+  text = TrimBlanks(text.substr(1));
   return true;
 }
 
@@ -45,7 +43,7 @@ std::string TakeLine(std::string_view& text, std::size_t& lines_taken) {
       if (letter == '#') kept.pop_back();
       kept += letter;
     }
-    const std::string_view content = Trimmed(kept);
+    const std::string_view content = TrimBlanks(kept);
     if (!content.ends_with('\\')) return joined + kept;
     joined.append(kept, 0, kept.rfind('\\'));
   }
@@ -89,7 +87,7 @@ class Parser {
       return Unexpected("a section, as in searchd {", whole);
     TakeName(rest);
     if (TakeMark(rest, ':')) TakeName(rest);
-    sections.push_back({Lowered(type), line, {}});
+    sections.push_back({Lower(type), line, {}});
     place_ = Place::kAfterHeading;
     heading_line_ = line;
     return {};
@@ -102,7 +100,7 @@ class Parser {
     // A value takes its whole line, but for the brace of a section that is all on that line.
     const bool closes = line == heading_line_ && rest.ends_with('}');
     const std::string_view value = rest.substr(0, rest.size() - (closes ? 1 : 0));
-    sections.back().entries.push_back({Lowered(key), std::string(Trimmed(value)), line});
+    sections.back().entries.push_back({Lower(key), std::string(TrimBlanks(value)), line});
     rest.remove_prefix(value.size());
     return {};
   }
@@ -113,17 +111,9 @@ class Parser {
 
 }  // namespace
 
-std::string_view Trimmed(std::string_view text) {
+std::string_view TrimBlanks(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpaces)));
   return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
-
-std::string Lowered(std::string_view text) {
-  std::string lowered(text);
-  for (char& letter : lowered) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lowered;
 }
 
 Result<std::vector<ConfigSection>> ParseConfig(std::string_view text, std::string_view name) {
@@ -131,7 +121,7 @@ Result<std::vector<ConfigSection>> ParseConfig(std::string_view text, std::strin
   if (text.find('\0') != std::string_view::npos) {
     return Fail(ErrorCode::kInvalidInput, "{} has zero bytes: save it as UTF-8 text", name);
   }
-  if (Trimmed(text).starts_with("#!")) {
+  if (TrimBlanks(text).starts_with("#!")) {
     return Fail(ErrorCode::kUnsupported,
                 "{}, line 1: this is a script, which winnow does not run; pass what it prints",
                 name);
@@ -140,7 +130,7 @@ Result<std::vector<ConfigSection>> ParseConfig(std::string_view text, std::strin
   for (std::size_t lines_taken = 0; !text.empty();) {
     const std::size_t number = lines_taken + 1;
     const std::string line = TakeLine(text, lines_taken);
-    for (std::string_view rest = Trimmed(line); !rest.empty();) {
+    for (std::string_view rest = TrimBlanks(line); !rest.empty();) {
       if (const Result<void> taken = parser.Take(rest, number); !taken) {
         return FailWithin(taken.error(), "{}, line {}", name, number);
       }

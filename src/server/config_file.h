@@ -31,8 +31,7 @@ struct ConfigSection {
 Result<std::vector<ConfigSection>> ParseConfig(std::string_view text, std::string_view name);
 Result<std::vector<ConfigSection>> ReadConfig(const std::string& path);
 
-// For the readers of values.
-std::string_view Trimmed(std::string_view text);
-std::string Lowered(std::string_view text);
+// As Trim(), but it keeps line feeds.
+std::string_view TrimBlanks(std::string_view text);
 
 }  // namespace winnow

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/ascii.h"
+
 namespace winnow {
 namespace {
 
@@ -67,7 +69,7 @@ Result<void> CheckIgnorable(std::string_view section, const ConfigEntry& entry) 
   if (Lists(section == "common" ? kHarmlessInCommon : kHarmlessInSearchd, entry.key)) return {};
   const auto* const fixed = std::ranges::find(kFixed, entry.key, &Fixed::key);
   if (fixed == kFixed.end()) return Fail(ErrorCode::kInvalidInput, "{} has no such key", section);
-  if (entry.value.empty() || Lists(fixed->values, Lowered(entry.value))) return {};
+  if (entry.value.empty() || Lists(fixed->values, Lower(entry.value))) return {};
   return Fail(ErrorCode::kUnsupported, "not supported: {}", fixed->fact);
 }
 

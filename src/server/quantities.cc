@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "base/ascii.h"
 #include "expr/format.h"
 #include "server/config_file.h"
 
@@ -36,7 +37,7 @@ constexpr std::array<Unit, 1> kNoUnits = {{{"", 1}}};
 std::optional<std::uint64_t> Scaled(std::string_view text, std::span<const Unit> units) {
   std::uint64_t count = std::numeric_limits<std::uint64_t>::max();
   const char* const end = std::from_chars(text.begin(), text.end(), count).ptr;
-  const auto unit = std::ranges::find(units, Trimmed({end, text.end()}), &Unit::name);
+  const auto unit = std::ranges::find(units, TrimBlanks({end, text.end()}), &Unit::name);
   if (end == text.begin() || unit == units.end()) return std::nullopt;
   return std::min(count, std::numeric_limits<std::uint64_t>::max() / unit->size) * unit->size;
 }
@@ -57,7 +58,7 @@ Result<std::uint64_t> ParseCount(std::string_view text, std::uint64_t min, std::
 }
 
 Result<std::uint64_t> ParseBytes(std::string_view text, std::uint64_t min, std::uint64_t max) {
-  std::string plain = Lowered(text);
+  std::string plain = Lower(text);
   if (plain.ends_with('b')) plain.resize(plain.size() - (plain.ends_with("ib") ? 2 : 1));
   const std::optional<std::uint64_t> bytes = Scaled(plain, kByteUnits);
   if (bytes && *bytes >= min && *bytes <= max) return *bytes;
@@ -67,14 +68,14 @@ Result<std::uint64_t> ParseBytes(std::string_view text, std::uint64_t min, std::
 }
 
 Result<Duration> ParseDuration(std::string_view text) {
-  const std::optional<std::uint64_t> time = Scaled(Lowered(text), kTimeUnits);
+  const std::optional<std::uint64_t> time = Scaled(Lower(text), kTimeUnits);
   if (time && *time > 0 && *time <= 365 * kDay) return Duration(*time);
   return Fail(ErrorCode::kInvalidInput, "{} is not a time from 1us to 365d, such as 500ms or 10s",
               QuotedExcerpt(text));
 }
 
 Result<bool> ParseSwitch(std::string_view text) {
-  const std::string word = Lowered(text);
+  const std::string word = Lower(text);
   if (word == "1" || word == "on" || word == "true" || word == "yes") return true;
   if (word == "0" || word == "off" || word == "false" || word == "no") return false;
   return Fail(ErrorCode::kInvalidInput, "{} is neither 1 nor 0", QuotedExcerpt(text));

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "base/ascii.h"
 #include "base/memory_budget.h"
 #include "base/thread_pool.h"
 #include "expr/format.h"
@@ -37,10 +38,10 @@ Remark AddListener(std::string_view value, Settings& settings) {
   std::string_view place = value;
   std::string protocol;
   if (const std::size_t colon = value.rfind(':'); colon != std::string_view::npos) {
-    const std::string_view last = Trimmed(value.substr(colon + 1));
+    const std::string_view last = TrimBlanks(value.substr(colon + 1));
     if (last.empty() || last[0] < '0' || last[0] > '9') {
-      protocol = Lowered(last);
-      place = Trimmed(value.substr(0, colon));
+      protocol = Lower(last);
+      place = TrimBlanks(value.substr(0, colon));
     }
   }
   const bool read_only = TakeSuffix(protocol, "_readonly");
@@ -62,8 +63,8 @@ Remark AddListener(std::string_view value, Settings& settings) {
     return {};
   }
   const std::size_t port_at = place.rfind(':') + 1;
-  WINNOW_ASSIGN(const std::uint64_t port, ParseCount(Trimmed(place.substr(port_at)), 1, 65535));
-  std::string_view host = port_at == 0 ? "" : Trimmed(place.substr(0, port_at - 1));
+  WINNOW_ASSIGN(const std::uint64_t port, ParseCount(TrimBlanks(place.substr(port_at)), 1, 65535));
+  std::string_view host = port_at == 0 ? "" : TrimBlanks(place.substr(0, port_at - 1));
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   addresses->push_back({std::string(host.empty() ? kLoopback : host),
                         static_cast<std::uint16_t>(port),
@@ -116,14 +117,14 @@ Remark SetDurability(std::string_view value, Settings& settings) {
 }
 
 Result<Access> ParseAccess(std::string_view value) {
-  const std::string mode = Lowered(value);
+  const std::string mode = Lower(value);
   if (mode == "mmap") return Access::kMapped;
   if (mode == "file") return Access::kCached;
   return Fail(ErrorCode::kInvalidInput, "{} is neither mmap nor file", QuotedExcerpt(value));
 }
 
 Result<TlsDemand> ParseTlsDemand(std::string_view value) {
-  const std::string word = Lowered(value);
+  const std::string word = Lower(value);
   if (word == "never") return TlsDemand::kNobody;
   if (word == "remote") return TlsDemand::kRemote;
   if (word == "always") return TlsDemand::kEveryone;

@@ -8,10 +8,7 @@ namespace {
 
 constexpr std::size_t kNever = std::string_view::npos;
 
-bool IsWordByte(char c) {
-  return IsDigit(c) || (FoldCase(c) >= 'a' && FoldCase(c) <= 'z') || c == '_' || c == '$' ||
-         (c & 0x80) != 0;
-}
+bool IsWordByte(char c) { return IsLetterOrDigit(c) || c == '_' || c == '$' || (c & 0x80) != 0; }
 
 bool IsQuote(char c) { return c == '\'' || c == '"' || c == '`'; }
 

@@ -1,20 +1,10 @@
 #include "sql/words.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace winnow::sql {
-
-std::string Lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = FoldCase(c);
-  return lower;
-}
-
-std::string Upper(std::string_view text) {
-  std::string upper(text);
-  for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
-  return upper;
-}
 
 std::string PassedLimit(std::size_t most, std::string_view what, std::string_view setting) {
   const std::string message = fmt::format("the limit of {} {} is passed", WithCommas(most), what);
@@ -32,9 +22,7 @@ std::vector<std::string> SplitList(std::string_view text, std::string_view separ
   std::vector<std::string> items;
   for (std::size_t at = 0; at < text.size();) {
     const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
-    std::string_view item = text.substr(at, end - at);
-    while (!item.empty() && IsSpace(item.front())) item.remove_prefix(1);
-    while (!item.empty() && IsSpace(item.back())) item.remove_suffix(1);
+    const std::string_view item = Trim(text.substr(at, end - at));
     if (!item.empty()) items.emplace_back(item);
     at = end + 1;
   }
@@ -51,9 +39,7 @@ std::string QuoteString(std::string_view text) {
 }
 
 std::string QuoteName(std::string_view name) {
-  const auto is_plain = [](char c) {
-    return IsDigit(c) || c == '_' || (FoldCase(c) >= 'a' && FoldCase(c) <= 'z');
-  };
+  const auto is_plain = [](char c) { return IsLetterOrDigit(c) || c == '_'; };
   if (!name.empty() && !IsDigit(name[0]) && std::all_of(name.begin(), name.end(), is_plain) &&
       !IsReserved(name)) {
     return std::string(name);

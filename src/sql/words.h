@@ -1,34 +1,21 @@
 // Keywords and names, which ignore the case of ASCII letters.
 #pragma once
 
-#include <algorithm>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "expr/collation.h"
 
 namespace winnow::sql {
 
-constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-constexpr bool SameWord(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    if (FoldCase(a[i]) != FoldCase(b[i])) return false;
-  }
-  return true;
-}
-
-constexpr bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(), [&](auto one) { return SameWord(word, one); });
-}
-
-std::string Lower(std::string_view text);
-std::string Upper(std::string_view text);
+using winnow::IsDigit;
+using winnow::IsOneOf;
+using winnow::IsSpace;
+using winnow::Lower;
+using winnow::SameWord;
 
 // The parts between any of `separators`, without the spaces at their ends, and none empty.
 std::vector<std::string> SplitList(std::string_view text,

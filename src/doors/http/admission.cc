@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "access/crypto.h"
+#include "base/ascii.h"
 #include "doors/http/routes.h"
 #include "expr/format.h"
-#include "sql/words.h"
 
 namespace winnow::http {
 namespace {
@@ -18,22 +18,21 @@ bool IsOwnHost(std::string_view host, std::span<const std::string> hosts) {
   if (host.starts_with('[')) return true;
   const std::string_view name = host.substr(0, host.rfind(':'));
   return name.find_first_not_of("0123456789.") == std::string_view::npos ||
-         sql::SameWord(name, "localhost") ||
-         std::ranges::any_of(hosts,
-                             [&](const std::string& own) { return sql::SameWord(name, own); });
+         SameWord(name, "localhost") ||
+         std::ranges::any_of(hosts, [&](const std::string& own) { return SameWord(name, own); });
 }
 
 // Any web page can make a browser send a POST to this machine, but not without naming the page's
 // origin. The scheme may be that of a proxy.
 bool IsFromAnotherOrigin(const Request& request) {
-  return request.origin && !sql::SameWord(*request.origin, "http://" + request.host) &&
-         !sql::SameWord(*request.origin, "https://" + request.host);
+  return request.origin && !SameWord(*request.origin, "http://" + request.host) &&
+         !SameWord(*request.origin, "https://" + request.host);
 }
 
 Admission LogIn(std::string_view authorization, const Peer& peer, Users& users) {
   constexpr std::string_view kScheme = "Basic ";
   std::optional<std::string> pair;
-  if (sql::SameWord(authorization.substr(0, kScheme.size()), kScheme)) {
+  if (SameWord(authorization.substr(0, kScheme.size()), kScheme)) {
     pair = crypto::FromBase64(authorization.substr(authorization.rfind(' ') + 1));
   }
   const std::size_t colon = pair ? pair->find(':') : std::string::npos;

@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "base/ascii.h"
 #include "doors/http/sort_keys.h"
-#include "sql/words.h"
 
 namespace winnow::http {
 namespace {
@@ -50,9 +50,8 @@ class Aggregator {
     if (sort) {
       WINNOW_ASSIGN(const std::vector<RequestedSort> keys, ReadSortKeys(*sort));
       for (const RequestedSort& key : keys) {
-        const bool is_count = sql::IsOneOf(key.name, {"count(*)", "_count"});
-        if (!key.member.empty() ||
-            !(is_count || sql::IsOneOf(key.name, {field_, "_key", "facet()"}))) {
+        const bool is_count = IsOneOf(key.name, {"count(*)", "_count"});
+        if (!key.member.empty() || !(is_count || IsOneOf(key.name, {field_, "_key", "facet()"}))) {
           return key.place.Refuse("buckets sort by their field, or by count(*)");
         }
         order.Then(", ") << (is_count ? "COUNT(*)" : "`@key`") << key.direction;

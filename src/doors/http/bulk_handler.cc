@@ -1,8 +1,8 @@
 // A line is a statement, and a run of lines for one table is a transaction.
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "doors/http/handlers.h"
-#include "sql/words.h"
 
 namespace winnow::http {
 namespace {
@@ -12,7 +12,7 @@ class BulkHandler final : public Handler {
   using Handler::Handler;
 
   Result<void> Start() override {
-    if (std::ranges::all_of(body_, sql::IsSpace)) {
+    if (std::ranges::all_of(body_, IsSpace)) {
       return Fail(ErrorCode::kInvalidInput, "there is no operation");
     }
     items_.Array();
@@ -49,7 +49,7 @@ class BulkHandler final : public Handler {
       const std::string_view line = body_.substr(next_, body_.find('\n', next_) - next_);
       next_ += line.size() + 1;
       ++line_;
-      if (!std::ranges::all_of(line, sql::IsSpace)) return TakeLine(line);
+      if (!std::ranges::all_of(line, IsSpace)) return TakeLine(line);
       if (batch_) return Commit(&BulkHandler::NextLine);
     }
     if (batch_) return Commit(&BulkHandler::NextLine);
@@ -67,7 +67,7 @@ class BulkHandler final : public Handler {
     }
     WINNOW_TRY(PlanWrite(*verb, members[0].value, plan_));
     if (!batch_) return Begin();
-    return sql::SameWord(batch_->table, plan_.table) ? Write() : Commit(&BulkHandler::Begin);
+    return SameWord(batch_->table, plan_.table) ? Write() : Commit(&BulkHandler::Begin);
   }
 
   Result<void> Begin() {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "doors/http/match_text.h"
 #include "expr/parse.h"
@@ -178,7 +179,7 @@ Result<Condition> ConditionReader::ReadClause(const Member& clause) {
 Result<Condition> ConditionReader::ReadFilter(std::string_view kind, const Member& field) const {
   const std::string_view name = field.key;
   const std::string_view start = name.substr(0, 4);
-  const bool is_quantified = sql::IsOneOf(start, {"any(", "all("}) && name.ends_with(')');
+  const bool is_quantified = IsOneOf(start, {"any(", "all("}) && name.ends_with(')');
   WINNOW_ASSIGN(
       std::string subject,
       operands_.Resolve(is_quantified ? name.substr(4, name.size() - 5) : name, field.value));

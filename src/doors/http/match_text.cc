@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "expr/format.h"
 #include "sql/words.h"
 
@@ -15,12 +16,11 @@ struct Words {
 };
 
 bool IsOrdinary(char letter) {
-  return sql::IsDigit(letter) || (FoldCase(letter) >= 'a' && FoldCase(letter) <= 'z') ||
-         letter == '_' || (letter & 0x80) != 0;
+  return IsLetterOrDigit(letter) || letter == '_' || (letter & 0x80) != 0;
 }
 
 std::size_t GapLength(std::string_view text) {
-  if (sql::IsSpace(text[0]) || text[0] == '|') return 1;
+  if (IsSpace(text[0]) || text[0] == '|') return 1;
   if (text.starts_with("\u00a0")) return 2;
   return text.starts_with("\u3000") ? 3 : 0;
 }
@@ -66,8 +66,8 @@ Result<Words> ReadWords(const Json& given, bool is_phrase) {
   WINNOW_ASSIGN(words.text, TextOfWords(query));
   if (const auto joiner = is_phrase ? std::nullopt : keys.Take("operator")) {
     WINNOW_ASSIGN(const std::string name, joiner->String());
-    if (!sql::IsOneOf(name, {"and", "or"})) return joiner->Refuse("expected \"and\" or \"or\"");
-    if (sql::SameWord(name, "and")) words.separator = " ";
+    if (!IsOneOf(name, {"and", "or"})) return joiner->Refuse("expected \"and\" or \"or\"");
+    if (SameWord(name, "and")) words.separator = " ";
   }
   if (const auto boost = keys.Take("boost")) {
     WINNOW_ASSIGN(const Value number, boost->Number());

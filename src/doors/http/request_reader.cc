@@ -5,6 +5,7 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <charconv>
 
+#include "base/ascii.h"
 #include "base/text.h"
 #include "expr/format.h"
 #include "net/door.h"
@@ -136,12 +137,12 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
     if (name == authorization) request.authorization = value;
     if (name == expect) {
       was_waiting_ = waits_ = !request.is_version_10;
-      if (!sql::SameWord(value, "100-continue")) Break(417, "Expect can only be 100-continue");
+      if (!SameWord(value, "100-continue")) Break(417, "Expect can only be 100-continue");
     }
-    if (name == transfer_encoding && !sql::SameWord(value, "chunked")) {
+    if (name == transfer_encoding && !SameWord(value, "chunked")) {
       Break(501, fmt::format("Transfer-Encoding {} is not supported", QuotedExcerpt(value)));
     }
-    if (name == content_encoding && !sql::SameWord(value, "identity")) {
+    if (name == content_encoding && !SameWord(value, "identity")) {
       Refuse(415, fmt::format("Content-Encoding {} is not supported", QuotedExcerpt(value)));
     }
   }

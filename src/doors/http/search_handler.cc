@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "doors/http/handlers.h"
 #include "doors/http/search_plan.h"
-#include "sql/words.h"
 
 namespace winnow::http {
 namespace {
@@ -66,7 +66,7 @@ class SearchHandler final : public Handler {
     std::vector<HitLayout::Named> starred;
     for (std::size_t i = plan_.columns_before_star; i < columns.size(); ++i) {
       const std::string& name = columns[i].name;
-      const auto hides = [&](const auto& other) { return sql::SameWord(name, other.name); };
+      const auto hides = [&](const auto& other) { return SameWord(name, other.name); };
       if (name != "@knn_dist" && std::ranges::none_of(layout.source, hides)) {
         starred.push_back({name, i});
       }

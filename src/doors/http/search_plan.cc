@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/ascii.h"
 #include "doors/http/conditions.h"
 #include "doors/http/highlight_plan.h"
 #include "doors/http/sort_keys.h"
 #include "doors/http/source_plan.h"
-#include "sql/words.h"
 
 namespace winnow::http {
 namespace {
@@ -147,7 +147,7 @@ class SearchPlanner {
 
   [[nodiscard]] std::optional<Json> Option(std::string_view name) const {
     for (const Member& option : given_options_) {
-      if (sql::SameWord(option.key, name)) return option.value;
+      if (SameWord(option.key, name)) return option.value;
     }
     return std::nullopt;
   }

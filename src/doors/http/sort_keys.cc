@@ -1,6 +1,6 @@
 #include "doors/http/sort_keys.h"
 
-#include "sql/words.h"
+#include "base/ascii.h"
 
 namespace winnow::http {
 namespace {
@@ -25,8 +25,8 @@ Result<RequestedSort> ReadSortKey(const Member& given) {
   }
   if (!order) return key;
   WINNOW_ASSIGN(const std::string direction, order->String());
-  if (!sql::IsOneOf(direction, {"asc", "desc"})) return order->Refuse("expected asc or desc");
-  key.direction = sql::SameWord(direction, "asc") ? " ASC" : " DESC";
+  if (!IsOneOf(direction, {"asc", "desc"})) return order->Refuse("expected asc or desc");
+  key.direction = SameWord(direction, "asc") ? " ASC" : " DESC";
   return key;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sql/words.h"
+#include "base/ascii.h"
 
 namespace winnow::http {
 namespace {
@@ -71,7 +71,7 @@ bool SourceRules::needs_columns() const { return std::ranges::any_of(includes_, 
 std::vector<std::string> SourceRules::Pick(std::span<const std::string> available) const {
   std::vector<std::string> picked;
   const auto pick = [&](const std::string& name) {
-    const auto is_same = [&](const std::string& other) { return sql::SameWord(name, other); };
+    const auto is_same = [&](const std::string& other) { return SameWord(name, other); };
     if (!FitsAny(name, excludes_) && std::ranges::none_of(picked, is_same)) picked.push_back(name);
   };
   for (const std::string& name : available) {

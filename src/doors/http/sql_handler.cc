@@ -1,3 +1,4 @@
+#include "base/ascii.h"
 #include "base/text.h"
 #include "doors/http/handlers.h"
 #include "doors/http/hit_writer.h"
@@ -45,7 +46,7 @@ class SqlHandler final : public Handler, private RowSink {
       return RunNext();
     }
     WINNOW_ASSIGN(ParsedStatement parsed, ParseStatement(script_, 0, &exchange_.memory()));
-    if (sql::SameWord(first.text, "select") && parsed.end == script_.size()) {
+    if (SameWord(first.text, "select") && parsed.end == script_.size()) {
       hits_.Run(std::move(parsed.statement), LayoutByNames);
     } else {
       exchange_.reply().Refuse(501, "/sql takes one SELECT; /sql?mode=raw takes any statements");
@@ -76,7 +77,7 @@ class SqlHandler final : public Handler, private RowSink {
     };
     if (is_form || body.empty()) decoded_ = field("query");
     script_ = is_form || body.empty() ? decoded_ : body;
-    return field("mode") == "raw" || sql::IsOneOf(field("raw_response"), {"true", "1"});
+    return field("mode") == "raw" || IsOneOf(field("raw_response"), {"true", "1"});
   }
 
   Result<void> RunNext() {

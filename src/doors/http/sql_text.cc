@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "sql/lexer.h"
 #include "sql/session.h"
-#include "sql/words.h"
 
 namespace winnow::http {
 namespace {
@@ -103,8 +103,8 @@ Result<void> Operands::Define(const std::string& name, const Json& source) {
 }
 
 const Operands::Defined* Operands::Find(std::string_view name) const {
-  const auto found = std::ranges::find_if(
-      defined_, [&](const Defined& one) { return sql::SameWord(one.name, name); });
+  const auto found =
+      std::ranges::find_if(defined_, [&](const Defined& one) { return SameWord(one.name, name); });
   return found == defined_.end() ? nullptr : &*found;
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/ascii.h"
 #include "doors/http/conditions.h"
 #include "expr/parse.h"
-#include "sql/words.h"
 
 namespace winnow::http {
 namespace {
@@ -38,7 +38,7 @@ Result<void> AddRow(Keys& keys, WritePlan& plan) {
   WINNOW_ASSIGN(std::vector<Member> members, doc.Members());
   std::optional<Json> id = keys.Take("id", "_id");
   const auto inner =
-      std::ranges::find_if(members, [](const Member& one) { return sql::SameWord(one.key, "id"); });
+      std::ranges::find_if(members, [](const Member& one) { return SameWord(one.key, "id"); });
   if (inner != members.end()) {
     if (id && id->text() != inner->value.text()) return inner->value.Refuse("it differs from id");
     if (inner->value.kind() != JsonKind::kNull) id = inner->value;

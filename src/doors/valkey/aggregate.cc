@@ -72,7 +72,7 @@ Result<void> AggregateRequest::TakeStep(Arguments& rest) {
       WINNOW_TRY(skip_if("AS"));
     }
   } else {
-    return IsAnyOf(rest.front(), {"withcursor", "withschema"}) ? rest.Unsupported()
+    return IsOneOf(rest.front(), {"withcursor", "withschema"}) ? rest.Unsupported()
                                                                : rest.Unexpected();
   }
   if (steps.size() > kStepsMax) return Refuse("An aggregation may have {} steps", kStepsMax);

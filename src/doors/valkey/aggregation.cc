@@ -127,7 +127,7 @@ Result<void> Aggregation::TakeReducer(Arguments& rest, Grouping& grouping,
         .append(call_.state.dialect.is_redis() ? WithoutAt(argument) : argument);
   }
   name = call_.state.dialect.is_redis()
-             ? Lowered(fmt::format("__generated_alias{}{}", function, name))
+             ? Lower(fmt::format("__generated_alias{}{}", function, name))
              : fmt::format("{}({})", function, name);
   if (rest.Take("AS")) {
     WINNOW_ASSIGN(name, rest.Word());

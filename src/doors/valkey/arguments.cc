@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <charconv>
 
 #include "base/text.h"
@@ -15,17 +14,6 @@ std::string Shown(std::string_view text) {
   std::size_t size = std::min(text.size(), kBytesMax);
   while (size < text.size() && size > 0 && (text[size] & 0xc0) == 0x80) --size;
   return Printable(text.substr(0, size)) + (size < text.size() ? "..." : "");
-}
-
-std::string Lowered(std::string_view text) {
-  std::string lowered;
-  AppendFolded(text, lowered);
-  return lowered;
-}
-
-bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> keywords) {
-  return std::ranges::any_of(keywords,
-                             [&](auto keyword) { return EqualIgnoringCase(word, keyword); });
 }
 
 std::optional<std::int64_t> ToInteger(std::string_view text) {
@@ -42,7 +30,7 @@ Result<std::int64_t> IntegerOf(std::string_view text) {
 }
 
 bool Arguments::Take(std::string_view keyword) {
-  if (rest_.empty() || !EqualIgnoringCase(rest_[0], keyword)) return false;
+  if (rest_.empty() || !SameWord(rest_[0], keyword)) return false;
   keyword_ = keyword;
   rest_ = rest_.subspan(1);
   return true;
@@ -79,7 +67,7 @@ Result<Strings> Arguments::Counted() {
 Result<std::size_t> Arguments::Choice(std::initializer_list<std::string_view> choices) {
   WINNOW_ASSIGN(const std::string_view word, Word());
   for (const std::string_view& choice : choices) {
-    if (EqualIgnoringCase(word, choice)) return static_cast<std::size_t>(&choice - choices.begin());
+    if (SameWord(word, choice)) return static_cast<std::size_t>(&choice - choices.begin());
   }
   return Refuse("Unknown argument `{}` for {}: it takes {}", Shown(word), keyword_,
                 fmt::join(choices, ", "));

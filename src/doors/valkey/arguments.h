@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/ascii.h"
 #include "base/result.h"
-#include "expr/collation.h"
 
 namespace winnow::valkey {
 
@@ -23,8 +23,6 @@ inline Failure SyntaxError() { return Refuse("syntax error"); }
 
 // The start of a client's text, on one line, for a message.
 std::string Shown(std::string_view text);
-std::string Lowered(std::string_view text);
-bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> keywords);
 
 // Only as it would be printed: no spaces, no + and no zeros in front.
 std::optional<std::int64_t> ToInteger(std::string_view text);

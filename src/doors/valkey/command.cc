@@ -46,7 +46,7 @@ constexpr std::array<AbsentFamily, 10> kAbsentFamilies = {{
 }};
 
 Failure Unknown(Strings args) {
-  const std::string spaced = fmt::format(" {} ", Lowered(Shown(args[0])));
+  const std::string spaced = fmt::format(" {} ", Lower(Shown(args[0])));
   for (const AbsentFamily& family : kAbsentFamilies) {
     if (args[0].find(' ') != std::string_view::npos ||
         family.names.find(spaced) == std::string_view::npos)
@@ -62,7 +62,7 @@ Failure Unknown(Strings args) {
 }
 
 Failure WrongArityOf(std::string_view name) {
-  return Refuse("ERR wrong number of arguments for '{}' command", Lowered(name));
+  return Refuse("ERR wrong number of arguments for '{}' command", Lower(name));
 }
 
 }  // namespace

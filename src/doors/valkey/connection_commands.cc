@@ -70,11 +70,11 @@ Result<void> Hello(Call& call) {
 }
 
 Result<void> SetInfo(Call& call, std::string_view what, std::string_view text) {
-  if (EqualIgnoringCase(what, "lib-ver"))
+  if (SameWord(what, "lib-ver"))
     return SetLabel(call, &ClientRecord::library_version, "lib-ver", text);
-  if (!EqualIgnoringCase(what, "lib-name")) return Refuse("Unrecognized option '{}'", Shown(what));
+  if (!SameWord(what, "lib-name")) return Refuse("Unrecognized option '{}'", Shown(what));
   WINNOW_TRY(SetLabel(call, &ClientRecord::library, "lib-name", text));
-  const std::string name = Lowered(text.substr(0, text.find('(')));
+  const std::string name = Lower(text.substr(0, text.find('(')));
   const bool is_valkey =
       name.find("glide") != std::string::npos || name.find("valkey") != std::string::npos;
   call.state.dialect.family = is_valkey ? Dialect::Family::kValkey : Dialect::Family::kRedis;
@@ -170,7 +170,7 @@ Result<void> Client(Call& call) {
     WINNOW_TRY(SetLabel(call, &ClientRecord::name, "Client names", call.args[2]));
   } else if (count == 2 && rest.Take("SETINFO")) {
     WINNOW_TRY(SetInfo(call, call.args[2], call.args[3]));
-  } else if (count == 0 || !IsAnyOf(rest.front(), {"capa", "no-evict", "no-touch"})) {
+  } else if (count == 0 || !IsOneOf(rest.front(), {"capa", "no-evict", "no-touch"})) {
     // Those three concern redirects and eviction, which never happen here.
     return Refuse(
         "unknown subcommand '{}', or wrong number of arguments for it. CLIENT has ID, INFO, "

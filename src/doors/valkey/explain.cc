@@ -111,7 +111,7 @@ Result<void> Explain(Call& call) {
                 ParseQuery(call.args[2], *index, options.parameters, call.limits()));
   WINNOW_ASSIGN(const SearchPlan plan, SearchPlan::Of(parsed, *index, options));
   WINNOW_ASSIGN(const std::vector<std::string> lines, Explainer(*index, options).Run(parsed, plan));
-  if (EqualIgnoringCase(call.args[0], "ft.explain")) {
+  if (SameWord(call.args[0], "ft.explain")) {
     call.reply.Bulk(fmt::format("{}\n", fmt::join(lines, "\n")));
   } else {
     call.reply.Bulks(lines);

@@ -142,7 +142,7 @@ Result<void> ScanFields(Call& call) {
 Result<void> RandomFields(Call& call) {
   constexpr std::int64_t kRepeatsMax = 1 << 20;
   const bool has_count = call.args.size() > 2;
-  const bool has_values = call.args.size() == 4 && EqualIgnoringCase(call.args[3], "WITHVALUES");
+  const bool has_values = call.args.size() == 4 && SameWord(call.args[3], "WITHVALUES");
   WINNOW_ASSIGN(const std::int64_t count, has_count ? IntegerOf(call.args[2]) : 1);
   if (call.args.size() > 3 && !has_values) return SyntaxError();
   if (count < -kRepeatsMax) return Refuse("value is out of range");

@@ -31,7 +31,7 @@ struct TextSettings {
       WINNOW_ASSIGN(stem_size_min, rest.Integer(1, 255));
     } else if (rest.Take("LANGUAGE")) {
       WINNOW_ASSIGN(const std::string_view name, rest.Word());
-      language = Lowered(name);
+      language = Lower(name);
       WINNOW_TRY(analyzer().Check());
     } else if (rest.Take("NOSTEM")) {
       stems = false;
@@ -121,10 +121,10 @@ Result<void> ParseVectorField(Arguments& rest, FieldSpec& field) {
 // Whether the field has ended, though the next may be named like an option: `weight NUMERIC`.
 bool StartsField(Arguments rest) {
   const auto is_type = [](std::string_view word) {
-    return IsAnyOf(word, {"as", "tag", "numeric", "text", "vector"});
+    return IsOneOf(word, {"as", "tag", "numeric", "text", "vector"});
   };
   if (rest.empty()) return true;
-  if (!IsAnyOf(*rest.Word(), {"weight", "language", "separator", "punctuation", "stopwords"}))
+  if (!IsOneOf(*rest.Word(), {"weight", "language", "separator", "punctuation", "stopwords"}))
     return false;
   return is_type(rest.front());
 }
@@ -148,7 +148,7 @@ Result<bool> TakeFieldOption(Arguments& rest, FieldSpec& field, TextSettings& te
   } else if (is_text && rest.Take("WEIGHT")) {
     WINNOW_ASSIGN(field.weight, rest.Real());
     if (field.weight < 0 || field.weight > 1e6) return Refuse("WEIGHT must be from 0 to 1000000");
-  } else if (IsAnyOf(rest.front(), {"phonetic"})) {
+  } else if (IsOneOf(rest.front(), {"phonetic"})) {
     return rest.Unsupported();
   } else if (!rest.Take("NOSUFFIXTRIE")) {
     return is_text ? text.Take(rest, field.notes) : false;
@@ -160,8 +160,8 @@ Result<void> ParseField(Arguments& rest, TextSettings text, FieldSpec& field) {
   if (rest.Take("AS")) {
     WINNOW_ASSIGN(field.alias, rest.Word());
   }
-  if (IsAnyOf(rest.front(), {"geo", "geoshape"})) return rest.Unsupported();
-  const bool is_known = IsAnyOf(rest.front(), {"tag", "numeric", "text", "vector"});
+  if (IsOneOf(rest.front(), {"geo", "geoshape"})) return rest.Unsupported();
+  const bool is_known = IsOneOf(rest.front(), {"tag", "numeric", "text", "vector"});
   if (!is_known)
     return rest.empty() ? Refuse("Missing argument")
                         : Refuse("Unknown argument `{}`", Shown(rest.front()));
@@ -192,9 +192,9 @@ Result<void> ParseIndexOption(Arguments& rest, keyspace::IndexSpec& spec, TextSe
     if (spec.score < 0 || spec.score > 1) return Refuse("SCORE must be from 0 to 1");
   } else if (rest.Take("SKIPINITIALSCAN")) {
     spec.skips_old_keys = true;
-  } else if (IsAnyOf(rest.front(), {"withoffsets", "nooffsets", "nohl", "maxtextfields"})) {
+  } else if (IsOneOf(rest.front(), {"withoffsets", "nooffsets", "nohl", "maxtextfields"})) {
     std::ignore = rest.Word();  // Positions are always kept, and nothing is kept for highlights.
-  } else if (IsAnyOf(rest.front(), {"filter", "language_field", "score_field", "payload_field",
+  } else if (IsOneOf(rest.front(), {"filter", "language_field", "score_field", "payload_field",
                                     "temporary", "nofreqs", "nofields"})) {
     return rest.Unsupported();
   } else {

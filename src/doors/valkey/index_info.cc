@@ -225,7 +225,7 @@ class IndexReport {
 Result<void> IndexInfo(Call& call) {
   for (const std::string_view option : call.args.subspan(2)) {
     // On one server, these all mean the same.
-    if (!IsAnyOf(option, {"local", "primary", "cluster", "allshards", "someshards", "consistent",
+    if (!IsOneOf(option, {"local", "primary", "cluster", "allshards", "someshards", "consistent",
                           "inconsistent"})) {
       return Refuse("Unexpected argument `{}`", Shown(option));
     }

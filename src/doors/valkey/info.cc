@@ -36,8 +36,8 @@ class InfoText {
  private:
   bool Starts(std::string_view section) {
     const auto names_it = [&](std::string_view word) {
-      return IsAnyOf(word, {section, "all", "default", "everything"}) ||
-             (section == "Search" && EqualIgnoringCase(word, "modules"));
+      return IsOneOf(word, {section, "all", "default", "everything"}) ||
+             (section == "Search" && SameWord(word, "modules"));
     };
     if (call_.args.size() > 1 && std::ranges::none_of(call_.args.subspan(1), names_it))
       return false;

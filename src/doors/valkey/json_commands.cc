@@ -74,7 +74,7 @@ std::optional<std::string_view> BodyOf(const Key* key) {
 }
 
 Result<void> SetJson(Call& call) {
-  JsonAssignment set{call.args[2], call.args[3], EqualIgnoringCase(call.args[0], "json.merge")};
+  JsonAssignment set{call.args[2], call.args[3], SameWord(call.args[0], "json.merge")};
   Arguments rest = call.From(4);
   if (rest.Take("NX")) set.replaces = false;
   if (set.replaces && rest.Take("XX")) set.adds = false;

@@ -155,7 +155,7 @@ Result<keyspace::ScanStep> ScanSome(Call& call, const ScanOptions& options) {
   keyspace::ScanRequest request{options.cursor, count / std::max(rows, 1.0)};
   if (options.type) {
     const auto* const name = std::ranges::find_if(
-        kTypeNames, [&](auto known) { return EqualIgnoringCase(known, *options.type); });
+        kTypeNames, [&](auto known) { return SameWord(known, *options.type); });
     if (name == kTypeNames.end()) return keyspace::ScanStep();
     request.kind = static_cast<KeyKind>(name - kTypeNames.begin());
   }
@@ -215,7 +215,7 @@ Result<void> DatabaseSize(Call& call) {
 template <bool kAll>
 Result<void> Flush(Call& call) {
   if (call.args.size() > 2 ||
-      (call.args.size() == 2 && !IsAnyOf(call.args[1], {"sync", "async"}))) {
+      (call.args.size() == 2 && !IsOneOf(call.args[1], {"sync", "async"}))) {
     return SyntaxError();
   }
   for (Db db = 0; db < keyspace::kDatabases; ++db) {

@@ -7,9 +7,7 @@
 namespace winnow::valkey {
 namespace {
 
-bool IsNameByte(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || (FoldCase(c) >= 'a' && FoldCase(c) <= 'z');
-}
+bool IsNameByte(char c) { return c == '_' || IsLetterOrDigit(c); }
 
 }  // namespace
 
@@ -35,7 +33,7 @@ bool QueryScanner::Take(std::string_view token) {
 
 bool QueryScanner::TakeKeyword(std::string_view keyword) {
   SkipSpaces();
-  if (!EqualIgnoringCase(rest_.substr(0, keyword.size()), keyword)) return false;
+  if (!SameWord(rest_.substr(0, keyword.size()), keyword)) return false;
   if (rest_.size() > keyword.size() && IsNameByte(rest_[keyword.size()])) return false;
   rest_.remove_prefix(keyword.size());
   return true;

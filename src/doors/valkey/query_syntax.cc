@@ -290,16 +290,16 @@ class QueryParser {
   // `name` has been taken. The plan of a filtered search, and how far a range looks, are the
   // engine's to choose.
   Result<void> ParseVectorOption(std::string_view name, VectorClause& clause) {
-    if (IsAnyOf(name, {"as", "yield_distance_as"})) {
+    if (IsOneOf(name, {"as", "yield_distance_as"})) {
       WINNOW_ASSIGN(clause.alias, in_.TakeValue());
-    } else if (IsAnyOf(name, {"ef_runtime"})) {
+    } else if (IsOneOf(name, {"ef_runtime"})) {
       WINNOW_ASSIGN(clause.ef, ParseCount("EF_RUNTIME", 1, kEfMax));
-    } else if (IsAnyOf(name, {"hybrid_policy"})) {
+    } else if (IsOneOf(name, {"hybrid_policy"})) {
       WINNOW_ASSIGN(const std::string_view policy, in_.TakeValue());
-      clause.is_exact = EqualIgnoringCase(policy, "ADHOC_BF");
-      if (!clause.is_exact && !EqualIgnoringCase(policy, "BATCHES"))
+      clause.is_exact = SameWord(policy, "ADHOC_BF");
+      if (!clause.is_exact && !SameWord(policy, "BATCHES"))
         return in_.Invalid("HYBRID_POLICY must be ADHOC_BF or BATCHES");
-    } else if (IsAnyOf(name, {"batch_size", "epsilon"})) {
+    } else if (IsOneOf(name, {"batch_size", "epsilon"})) {
       WINNOW_TRY(ParseBound());
     } else {
       return in_.Invalid(fmt::format("Unexpected argument `{}`", Shown(name)));
@@ -312,13 +312,13 @@ class QueryParser {
       WINNOW_TRY(in_.Expect("$"));
       const std::string_view name = in_.TakeUntil(" \t:");
       WINNOW_TRY(in_.Expect(":"));
-      if (IsAnyOf(name, {"weight"})) {
+      if (IsOneOf(name, {"weight"})) {
         WINNOW_ASSIGN(const double weight, ParseBound());
         if (weight < 0 || weight > 1e6) return in_.Invalid("$weight must be from 0 to 1000000");
         node.weight *= weight;
-      } else if (IsAnyOf(name, {"slop"})) {
+      } else if (IsOneOf(name, {"slop"})) {
         WINNOW_ASSIGN(node.slop, ParseCount("$slop", -1, std::numeric_limits<std::int32_t>::max()));
-      } else if (IsAnyOf(name, {"inorder"})) {
+      } else if (IsOneOf(name, {"inorder"})) {
         node.in_order = in_.TakeKeyword("true");
         if (!*node.in_order && !in_.TakeKeyword("false"))
           return in_.Invalid("Expected true or false");

@@ -90,8 +90,8 @@ Result<Reducer> Reducer::Of(std::string_view name, Strings arguments,
        {"max", kMax},
        {"tolist", kConcat},
        {"first_value", kMin}}};
-  const auto* const known = std::ranges::find_if(
-      kKinds, [&](const auto& kind) { return EqualIgnoringCase(kind.first, name); });
+  const auto* const known =
+      std::ranges::find_if(kKinds, [&](const auto& kind) { return SameWord(kind.first, name); });
   if (known == kKinds.end())
     return Fail(ErrorCode::kUnsupported, "Reducer `{}` is not supported", Shown(name));
   const bool is_first = known->first == "first_value";

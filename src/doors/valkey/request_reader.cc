@@ -13,7 +13,7 @@ Failure ProtocolError(fmt::format_string<Args...> format, Args&&... args) {
   return Refuse("Protocol error: {}", fmt::format(format, std::forward<Args>(args)...));
 }
 
-bool IsBlank(char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == '\0'; }
+bool IsBlank(char c) { return IsSpace(c) || c == '\0'; }
 
 // `rest` starts after a backslash between double quotes.
 char TakeEscaped(std::string_view& rest) {

@@ -83,7 +83,7 @@ Result<SearchRequest> SearchRequest::Parse(Arguments rest, const keyspace::Index
       WINNOW_ASSIGN(request.in_keys, rest.Counted());
     } else if (rest.Take("FILTER")) {
       WINNOW_TRY(request.TakeFilter(rest, index));
-    } else if (IsAnyOf(rest.front(), {"language", "nostopwords", "highlight", "summarize",
+    } else if (IsOneOf(rest.front(), {"language", "nostopwords", "highlight", "summarize",
                                       "geofilter", "explainscore"})) {
       return rest.Unsupported();
     } else if (!rest.Take("WITHCOUNT")) {

@@ -27,7 +27,7 @@ Result<bool> QueryOptions::Take(Arguments& rest) {
     WINNOW_ASSIGN(scorer, rest.Word());
   } else {
     // On one server, these all mean the same.
-    return IsAnyOf(rest.front(),
+    return IsOneOf(rest.front(),
                    {"localonly", "allshards", "someshards", "consistent", "inconsistent"}) &&
            rest.Word();
   }
@@ -35,7 +35,7 @@ Result<bool> QueryOptions::Take(Arguments& rest) {
 }
 
 Result<void> QueryOptions::CheckScorer() const {
-  if (IsAnyOf(scorer, {"bm25std", "bm25"})) return {};
+  if (IsOneOf(scorer, {"bm25std", "bm25"})) return {};
   return Fail(ErrorCode::kUnsupported, "SCORER {} is not supported: scores are BM25STD",
               Shown(scorer));
 }

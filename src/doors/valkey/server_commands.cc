@@ -43,13 +43,13 @@ Result<void> SetConfig(Call& call, Arguments rest) {
     } else if (rest.Take(kSearchTimeout)) {
       WINNOW_ASSIGN(timeout, rest.Integer(0, std::numeric_limits<std::int32_t>::max()));
     } else {
-      const std::string name = Lowered(*rest.Word());
+      const std::string name = Lower(*rest.Word());
       const auto known =
           std::ranges::find(settings, name, [](const auto& setting) { return setting.first; });
       if (known == settings.end()) {
         return Refuse("Unknown option or number of arguments for CONFIG SET - '{}'", Shown(name));
       }
-      if (EqualIgnoringCase(*rest.Word(), known->second)) continue;
+      if (SameWord(*rest.Word(), known->second)) continue;
       return Refuse(
           "CONFIG SET failed (possibly related to argument '{}') - it is '{}', and cannot be "
           "changed while winnow runs",
@@ -73,7 +73,7 @@ Result<void> Config(Call& call) {
   auto settings = SettingsOf(call.shared);
   std::erase_if(settings, [&](const auto& setting) {
     return std::ranges::none_of(call.args.subspan(2), [&](std::string_view pattern) {
-      return keyspace::MatchesGlob(Lowered(pattern), setting.first);
+      return keyspace::MatchesGlob(Lower(pattern), setting.first);
     });
   });
   call.reply.Map(settings.size());
@@ -146,7 +146,7 @@ Result<void> Commands(Call& call) {
 }
 
 Result<void> Module(Call& call) {
-  if (call.args.size() != 2 || !EqualIgnoringCase(call.args[1], "LIST")) {
+  if (call.args.size() != 2 || !SameWord(call.args[1], "LIST")) {
     return Refuse("MODULE has only LIST: search and JSON are built in");
   }
   ListModules(call.reply);
@@ -187,8 +187,7 @@ Result<void> Save(Call& call) {
 }
 
 Result<void> SaveLater(Call& call) {
-  if (call.args.size() > 2 ||
-      (call.args.size() == 2 && !EqualIgnoringCase(call.args[1], "SCHEDULE"))) {
+  if (call.args.size() > 2 || (call.args.size() == 2 && !SameWord(call.args[1], "SCHEDULE"))) {
     return SyntaxError();
   }
   Shared& shared = call.shared;

@@ -14,7 +14,7 @@ constexpr Duration kIndexPoll = std::chrono::milliseconds(5);
 
 // A web page can make a browser send these to a port of its own machine.
 bool LooksLikeHttp(Strings line) {
-  return IsAnyOf(line[0], {"post", "host:"}) ||
+  return IsOneOf(line[0], {"post", "host:"}) ||
          (line.size() == 3 && line[1].starts_with('/') && line[2].starts_with("HTTP/1."));
 }
 

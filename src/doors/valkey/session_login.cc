@@ -11,12 +11,12 @@ struct Credentials {
 
 // Unset for a HELLO that has none.
 Result<std::optional<Credentials>> CredentialsIn(Strings args) {
-  if (EqualIgnoringCase(args[0], "auth")) {
+  if (SameWord(args[0], "auth")) {
     if (args.size() > 3) return SyntaxError();
     return Credentials{args.size() == 2 ? "default" : args[1], args.back()};
   }
   for (std::size_t at = 2; at + 2 < args.size(); at += 2) {
-    if (EqualIgnoringCase(args[at], "auth")) return Credentials{args[at + 1], args[at + 2]};
+    if (SameWord(args[at], "auth")) return Credentials{args[at + 1], args[at + 2]};
   }
   return std::nullopt;
 }

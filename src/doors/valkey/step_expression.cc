@@ -102,7 +102,7 @@ Result<Expression> CallFunction(const std::string& name, std::vector<Expression>
     const std::string parameters(std::max<std::size_t>(arguments.size(), 1), 's');
     return CallRegistered({name, parameters, name}, std::move(arguments));
   }
-  if (!IsAnyOf(name, {"exists", "to_number", "to_str", "minute", "hour", "day", "month"})) {
+  if (!IsOneOf(name, {"exists", "to_number", "to_str", "minute", "hour", "day", "month"})) {
     return Refuse("Function `{}` is unknown", Shown(name));
   }
   if (arguments.size() != 1)
@@ -170,10 +170,7 @@ class StepParser {
   }
 
   std::string TakeName() {
-    const auto is_letter = [](char c) {
-      return c == '_' || (c & 0x80) != 0 || (c >= '0' && c <= '9') ||
-             (FoldCase(c) >= 'a' && FoldCase(c) <= 'z');
-    };
+    const auto is_letter = [](char c) { return c == '_' || (c & 0x80) != 0 || IsLetterOrDigit(c); };
     std::size_t size = 0;
     while (size < rest_.size() && (is_letter(rest_[size]) || rest_[size] == '\\'))
       size += rest_[size] == '\\' ? 2 : 1;
@@ -260,7 +257,7 @@ class StepParser {
       rest_.remove_prefix(end - rest_.data());
       return NumberConstant(std::min(number, keyspace::kInfinite));
     }
-    const std::string name = Lowered(TakeName());
+    const std::string name = Lower(TakeName());
     if (name == "null") return Expression();
     if (name.empty() || !Take("(")) return Invalid("expected a value, a @property or a function");
     std::vector<Expression> arguments;

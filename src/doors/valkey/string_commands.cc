@@ -27,8 +27,8 @@ struct SetOptions {
     std::optional<std::size_t> unit;
     std::string_view time;
     for (Arguments rest = call.From(is_set ? 3 : 2); !rest.empty();) {
-      const auto* const named = std::ranges::find_if(
-          kUnits, [&](auto name) { return EqualIgnoringCase(name, rest.front()); });
+      const auto* const named =
+          std::ranges::find_if(kUnits, [&](auto name) { return SameWord(name, rest.front()); });
       const std::size_t place = named - kUnits.begin();
       if (named != kUnits.end() && rest.size() >= 2 && !options.keeps &&
           unit.value_or(place) == place) {

@@ -13,7 +13,7 @@ Result<std::int64_t> ExpiryOf(const Call& call, std::string_view text, TimeUnit 
   if ((must_be_positive && time <= 0) ||
       __builtin_mul_overflow(time, unit.is_milliseconds ? 1 : 1000, &time) ||
       __builtin_add_overflow(time, unit.is_absolute ? 0 : call.keys.now(), &time)) {
-    return Refuse("invalid expire time in '{}' command", Lowered(call.args[0]));
+    return Refuse("invalid expire time in '{}' command", Lower(call.args[0]));
   }
   return std::min(time, kNever - 1);
 }

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/ascii.h"
 #include "sql/postgres/types/errors.h"
-#include "sql/words.h"
 
 namespace winnow::pg {
 namespace {
-
-using sql::IsOneOf;
 
 Result<bool> FlagOf(const OptionSyntax& option) {
   if (!option.value || IsOneOf(*option.value, {"true", "on", "1"})) return true;
@@ -58,7 +56,7 @@ class CopyOptions {
       return {};
     }
     if (IsOneOf(option.name, {"encoding", "on_error", "default"})) {
-      return Unsupported(fmt::format("COPY with {} '{}'", sql::Upper(option.name), value));
+      return Unsupported(fmt::format("COPY with {} '{}'", Upper(option.name), value));
     }
     return At(option.begin, Raise("42601", "option \"{}\" not recognized", option.name).value());
   }
@@ -78,11 +76,11 @@ class CopyOptions {
     }
     for (const std::string_view option : {"delimiter", "null"}) {
       if (name != "binary" || Find(option) == nullptr) continue;
-      return Raise("42601", "cannot specify {} in BINARY mode", sql::Upper(option));
+      return Raise("42601", "cannot specify {} in BINARY mode", Upper(option));
     }
     for (const auto& [option, syntax] : given_) {
       if (option != "quote" && option != "escape" && !option.starts_with("force_")) continue;
-      return Raise("0A000", "COPY {} requires CSV mode", sql::Upper(option));
+      return Raise("0A000", "COPY {} requires CSV mode", Upper(option));
     }
     return {};
   }
@@ -119,7 +117,7 @@ class CopyOptions {
     if (option == nullptr) return chosen;
     if (is_for_input != copy_.is_from) {
       return Raise(is_for_input ? "22023" : "0A000", "COPY {} cannot be used with COPY {}",
-                   sql::Upper(name), copy_.is_from ? "FROM" : "TO");
+                   Upper(name), copy_.is_from ? "FROM" : "TO");
     }
     if (option->list.empty() && option->value != "*") {
       return Raise("22023", "argument to option \"{}\" must be a list of column names", name);
@@ -127,7 +125,7 @@ class CopyOptions {
     for (const std::string& column : option->list) {
       const auto found = std::ranges::find(columns_, column, &OutputColumn::name);
       if (found == columns_.end()) {
-        return Raise("42P10", "{} column \"{}\" not referenced by COPY", sql::Upper(name), column);
+        return Raise("42P10", "{} column \"{}\" not referenced by COPY", Upper(name), column);
       }
       chosen[found - columns_.begin()] = true;
     }
@@ -138,7 +136,7 @@ class CopyOptions {
   [[nodiscard]] Result<void> CheckDistinct() const {
     const char delimiter = format_.delimiter;
     const bool is_csv = format_.kind == CopyFormat::Kind::kCsv;
-    if (!is_csv && (delimiter == '\\' || delimiter == '.' || sql::IsDigit(delimiter) ||
+    if (!is_csv && (delimiter == '\\' || delimiter == '.' || IsDigit(delimiter) ||
                     (delimiter >= 'a' && delimiter <= 'z'))) {
       return Raise("22023", "COPY delimiter cannot be \"{}\"", delimiter);
     }

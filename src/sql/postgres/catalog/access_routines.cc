@@ -1,7 +1,7 @@
 // Functions of what the session's user may do, and of other sessions.
 #include <array>
 
-#include "expr/collation.h"
+#include "base/ascii.h"
 #include "sql/postgres/catalog/routines.h"
 #include "sql/postgres/types/errors.h"
 #include "watch/session_registry.h"
@@ -11,7 +11,7 @@ namespace {
 
 std::optional<Role> RoleForPrivilege(std::string_view name) {
   const auto is_any = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::any_of(names, [&](auto one) { return EqualIgnoringCase(name, one); });
+    return std::ranges::any_of(names, [&](auto one) { return SameWord(name, one); });
   };
   if (is_any({"select", "usage", "connect"})) return Role::kRead;
   if (is_any({"insert", "update", "delete", "references", "create", "maintain", "temporary",
@@ -31,7 +31,7 @@ Result<Value> HasPrivilege(const Invocation& call) {
     name.remove_prefix(std::min(name.find_first_not_of(' '), name.size()));
     name = name.substr(0, name.find_last_not_of(' ') + 1);
     const std::size_t space = std::min(name.find(' '), name.size());
-    const bool grants = EqualIgnoringCase(name.substr(space), kGranting);
+    const bool grants = SameWord(name.substr(space), kGranting);
     const std::optional<Role> needed = RoleForPrivilege(grants ? name.substr(0, space) : name);
     if (!needed) return Raise("22023", "unrecognized privilege type: \"{}\"", name);
     has_any |= ContextOf(call).identity().role >= (grants ? Role::kAdmin : *needed);

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include "base/ascii.h"
 #include "sql/postgres/functions/builtin.h"
 #include "sql/postgres/functions/letter_case.h"
 #include "sql/postgres/syntax/parser.h"
@@ -61,7 +62,7 @@ class Formatter {
 
   std::int64_t TakeNumber() {
     std::int64_t number = 0;
-    for (; !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; rest_.remove_prefix(1)) {
+    for (; !rest_.empty() && IsDigit(rest_[0]); rest_.remove_prefix(1)) {
       number = std::min<std::int64_t>(number * 10 + (rest_[0] - '0'), INT32_MAX);
     }
     return number;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "sql/postgres/functions/builtin.h"
 #include "sql/postgres/functions/patterns.h"
 #include "sql/postgres/types/errors.h"
@@ -44,7 +45,6 @@ constexpr auto kPathOperators = [] {
   });
 }();
 
-bool IsPathDigit(char byte) { return byte >= '0' && byte <= '9'; }
 bool IsPathSpace(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 bool IsPathLetter(char byte) {
   return !IsPathSpace(byte) &&
@@ -60,8 +60,8 @@ std::size_t PathTokenSize(std::string_view text) {
     while (size < text.size() && text[size] != '"') size += text[size] == '\\' ? 2 : 1;
     return std::min(size + 1, text.size());
   }
-  if (IsPathDigit(text[0]) || (text[0] == '.' && next_is(IsPathDigit))) {
-    while (next_is(IsPathDigit)) ++size;
+  if (IsDigit(text[0]) || (text[0] == '.' && next_is(IsDigit))) {
+    while (next_is(IsDigit)) ++size;
     if (text[0] != '.' && text.substr(size).starts_with('.')) ++size;
     while (next_is(IsPathLetter) || next_is([&](char byte) {
              return (byte == '+' || byte == '-') && (text[size - 1] | 0x20) == 'e';
@@ -230,7 +230,7 @@ class PathParser {
       WINNOW_ASSIGN(std::string name, TakeName(1));
       return PathNode{Kind::kVariable, std::move(name)};
     }
-    const bool is_number = !token_.empty() && (IsPathDigit(token_[0]) || token_[0] == '.');
+    const bool is_number = !token_.empty() && (IsDigit(token_[0]) || token_[0] == '.');
     const Result<Value> literal = is_number ? StringOf(ParseNumeric(token_)) : ToJsonb(token_);
     if (!literal) return Unexpected();
     Advance();

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/ascii.h"
 #include "sql/postgres/functions/builtin.h"
 #include "sql/postgres/functions/letter_case.h"
 #include "sql/postgres/functions/text_configurations.h"
@@ -70,8 +71,7 @@ Result<void> ForEachLexeme(Analyzer& analyzer, std::string_view text, Visit visi
   std::ranges::replace(spaced, '_', ' ');
   analyzer.tokenizer().Start(spaced);
   for (TextWord word{}; analyzer.tokenizer().Next(word);) {
-    const bool has_digit =
-        std::ranges::any_of(word.written, [](char byte) { return byte >= '0' && byte <= '9'; });
+    const bool has_digit = std::ranges::any_of(word.written, IsDigit);
     WINNOW_TRY(visit(analyzer.IsStopWord(word) ? std::string_view()
                      : has_digit               ? word.written
                                                : analyzer.TermOf(word.written)));

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "expr/collation.h"
+#include "base/ascii.h"
 #include "expr/parse.h"
 #include "sql/postgres/types/errors.h"
 
@@ -120,7 +120,7 @@ constexpr auto kUnits = std::to_array<Unit>({{"TB", 1 << 30, Is::kMemory},
 std::optional<std::string_view> FindChoice(std::string_view choices, std::string_view value) {
   while (!choices.empty()) {
     const std::string_view choice = choices.substr(0, choices.find('|'));
-    if (EqualIgnoringCase(choice, value)) return choice;
+    if (SameWord(choice, value)) return choice;
     choices.remove_prefix(std::min(choice.size() + 1, choices.size()));
   }
   return std::nullopt;
@@ -161,7 +161,7 @@ std::span<const KnownSetting> KnownSettings() { return kKnown; }
 
 const KnownSetting* FindSetting(std::string_view name) {
   const auto found = std::ranges::find_if(
-      kKnown, [&](const KnownSetting& one) { return EqualIgnoringCase(one.name, name); });
+      kKnown, [&](const KnownSetting& one) { return SameWord(one.name, name); });
   return found == kKnown.end() ? nullptr : &*found;
 }
 
@@ -180,7 +180,7 @@ Result<std::string> Normalize(const KnownSetting& setting, std::string_view valu
       }
       return InvalidFor(setting, value);
     case Is::kFixed:
-      if (EqualIgnoringCase(value, setting.initial) || FindChoice(setting.choices, value)) {
+      if (SameWord(value, setting.initial) || FindChoice(setting.choices, value)) {
         return std::string(setting.initial);
       }
       return Unsupported(fmt::format("{} = '{}'", setting.name, value));

@@ -1,4 +1,5 @@
 // ALTER TABLE, ALTER INDEX and ALTER EXTENSION.
+#include "base/ascii.h"
 #include "sql/postgres/syntax/grammar.h"
 
 namespace winnow::pg::grammar {
@@ -9,9 +10,9 @@ using Alteration = AlterAction::Kind;
 // 0A000 for what is next, if it starts with one of `words`. Otherwise a syntax error.
 void RefuseAlteration(TokenStream& in, std::string_view before, std::string_view words) {
   if (!in.SeesAny(words)) return in.Reject();
-  std::string feature = fmt::format("{} {}", before, InCapitals(in.Peek().text));
+  std::string feature = fmt::format("{} {}", before, Upper(in.Peek().text));
   if (in.SeesAny("add set drop") && in.Peek(1).kind == TokenKind::kWord) {
-    feature += ' ' + InCapitals(in.Peek(1).text);
+    feature += ' ' + Upper(in.Peek(1).text);
   }
   in.Refuse(feature);
 }

@@ -1,4 +1,5 @@
 // Calls, with the clauses of aggregates and windows, and those that have a syntax of their own.
+#include "base/ascii.h"
 #include "sql/postgres/syntax/grammar.h"
 
 namespace winnow::pg::grammar {
@@ -223,7 +224,7 @@ std::optional<Node> ReadSpecialCall(TokenStream& in) {
   if (in.Sees("least")) return ReadChoice(in, NodeKind::kLeast);
   if (in.Sees("nullif")) return ReadNullIf(in);
   if (in.SeesAny("extract position substring overlay trim")) return ReadKeywordArguments(in);
-  in.Refuse(InCapitals(in.Peek().text) + "()");
+  in.Refuse(Upper(in.Peek().text) + "()");
   return std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 // CREATE, DROP, and the statements that look after tables.
 #include <array>
 
+#include "base/ascii.h"
 #include "sql/postgres/syntax/grammar.h"
 
 namespace winnow::pg::grammar {
@@ -176,7 +177,7 @@ QualifiedName ReadVacuumTarget(TokenStream& in) {
 
 void RefuseObject(TokenStream& in, std::string_view verb) {
   for (const std::string_view phrase : kObjectPhrases) {
-    if (in.Sees(phrase)) return in.Refuse(fmt::format("{} {}", verb, InCapitals(phrase)));
+    if (in.Sees(phrase)) return in.Refuse(fmt::format("{} {}", verb, Upper(phrase)));
   }
   in.Reject();
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/ascii.h"
 #include "sql/postgres/types/codec.h"
 #include "sql/postgres/types/errors.h"
 #include "text/utf8.h"
@@ -12,8 +13,8 @@ namespace {
 // Takes up to `count_max` digits from the front of `text`.
 char32_t TakeDigits(std::string_view& text, int base, std::size_t count_max) {
   char32_t value = 0;
-  for (; count_max > 0 && !text.empty() && ValueOfDigit(text[0]) < base; --count_max) {
-    value = value * base + ValueOfDigit(text[0]);
+  for (; count_max > 0 && !text.empty() && HexValue(text[0]) < base; --count_max) {
+    value = value * base + HexValue(text[0]);
     text.remove_prefix(1);
   }
   return value;
@@ -46,12 +47,6 @@ Result<char32_t> TakeCodePoint(std::string_view& text) {
 
 }  // namespace
 
-int ValueOfDigit(char c) {
-  if (c >= '0' && c <= '9') return c - '0';
-  const int letter = (c | 0x20) - 'a';
-  return letter >= 0 && letter < 6 ? 10 + letter : 16;
-}
-
 Result<std::string> ReplaceEscapes(std::string_view text) {
   constexpr std::string_view kLetters = "bfnrtv";
   constexpr std::string_view kControls = "\b\f\n\r\t\v";
@@ -63,11 +58,11 @@ Result<std::string> ReplaceEscapes(std::string_view text) {
     if (c == 'u' || c == 'U') {
       WINNOW_ASSIGN(const char32_t code_point, TakeCodePoint(text));
       AppendCharacter(code_point, out);
-    } else if (ValueOfDigit(c) < 8) {
+    } else if (HexValue(c) < 8) {
       out += static_cast<char>(TakeDigits(text, 8, 3));
     } else {
       text.remove_prefix(1);
-      if (c == 'x' && !text.empty() && ValueOfDigit(text[0]) < 16) {
+      if (c == 'x' && !text.empty() && HexValue(text[0]) < 16) {
         out += static_cast<char>(TakeDigits(text, 16, 2));
       } else {
         const std::size_t control = kLetters.find(c);

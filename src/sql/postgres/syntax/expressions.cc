@@ -1,4 +1,5 @@
 // Operators, by precedence climbing.
+#include "base/ascii.h"
 #include "sql/postgres/syntax/grammar.h"
 
 namespace winnow::pg::grammar {
@@ -182,7 +183,7 @@ class OperatorReader {
       return EndNode(in_, std::move(node));
     }
     if (in_.SeesAny("json document normalized nfc nfd nfkc nfkd")) {
-      in_.Refuse("IS " + InCapitals(in_.Peek().text));
+      in_.Refuse("IS " + Upper(in_.Peek().text));
     }
     in_.Expect("distinct from");
     node.kind = NodeKind::kIsDistinct;

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <utility>
 
-#include "expr/collation.h"
+#include "base/ascii.h"
 #include "sql/postgres/syntax/escapes.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/types/errors.h"
@@ -15,14 +15,9 @@ namespace {
 
 constexpr std::size_t kQuotedInErrorBytesMax = 1024;
 
-bool IsBlank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-bool IsDecimalDigit(char c) { return c >= '0' && c <= '9'; }
+bool StartsWord(char c) { return IsLetter(c) || c == '_' || (c & 0x80) != 0; }
 
-bool StartsWord(char c) {
-  return (FoldCase(c) >= 'a' && FoldCase(c) <= 'z') || c == '_' || (c & 0x80) != 0;
-}
-
-bool ContinuesWord(char c) { return StartsWord(c) || IsDecimalDigit(c) || c == '$'; }
+bool ContinuesWord(char c) { return StartsWord(c) || IsDigit(c) || c == '$'; }
 
 bool IsOperatorSign(char c) {
   return std::string_view("+-*/<>=~!@#%^&|`?").find(c) != std::string_view::npos;
@@ -60,7 +55,7 @@ Result<Token> Lexer::Next() {
   begin_ = at_;
   if (at_ == text_.size()) return Make(TokenKind::kEnd, {});
   const char c = Peek();
-  if (IsDecimalDigit(c) || (c == '.' && IsDecimalDigit(Peek(1)))) return Number();
+  if (IsDigit(c) || (c == '.' && IsDigit(Peek(1)))) return Number();
   if (Peek(1) == '\'') {
     const char prefix = FoldCase(c);
     if (prefix == 'e') return EscapedString();
@@ -85,7 +80,7 @@ Result<Token> Lexer::Next() {
 
 Result<void> Lexer::SkipBlanks() {
   for (;;) {
-    while (IsBlank(Peek())) ++at_;
+    while (IsSpace(Peek())) ++at_;
     if (Peek() == '-' && Peek(1) == '-') {
       at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
       continue;
@@ -153,7 +148,7 @@ Result<std::string> Lexer::Quoted(bool has_escapes, std::string_view what) {
 bool Lexer::ResumesString() {
   bool has_line_end = false;
   std::size_t ahead = 0;
-  for (; IsBlank(Peek(ahead)); ++ahead) has_line_end |= Peek(ahead) == '\n' || Peek(ahead) == '\r';
+  for (; IsSpace(Peek(ahead)); ++ahead) has_line_end |= Peek(ahead) == '\n' || Peek(ahead) == '\r';
   if (!has_line_end || Peek(ahead) != '\'') return false;
   at_ += ahead + 1;
   return true;
@@ -175,7 +170,7 @@ Result<Token> Lexer::BitString(bool is_hexadecimal) {
   const int width = is_hexadecimal ? 4 : 1;
   std::string bits;
   for (std::size_t i = 0; i < digits.size(); ++i) {
-    const int digit = ValueOfDigit(digits[i]);
+    const int digit = HexValue(digits[i]);
     if (digit >= 1 << width) {
       std::size_t size = 1;
       while (i + size < digits.size() && ContinuesCharacter(digits[i + size])) ++size;
@@ -190,9 +185,9 @@ Result<Token> Lexer::BitString(bool is_hexadecimal) {
 
 Result<Token> Lexer::Dollar() {
   ++at_;
-  if (IsDecimalDigit(Peek())) {
+  if (IsDigit(Peek())) {
     std::string digits;
-    while (IsDecimalDigit(Peek())) digits += text_[at_++];
+    while (IsDigit(Peek())) digits += text_[at_++];
     return RefuseJunk(Make(TokenKind::kParameter, std::move(digits)),
                       "trailing junk after parameter");
   }
@@ -209,9 +204,9 @@ Result<Token> Lexer::Dollar() {
 
 // One underscore may stand between digits.
 void Lexer::AppendDigits(int base, std::string& out) {
-  while (ValueOfDigit(Peek()) < base) {
+  while (HexValue(Peek()) < base) {
     out += text_[at_++];
-    if (Peek() == '_' && ValueOfDigit(Peek(1)) < base) ++at_;
+    if (Peek() == '_' && HexValue(Peek(1)) < base) ++at_;
   }
 }
 
@@ -225,7 +220,7 @@ Result<Token> Lexer::Number() {
   if (Peek() == '0') {
     const char letter = FoldCase(Peek(1));
     const int base = letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 0;
-    if (ValueOfDigit(Peek(Peek(2) == '_' ? 3 : 2)) < base) return NumberInBase(base);
+    if (HexValue(Peek(Peek(2) == '_' ? 3 : 2)) < base) return NumberInBase(base);
   }
   TokenKind kind = TokenKind::kInteger;
   std::string number;
@@ -236,7 +231,7 @@ Result<Token> Lexer::Number() {
     AppendDigits(10, number);
   }
   const std::size_t mark = Peek(1) == '+' || Peek(1) == '-' ? 2 : 1;
-  if (FoldCase(Peek()) == 'e' && IsDecimalDigit(Peek(mark))) {
+  if (FoldCase(Peek()) == 'e' && IsDigit(Peek(mark))) {
     kind = TokenKind::kDecimal;
     number += text_.substr(at_, mark);
     at_ += mark;

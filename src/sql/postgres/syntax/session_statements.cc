@@ -1,5 +1,5 @@
 // Transactions, settings, prepared statements and cursors.
-#include "expr/collation.h"
+#include "base/ascii.h"
 #include "sql/postgres/syntax/grammar.h"
 
 namespace winnow::pg::grammar {

@@ -1,4 +1,5 @@
 // Columns, constraints and the elements of indexes.
+#include "base/ascii.h"
 #include "sql/postgres/syntax/grammar.h"
 
 namespace winnow::pg::grammar {
@@ -75,7 +76,7 @@ ConstraintSyntax ReadConstraint(TokenStream& in, ConstraintSyntax constraint) {
 OptionSyntax ReadSequenceOption(TokenStream& in) {
   OptionSyntax option{.begin = in.offset()};
   if (in.SeesAny("as owned sequence logged unlogged")) {
-    in.Refuse(fmt::format("the sequence option {}", InCapitals(in.Peek().text)));
+    in.Refuse(fmt::format("the sequence option {}", Upper(in.Peek().text)));
   }
   const bool is_off = in.Accept("no");
   if (!in.SeesAny("cycle minvalue maxvalue") &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/ascii.h"
 #include "sql/postgres/types/errors.h"
 
 namespace winnow::pg::grammar {
@@ -126,7 +127,7 @@ void TokenStream::Refuse(std::string_view feature) {
 }
 
 void TokenStream::RefuseAt(std::string_view phrase, std::string_view feature) {
-  if (Sees(phrase)) Refuse(feature.empty() ? InCapitals(phrase) : std::string(feature));
+  if (Sees(phrase)) Refuse(feature.empty() ? Upper(phrase) : std::string(feature));
 }
 
 void TokenStream::Charge(std::size_t bytes) {
@@ -159,14 +160,6 @@ std::uint16_t TokenStream::EndTree(std::size_t begun) {
   const std::size_t height = std::exchange(highest_, begun) + 1;
   NoteHeight(height);
   return static_cast<std::uint16_t>(height);
-}
-
-std::string InCapitals(std::string_view words) {
-  std::string capitals(words);
-  for (char& c : capitals) {
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - ('a' - 'A'));
-  }
-  return capitals;
 }
 
 }  // namespace winnow::pg::grammar

@@ -133,6 +133,4 @@ class TokenStream {
   std::size_t parameters_ = 0;
 };
 
-std::string InCapitals(std::string_view words);
-
 }  // namespace winnow::pg::grammar

@@ -102,7 +102,7 @@ class ArrayParser {
     }
     if (rest_.empty() || rest_[0] == '{' || (!is_quoted && word_.empty())) return Unexpected();
     if (rest_[0] != ',' && rest_[0] != '}') return Malformed("Incorrectly quoted array element.");
-    if (!is_quoted && literal == 0 && EqualsFolded(word_, "null")) return Value();
+    if (!is_quoted && literal == 0 && SameWord(word_, "null")) return Value();
     return FromText(element_, word_, environment_);
   }
 
@@ -126,7 +126,7 @@ Result<Value> Int2VectorOfText(std::string_view rest, const Environment& environ
 
 void AppendArrayElement(std::string_view text, std::string& out) {
   const auto is_special = [](char letter) { return IsArrayPunctuation(letter) || IsSpace(letter); };
-  if (!text.empty() && !EqualsFolded(text, "null") && std::ranges::none_of(text, is_special)) {
+  if (!text.empty() && !SameWord(text, "null") && std::ranges::none_of(text, is_special)) {
     out += text;
     return;
   }

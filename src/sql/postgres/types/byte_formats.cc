@@ -101,7 +101,7 @@ void AppendCharText(std::string_view held, std::string& out) {
 }
 
 Result<Value> BitsOfText(std::string_view text) {
-  const char mark = text.empty() ? '\0' : Lower(text[0]);
+  const char mark = text.empty() ? '\0' : FoldCase(text[0]);
   if (mark == 'x' || mark == 'b') text.remove_prefix(1);
   const int width = mark == 'x' ? 4 : 1;
   if (std::ssize(text) * width > kBitLengthMax) {

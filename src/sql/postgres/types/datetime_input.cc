@@ -20,7 +20,7 @@ constexpr auto kDayNames = std::to_array<std::string_view>(
 // From 1, or 0 if the word starts none of the names with three letters or more.
 int PlaceAmong(std::span<const std::string_view> names, std::string_view word) {
   for (std::size_t at = 0; at < names.size() && word.size() >= 3; ++at) {
-    if (EqualsFolded(names[at].substr(0, word.size()), word)) return static_cast<int>(at) + 1;
+    if (SameWord(names[at].substr(0, word.size()), word)) return static_cast<int>(at) + 1;
   }
   return 0;
 }
@@ -77,15 +77,15 @@ class TimeParser {
 
   // Words that are a whole value.
   [[nodiscard]] std::optional<std::int64_t> Special() const {
-    if (EqualsFolded(rest_, "now")) {
+    if (SameWord(rest_, "now")) {
       if (id_ == TypeId::kTime) return FloorModulo(LocalNow(), kMicrosPerDay);
       if (id_ == TypeId::kDate) return DateOfTimestamp(LocalNow());
       return id_ == TypeId::kTimestamp ? LocalNow() : environment_.now();
     }
-    if (EqualsFolded(rest_, id_ == TypeId::kTime ? "allballs" : "epoch")) return 0;
+    if (SameWord(rest_, id_ == TypeId::kTime ? "allballs" : "epoch")) return 0;
     std::string_view word = rest_;
     const bool is_negative = TakeSign(word);
-    if (id_ == TypeId::kTime || !EqualsFolded(word, "infinity")) return std::nullopt;
+    if (id_ == TypeId::kTime || !SameWord(word, "infinity")) return std::nullopt;
     return is_negative ? kTimeMinusInfinity : kTimeInfinity;
   }
 
@@ -171,7 +171,7 @@ class TimeParser {
   Result<void> TakeWord() {
     const std::string_view start = rest_;
     const std::string_view word = TakeWhile(rest_, IsLetter);
-    const auto is = [&](std::string_view other) { return EqualsFolded(word, other); };
+    const auto is = [&](std::string_view other) { return SameWord(word, other); };
     if (is("t") && !has_date() && id_ != TypeId::kTime) return BadSyntax();
     if (is("t") || is("at") || is("on") || is("ad") || PlaceAmong(kDayNames, word) != 0) return {};
     if (is("am") || is("pm")) {
@@ -204,7 +204,7 @@ class TimeParser {
     }
     if (!has_date() || name.find('/') == std::string_view::npos) return BadSyntax();
     std::string folded(name);
-    std::ranges::transform(folded, folded.begin(), Lower);
+    std::ranges::transform(folded, folded.begin(), FoldCase);
     return Raise("22023", "time zone \"{}\" not recognized", folded);
   }
 

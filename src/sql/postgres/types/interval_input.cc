@@ -34,7 +34,7 @@ constexpr auto kIntervalUnits = std::to_array<IntervalUnit>({
 
 const IntervalUnit* FindIntervalUnit(std::string_view name) {
   std::string spaced = fmt::format(" {} ", name);
-  std::ranges::transform(spaced, spaced.begin(), Lower);
+  std::ranges::transform(spaced, spaced.begin(), FoldCase);
   for (const IntervalUnit& unit : kIntervalUnits) {
     if (unit.names.find(spaced) != std::string_view::npos) return &unit;
   }
@@ -53,7 +53,7 @@ class IntervalParser {
   explicit IntervalParser(std::string_view text) : text_(text), rest_(Trim(text)) {}
 
   Result<Interval> Parse() {
-    if (std::string_view word = rest_; TakeSign(word), EqualsFolded(word, "infinity")) {
+    if (std::string_view word = rest_; TakeSign(word), SameWord(word, "infinity")) {
       return Unsupported("an infinite interval");
     }
     const bool is_valid = Take(rest_, 'P') ? TakeIsoParts() : TakeParts();
@@ -138,7 +138,7 @@ class IntervalParser {
     Take(rest_, '@');
     for (;;) {
       TakeWhile(rest_, [](char letter) { return IsSpace(letter) || letter == ','; });
-      is_ago_ = EqualsFolded(rest_, "ago");
+      is_ago_ = SameWord(rest_, "ago");
       if (is_ago_) rest_ = {};
       if (rest_.empty()) return true;
       if (!TakePart()) return false;

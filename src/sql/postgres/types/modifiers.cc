@@ -21,7 +21,7 @@ Result<Value> FitCharacters(SqlType type, Value value, bool is_explicit) {
     return Raise("22001", "value too long for type {}", NameOf(type));
   }
   if (type.id == TypeId::kBpchar) {
-    kept.resize(length + std::ranges::count_if(kept, codec::ContinuesCharacter), ' ');
+    kept.resize(length + std::ranges::count_if(kept, ContinuesCharacter), ' ');
   }
   return Value::String(std::move(kept));
 }

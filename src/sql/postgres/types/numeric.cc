@@ -139,9 +139,9 @@ void AppendNumericBinary(std::string_view numeric, std::string& out) {
 Result<std::string> ParseNumeric(std::string_view text) {
   using namespace codec;
   std::string_view rest = Trim(text);
-  if (EqualsFolded(rest, "nan")) return "NaN";
+  if (SameWord(rest, "nan")) return "NaN";
   const bool is_negative = TakeSign(rest);
-  if (EqualsFolded(rest, "infinity") || EqualsFolded(rest, "inf")) {
+  if (SameWord(rest, "infinity") || SameWord(rest, "inf")) {
     return is_negative ? "-Infinity" : "Infinity";
   }
   if (rest.size() > 2 && rest[0] == '0' && IsLetter(rest[1])) {

@@ -28,7 +28,7 @@ struct Decimal {
     const bool is_negative = codec::Take(finite, '-');
     while (!finite.empty()) {
       std::string_view window = finite.substr(0, 18);
-      const std::string_view digits = codec::TakeWhile(window, codec::IsDigit);
+      const std::string_view digits = codec::TakeWhile(window, IsDigit);
       std::uint64_t shift = 1;
       for (std::size_t at = 0; at < digits.size(); ++at) shift *= 10;
       units = units * shift + codec::SaturatedNumber(digits);

@@ -16,7 +16,7 @@ namespace {
 // Takes 0x, 0o or 0b.
 int TakeRadix(std::string_view& rest) {
   if (rest.size() < 2 || rest[0] != '0') return 10;
-  const char mark = Lower(rest[1]);
+  const char mark = FoldCase(rest[1]);
   const int radix = mark == 'x' ? 16 : mark == 'o' ? 8 : mark == 'b' ? 2 : 10;
   if (radix != 10) rest.remove_prefix(2);
   return radix;
@@ -118,9 +118,9 @@ char* WriteFloat4(float value, char* out) { return WriteReal(value, out); }
 }  // namespace codec
 
 std::optional<bool> BoolOfText(std::string_view text) {
-  text = codec::Trim(text);
+  text = Trim(text);
   const auto starts = [&](std::string_view word, std::size_t least = 1) {
-    return text.size() >= least && codec::EqualsFolded(text, word.substr(0, text.size()));
+    return text.size() >= least && SameWord(text, word.substr(0, text.size()));
   };
   if (starts("true") || starts("yes") || starts("on", 2) || text == "1") return true;
   if (starts("false") || starts("no") || starts("off", 2) || text == "0") return false;
@@ -129,7 +129,7 @@ std::optional<bool> BoolOfText(std::string_view text) {
 
 Result<std::int64_t> IntegerOfText(TypeId id, std::string_view text) {
   const TypeInfo& info = InfoOf(id);
-  std::string_view rest = codec::Trim(text);
+  std::string_view rest = Trim(text);
   const bool is_negative = codec::TakeSign(rest);
   int radix = codec::TakeRadix(rest);
   if (id == TypeId::kOid && radix == 10 && rest.starts_with('0')) radix = 8;
@@ -141,7 +141,7 @@ Result<std::int64_t> IntegerOfText(TypeId id, std::string_view text) {
   std::uint64_t size = 0;
   for (; !rest.empty(); rest.remove_prefix(1)) {
     codec::Take(rest, '_');
-    const int digit = rest.empty() ? radix : codec::HexValue(rest[0]);
+    const int digit = rest.empty() ? radix : HexValue(rest[0]);
     if (digit >= radix) return codec::InvalidSyntax(info.sql_name, text);
     if (__builtin_mul_overflow(size, radix, &size) || __builtin_add_overflow(size, digit, &size) ||
         size > most) {

@@ -5,27 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/ascii.h"
 #include "sql/postgres/types/errors.h"
+#include "text/utf8.h"
 
 namespace winnow::pg::codec {
 
-constexpr bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
-constexpr bool IsSpace(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
-constexpr bool IsLetter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
-constexpr char Lower(char letter) {
-  return IsLetter(letter) ? static_cast<char>(letter | 0x20) : letter;
-}
-// 16 if it is no digit.
-constexpr int HexValue(char letter) {
-  if (IsDigit(letter)) return letter - '0';
-  return Lower(letter) >= 'a' && Lower(letter) <= 'f' ? Lower(letter) - 'a' + 10 : 16;
-}
-
-constexpr bool EqualsFolded(std::string_view left, std::string_view right) {
-  return std::ranges::equal(left, right, {}, Lower, Lower);
-}
-
-// Those that follow take from the front of `rest`.
+// These take from the front of `rest`.
 
 template <class Predicate>
 constexpr std::string_view TakeWhile(std::string_view& rest, Predicate accepts) {
@@ -57,14 +43,6 @@ constexpr std::int64_t SaturatedNumber(std::string_view digits) {
   }
   return number;
 }
-
-constexpr std::string_view Trim(std::string_view text) {
-  SkipSpaces(text);
-  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-constexpr bool ContinuesCharacter(char byte) { return (byte & 0xc0) == 0x80; }
 
 // Of UTF-8.
 constexpr std::string_view FirstCharacters(std::string_view text, std::size_t count) {

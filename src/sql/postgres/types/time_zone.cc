@@ -36,9 +36,8 @@ constexpr auto kZoneAbbreviations = std::to_array<ZoneAbbreviation>({
 });
 
 const ZoneAbbreviation* FindAbbreviation(std::string_view name) {
-  const auto* found = std::ranges::find_if(kZoneAbbreviations, [&](const ZoneAbbreviation& each) {
-    return codec::EqualsFolded(each.name, name);
-  });
+  const auto* found = std::ranges::find_if(
+      kZoneAbbreviations, [&](const ZoneAbbreviation& each) { return SameWord(each.name, name); });
   return found == kZoneAbbreviations.end() ? nullptr : found;
 }
 
@@ -68,7 +67,7 @@ bool MayNameRules(std::string_view name) {
   constexpr auto kShortNames =
       std::to_array<std::string_view>({"CET", "EET", "MET", "WET", "PRC", "ROC", "ROK", "UCT"});
   return name.size() != 3 || std::ranges::any_of(kShortNames, [&](std::string_view each) {
-           return codec::EqualsFolded(each, name);
+           return SameWord(each, name);
          });
 }
 
@@ -79,7 +78,7 @@ std::optional<std::string> FindZoneName(std::string_view name) {
   const std::unique_ptr<icu::StringEnumeration> names(icu::TimeZone::createEnumeration(status));
   if (names == nullptr) return std::nullopt;
   while (const char* each = names->next(nullptr, status)) {
-    if (codec::EqualsFolded(each, name)) return each;
+    if (SameWord(each, name)) return each;
   }
   return std::nullopt;
 }

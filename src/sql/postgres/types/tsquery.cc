@@ -108,7 +108,7 @@ class TsQueryParser {
     WINNOW_ASSIGN(word.lexeme, TakeLexeme(TypeId::kTsquery, rest_, text_));
     if (!Take(rest_, ':')) return word;
     for (; !rest_.empty(); rest_.remove_prefix(1)) {
-      const std::size_t mark = std::string_view("dcba*").find(Lower(rest_[0]));
+      const std::size_t mark = std::string_view("dcba*").find(FoldCase(rest_[0]));
       if (mark == std::string_view::npos) break;
       if (rest_[0] == '*') {
         word.is_prefix = true;

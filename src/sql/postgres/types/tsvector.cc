@@ -28,7 +28,7 @@ Result<void> TakeLexemePositions(std::string_view lexeme, std::string_view& rest
     if (digits.empty()) return BadSearchSyntax(TypeId::kTsvector, text);
     const std::int64_t position = SaturatedNumber(digits);
     if (position == 0) return Raise("42601", "wrong position info in tsvector: \"{}\"", text);
-    const std::size_t weight = rest.empty() ? 4 : std::string_view("dcba").find(Lower(rest[0]));
+    const std::size_t weight = rest.empty() ? 4 : std::string_view("dcba").find(FoldCase(rest[0]));
     if (weight < 4) rest.remove_prefix(1);
     builder.Add(lexeme, position, static_cast<std::uint8_t>(weight < 4 ? weight : 0));
   } while (Take(rest, ','));
