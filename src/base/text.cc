@@ -61,10 +61,10 @@ std::string TimeSpan(Duration time) {
   return fmt::format("{}us", time / std::chrono::microseconds(1));
 }
 
-std::string_view Shortened(std::string_view text, std::size_t bytes) {
-  if (text.size() <= bytes) return text;
-  while (bytes > 0 && (text[bytes] & 0xc0) == 0x80) --bytes;
-  return text.substr(0, bytes);
+std::string Abridged(std::string_view text, std::size_t bytes) {
+  std::string start(Shortened(text, bytes));
+  if (start.size() < text.size()) start += "...";
+  return start;
 }
 
 }  // namespace winnow

@@ -29,6 +29,13 @@ std::string ByteSize(std::uint64_t bytes);
 std::string TimeSpan(Duration time);
 
 // At most `bytes` from its start, and no part of a character.
-std::string_view Shortened(std::string_view text, std::size_t bytes);
+constexpr std::string_view Shortened(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  while (bytes > 0 && (text[bytes] & 0xc0) == 0x80) --bytes;
+  return text.substr(0, bytes);
+}
+
+// The same, and then "..." if there was more.
+std::string Abridged(std::string_view text, std::size_t bytes);
 
 }  // namespace winnow

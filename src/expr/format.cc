@@ -120,10 +120,8 @@ std::string ToText(const Value& value) {
 }
 
 std::string QuotedExcerpt(std::string_view text) {
-  std::size_t end = 60;
-  if (text.size() <= end) return "'" + Printable(text) + "'";
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;  // Not within a character.
-  return "'" + Printable(text.substr(0, end)) + "...'";
+  constexpr std::size_t kShownBytesMax = 60;
+  return "'" + Printable(Abridged(text, kShownBytesMax)) + "'";
 }
 
 }  // namespace winnow

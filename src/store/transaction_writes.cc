@@ -12,9 +12,7 @@ using Kind = Operation::Kind;
 std::string KeyText(const Value& key) {
   constexpr std::size_t kShownBytesMax = 100;
   if (key.type() == Type::kInt) return std::to_string(key.integer());
-  std::size_t shown = std::min(key.bytes().size(), kShownBytesMax);
-  while (shown < key.bytes().size() && shown > 0 && (key.bytes()[shown] & 0xc0) == 0x80) --shown;
-  return Printable(key.bytes().substr(0, shown)) + (shown < key.bytes().size() ? "..." : "");
+  return Printable(Abridged(key.bytes(), kShownBytesMax));
 }
 
 Result<void> CheckCell(const Column& column, const Value& value, const Limits& limits) {

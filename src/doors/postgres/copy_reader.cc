@@ -14,12 +14,7 @@ namespace {
 constexpr std::size_t kBatchBytesMax = std::size_t{1} << 20;
 constexpr std::size_t kExcerptBytesMax = 100;
 
-std::string Excerpt(std::string_view text) {
-  if (text.size() <= kExcerptBytesMax) return std::string(text);
-  std::size_t end = kExcerptBytesMax;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  return fmt::format("{}...", text.substr(0, end));
-}
+std::string Excerpt(std::string_view text) { return Abridged(text, kExcerptBytesMax); }
 
 }  // namespace
 

@@ -11,9 +11,7 @@ namespace winnow::valkey {
 
 std::string Shown(std::string_view text) {
   constexpr std::size_t kBytesMax = 128;
-  std::size_t size = std::min(text.size(), kBytesMax);
-  while (size < text.size() && size > 0 && (text[size] & 0xc0) == 0x80) --size;
-  return Printable(text.substr(0, size)) + (size < text.size() ? "..." : "");
+  return Printable(Abridged(text, kBytesMax));
 }
 
 std::optional<std::int64_t> ToInteger(std::string_view text) {

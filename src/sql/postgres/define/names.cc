@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/tables/stored_definition.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::define {
 namespace {
@@ -16,11 +16,6 @@ bool HasRelationNamed(const Definition& table, std::string_view name) {
          });
 }
 
-std::string_view WholeCharacters(std::string_view text, std::size_t bytes) {
-  while (bytes > 0 && bytes < text.size() && ContinuesCharacter(text[bytes])) --bytes;
-  return text.substr(0, bytes);
-}
-
 // The longer of the first two gives way.
 std::string JoinName(std::string_view table, std::string_view columns, std::string_view label) {
   const std::size_t room = kNameBytesMax - label.size() - (columns.empty() ? 1 : 2);
@@ -29,8 +24,8 @@ std::string JoinName(std::string_view table, std::string_view columns, std::stri
   while (table_bytes + column_bytes > room) {
     --(table_bytes > column_bytes ? table_bytes : column_bytes);
   }
-  return fmt::format("{}{}{}_{}", WholeCharacters(table, table_bytes), columns.empty() ? "" : "_",
-                     WholeCharacters(columns, column_bytes), label);
+  return fmt::format("{}{}{}_{}", Shortened(table, table_bytes), columns.empty() ? "" : "_",
+                     Shortened(columns, column_bytes), label);
 }
 
 Failure NoSuchSchema(std::string_view name) {

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "base/text.h"
 #include "sql/postgres/catalog/catalog.h"
 #include "sql/postgres/run/terms.h"
 #include "sql/postgres/tables/definition.h"
@@ -24,11 +25,7 @@ void AppendLiteral(const Term& constant, const Environment& environment, std::st
   }
   std::string text;
   AppendText(constant.type, Datum::Of(constant.value), environment, text);
-  if (text.size() > kPrintedValueBytesMax) {
-    std::size_t end = kPrintedValueBytesMax;
-    while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-    text.replace(end, std::string::npos, "...");
-  }
+  text = Abridged(text, kPrintedValueBytesMax);
   const TypeId id = constant.type.id;
   if (!constant.type.is_array && id >= TypeId::kInt2 && id <= TypeId::kNumeric) {
     out += text;

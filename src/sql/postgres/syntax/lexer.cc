@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/ascii.h"
+#include "base/text.h"
 #include "sql/postgres/syntax/escapes.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/types/errors.h"
@@ -23,21 +24,13 @@ bool IsOperatorSign(char c) {
   return std::string_view("+-*/<>=~!@#%^&|`?").find(c) != std::string_view::npos;
 }
 
-std::string_view WholeCharacters(std::string_view text, std::size_t bytes_max) {
-  if (text.size() <= bytes_max) return text;
-  while (bytes_max > 0 && ContinuesCharacter(text[bytes_max])) --bytes_max;
-  return text.substr(0, bytes_max);
-}
-
 }  // namespace
 
-void ClipIdentifier(std::string& name) {
-  name.resize(WholeCharacters(name, kIdentifierBytesMax).size());
-}
+void ClipIdentifier(std::string& name) { name.resize(Shortened(name, kIdentifierBytesMax).size()); }
 
 Failure SyntaxFailure(std::string_view problem, std::string_view near, std::size_t offset) {
   if (near.empty()) return At(offset, Raise("42601", "{} at end of input", problem).value());
-  near = WholeCharacters(near, kQuotedInErrorBytesMax);
+  near = Shortened(near, kQuotedInErrorBytesMax);
   return At(offset, Raise("42601", "{} at or near \"{}\"", problem, near).value());
 }
 
@@ -101,7 +94,7 @@ Result<void> Lexer::SkipBlanks() {
 Result<Token> Lexer::Word() {
   while (ContinuesWord(Peek())) ++at_;
   const std::string_view word = text_.substr(begin_, at_ - begin_);
-  Token token = Make(TokenKind::kWord, std::string(WholeCharacters(word, kIdentifierBytesMax)));
+  Token token = Make(TokenKind::kWord, std::string(Shortened(word, kIdentifierBytesMax)));
   for (char& c : token.text) c = FoldCase(c);
   token.word_class = ClassOfWord(token.text);
   return token;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "expr/format.h"
 #include "expr/parse.h"
 #include "sql/postgres/types/formats.h"
@@ -39,11 +40,7 @@ Result<Value> Held(Result<T> result, Make make) {
 }
 
 Value StringOfText(TypeId id, std::string_view text) {
-  if (id == kName && text.size() > kNameBytesMax) {
-    std::size_t size = kNameBytesMax;
-    while (size > 0 && ContinuesCharacter(text[size])) --size;
-    text = text.substr(0, size);
-  }
+  if (id == kName) text = Shortened(text, kNameBytesMax);
   return Value::String(std::string(text));
 }
 

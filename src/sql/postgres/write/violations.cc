@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/text.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/types/codec.h"
 #include "sql/postgres/types/errors.h"
@@ -28,11 +29,10 @@ class ShownValues {
       values_ += "null";
       return;
     }
-    std::size_t end = values_.size() + value_bytes_max_;
+    const std::size_t end = values_.size() + value_bytes_max_;
     AppendText(type, Datum::Of(value), environment_, values_);
     if (values_.size() <= end) return;
-    while ((values_[end] & 0xc0) == 0x80 && end > 0) --end;
-    values_.resize(end);
+    values_.resize(Shortened(values_, end).size());
     values_ += "...";
   }
 
