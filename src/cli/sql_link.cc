@@ -7,11 +7,12 @@
 #include "cli/postgres_link.h"
 #include "expr/format.h"
 #include "server/server.h"
+#include "sql/result_reader.h"
 
 namespace winnow {
 namespace {
 
-Result<void> Drain(RowStream& stream, TextRows& rows) {
+Result<void> Drain(ResultReader& stream, TextRows& rows) {
   std::vector<TextRows::Column> columns;
   for (const ResultColumn& column : stream.columns()) {
     const bool is_number = column.type != Type::kNull && HoldingOf(column.type) != Holding::kBytes;
@@ -19,14 +20,13 @@ Result<void> Drain(RowStream& stream, TextRows& rows) {
   }
   std::vector<std::string> texts(columns.size());
   std::vector<TextRows::Cell> cells(columns.size());
-  for (bool more = true, started = false; more;) {
-    RowBatch batch;
-    WINNOW_ASSIGN(more, stream.Next(batch));
-    // As at the server, a failure before the first row is an error and nothing else.
-    if ((batch.rows > 0 || !more) && !std::exchange(started, true)) WINNOW_TRY(rows.Start(columns));
-    for (std::size_t row = 0; row < batch.rows; ++row) {
+  while (stream.has_more()) {
+    WINNOW_TRY(stream.Fill());
+    if (stream.TakeHeading()) WINNOW_TRY(rows.Start(columns));
+    for (; stream.has_row(); stream.NextRow()) {
+      const std::size_t row = stream.row();
       for (std::size_t i = 0; i < cells.size(); ++i) {
-        const Batch& values = *batch.columns[i];
+        const Batch& values = *stream.batch().columns[i];
         cells[i].reset();
         if (values.type == Type::kNull || values.nulls[row] != 0) continue;
         texts[i].clear();
@@ -54,12 +54,14 @@ class OwnLink final : public SqlLink {
     session_->Execute(parsed.statement, {},
                       [promise](Result<Outcome> done) { promise->set_value(std::move(done)); });
     WINNOW_ASSIGN(Outcome outcome, future.get());
-    while (outcome.rows != nullptr) {
-      WINNOW_TRY(Drain(*outcome.rows, rows));
-      if (!outcome.rows->has_next_set()) break;
-      WINNOW_TRY(outcome.rows->NextSet());
+    if (outcome.rows != nullptr) {
+      ResultReader stream(std::move(outcome.rows));
+      WINNOW_TRY(Drain(stream, rows));
+      while (stream.has_next_set()) {
+        WINNOW_TRY(stream.NextSet());
+        WINNOW_TRY(Drain(stream, rows));
+      }
     }
-    outcome.rows.reset();
     return Completion{outcome.affected_rows, session_->warning_count(), session_->in_transaction()};
   }
 

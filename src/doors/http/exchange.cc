@@ -1,7 +1,5 @@
 #include "doors/http/exchange.h"
 
-#include "base/guarded.h"
-
 namespace winnow::http {
 namespace {
 
@@ -63,37 +61,33 @@ Result<void> Exchange::TakeOutcome() {
   call_->effect.affected_rows = outcome.affected_rows;
   call_->effect.last_insert_id = outcome.last_insert_id;
   if (outcome.rows == nullptr) return {};
-  stream_ = Stream{std::move(outcome.rows)};
-  if (call_->sink != nullptr) call_->sink->BeginSet(stream_->source->columns());
+  stream_.emplace(std::move(outcome.rows));
+  if (call_->sink != nullptr) call_->sink->BeginSet(stream_->columns());
   return {};
 }
 
 Result<void> Exchange::PassRows(Turn& turn) {
-  Stream& stream = *stream_;
+  ResultReader& stream = *stream_;
   RowSink* const sink = call_->sink;
-  if (stream.next_row == stream.batch.rows && stream.has_more) {
-    stream.batch.rows = stream.next_row = 0;
-    WINNOW_ASSIGN(stream.has_more, Guarded([&] { return stream.source->Next(stream.batch); }));
-  }
-  for (; stream.next_row < stream.batch.rows; ++stream.next_row) {
+  WINNOW_TRY(stream.Fill());
+  for (; stream.has_row(); stream.NextRow()) {
     if (sink == nullptr) {
       std::vector<Value>& row = call_->effect.rows.emplace_back();
-      for (const Batch* column : stream.batch.columns) row.push_back(column->Get(stream.next_row));
+      for (const Batch* column : stream.batch().columns) row.push_back(column->Get(stream.row()));
       continue;
     }
     reply_.Flush(turn.output);
     if (turn.full()) return {};
-    WINNOW_TRY(sink->Add(stream.batch, stream.next_row));
+    WINNOW_TRY(sink->Add(stream.batch(), stream.row()));
   }
-  if (stream.has_more) return {};
+  if (stream.has_more()) return {};
   if (sink != nullptr) sink->EndSet();
-  if (!stream.source->has_next_set()) {
+  if (!stream.has_next_set()) {
     stream_.reset();
     return {};
   }
-  WINNOW_TRY(Guarded([&] { return stream.source->NextSet(); }));
-  stream.has_more = true;
-  if (sink != nullptr) sink->BeginSet(stream.source->columns());
+  WINNOW_TRY(stream.NextSet());
+  if (sink != nullptr) sink->BeginSet(stream.columns());
   return {};
 }
 

@@ -14,6 +14,7 @@
 #include "doors/http/request_reader.h"
 #include "doors/http/sql_text.h"
 #include "net/door.h"
+#include "sql/result_reader.h"
 #include "sql/session.h"
 
 namespace winnow::http {
@@ -75,13 +76,6 @@ class Exchange {
     Effect effect = {};
   };
 
-  struct Stream {
-    std::unique_ptr<RowStream> source;
-    RowBatch batch = {};
-    std::size_t next_row = 0;
-    bool has_more = true;
-  };
-
   Result<std::shared_ptr<const Statement>> Parse(const std::string& text);
   Result<void> TakeOutcome();
   Result<void> PassRows(Turn& turn);
@@ -99,7 +93,7 @@ class Exchange {
   Reply reply_;
   std::optional<Call> call_;
   std::optional<Result<Outcome>> outcome_;
-  std::optional<Stream> stream_;
+  std::optional<ResultReader> stream_;
 };
 
 // What a path does. The reply is sent when it has no statement left to run.

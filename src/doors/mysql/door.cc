@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "doors/mysql/prepared.h"
 #include "doors/mysql/replies.h"
+#include "sql/result_reader.h"
 
 namespace winnow::mysql {
 namespace {
@@ -22,13 +23,9 @@ std::string QuoteName(std::string_view name) {
   return quoted + "`";
 }
 
-// A result that is on its way to the client.
-struct Stream {
-  std::unique_ptr<RowStream> source;
-  RowBatch batch = {};
-  std::size_t next_row = 0;
-  bool has_more = true;
-  bool is_announced = false;
+std::size_t next_row = 0;
+bool has_more = true;
+bool is_announced = false;
 };
 
 }  // namespace
@@ -85,7 +82,7 @@ class MysqlDoor::Client final : public Conversation {
   Replies replies() { return {turn_->output, sequence_, login_.capabilities()}; }
 
   [[nodiscard]] bool HasMoreResults() const {
-    return !script_.empty() || (stream_ && stream_->source->has_next_set());
+    return !script_.empty() || (stream_ && stream_->has_next_set());
   }
   [[nodiscard]] Status status() const {
     return {static_cast<std::uint16_t>((session_->in_transaction() ? kInTransaction : 0) |
@@ -240,7 +237,7 @@ class MysqlDoor::Client final : public Conversation {
     } else if (outcome->rows == nullptr) {
       replies().Ok(StatementStatus(), outcome->affected_rows, outcome->last_insert_id);
     } else {
-      stream_ = Stream{std::move(outcome->rows)};
+      stream_.emplace(std::move(outcome->rows));
       return {};
     }
     return AfterStatement();
@@ -251,32 +248,21 @@ class MysqlDoor::Client final : public Conversation {
     return has_more && turn_->over() ? Pause(Step::kYield) : Pause();
   }
 
-  // The columns wait for the first row, so that an early failure is an error and nothing else.
   Pause SendRows() {
-    Stream& stream = *stream_;
-    const std::vector<ResultColumn>& columns = stream.source->columns();
-    if (stream.next_row == stream.batch.rows && stream.has_more) {
-      stream.batch.rows = stream.next_row = 0;
-      const Result<bool> more = Guarded([&] { return stream.source->Next(stream.batch); });
-      if (!more) return Refuse(more.error());
-      stream.has_more = *more;
-    }
+    ResultReader& stream = *stream_;
+    const std::vector<ResultColumn>& columns = stream.columns();
+    if (const Result<void> filled = stream.Fill(); !filled) return Refuse(filled.error());
     Replies out = replies();
-    if (!stream.is_announced && (stream.batch.rows > 0 || !stream.has_more)) {
-      out.Columns(columns, status());
-      stream.is_announced = true;
-    }
-    for (; stream.next_row < stream.batch.rows; ++stream.next_row) {
+    if (stream.TakeHeading()) out.Columns(columns, status());
+    for (; stream.has_row(); stream.NextRow()) {
       if (turn_->full()) return Step::kYield;
-      out.Row(format_, columns, stream.batch, stream.next_row);
+      out.Row(format_, columns, stream.batch(), stream.row());
     }
-    if (stream.has_more) return turn_->over() ? Pause(Step::kYield) : Pause();
-    if (stream.source->has_next_set()) {
+    if (stream.has_more()) return turn_->over() ? Pause(Step::kYield) : Pause();
+    if (stream.has_next_set()) {
       out.End(StatementStatus());
-      const Result<void> moved = stream.source->NextSet();
-      if (!moved) return Refuse(moved.error());
-      stream_ = Stream{std::move(stream.source)};
-      return {};
+      const Result<void> moved = stream.NextSet();
+      return moved ? Pause() : Refuse(moved.error());
     }
     stream_.reset();
     out.End(StatementStatus());
@@ -394,7 +380,7 @@ class MysqlDoor::Client final : public Conversation {
   std::size_t script_at_ = 0;
   RowFormat format_ = RowFormat::kText;
   std::optional<Result<Outcome>> outcome_;
-  std::optional<Stream> stream_;
+  std::optional<ResultReader> stream_;
 };
 
 std::unique_ptr<Conversation> MysqlDoor::Open(Peer& peer) {
