@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -46,6 +47,9 @@ enum class Step : std::uint8_t {
   kWait,   // A call of Peer::Resume(), which may have come already.
   kClose,
 };
+
+// Unset: go on in the same turn.
+using Pause = std::optional<Step>;
 
 enum class Nearness : std::uint8_t {
   kRemote,

@@ -8,9 +8,6 @@
 
 namespace winnow {
 
-// Of a request that is still arriving. The memory budget counts any that is larger.
-inline constexpr std::size_t kUncountedInputBytes = std::size_t{32} << 10;
-
 // Bytes that have arrived and are not used up, in one piece. It grows only as they arrive, and
 // gives the memory of a large message back.
 class InputBuffer {

@@ -5,6 +5,8 @@
 #include "doors/http/admission.h"
 #include "doors/http/exchange.h"
 #include "doors/http/routes.h"
+#include "net/input_share.h"
+#include "net/visitor.h"
 
 namespace winnow::http {
 
@@ -13,10 +15,7 @@ class HttpDoor::Client final : public Conversation {
   Client(HttpDoor& door, Peer& peer)
       : site_(door.site_),
         peer_(peer),
-        session_(site_.engine.NewSession({peer.name(),
-                                          Protocol::kHttp,
-                                          {},
-                                          [&peer](const Error* why) { peer.Disconnect(why); }})),
+        session_(site_.engine.NewSession(VisitorOf(peer, Protocol::kHttp))),
         reader_(door.memory_, door.body_bytes_max_),
         exchange_(*session_, peer, door.clock_, door.memory_) {
     site_.users.RequireLogin();  // So that it knows of a user who has just been added.
@@ -35,9 +34,6 @@ class HttpDoor::Client final : public Conversation {
   }
 
  private:
-  // Unset: go on in the same turn.
-  using Pause = std::optional<Step>;
-
   Pause Receive(Turn& turn) {
     using enum RequestReader::Found;
     const RequestReader::Found found = reader_.Next(turn.input);

@@ -40,7 +40,7 @@ void Exchange::Run(std::shared_ptr<const Statement> statement, Then then, RowSin
   call_ = Call{std::move(statement), {}, std::move(then), sink};
 }
 
-Result<std::optional<Step>> Exchange::Proceed(Turn& turn) {
+Result<Pause> Exchange::Proceed(Turn& turn) {
   if (!outcome_ && !stream_) {
     session_.Execute(call_->statement, std::move(call_->parameters),
                      [this](Result<Outcome> outcome) {

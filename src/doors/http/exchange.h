@@ -63,8 +63,8 @@ class Exchange {
 
   // For the door.
   [[nodiscard]] bool has_work() const { return call_.has_value(); }
-  // Does a bounded part of it. Unset: the turn may go on.
-  Result<std::optional<Step>> Proceed(Turn& turn);
+  // Does a bounded part of it.
+  Result<Pause> Proceed(Turn& turn);
 
  private:
   struct Call {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "doors/mysql/prepared.h"
 #include "doors/mysql/replies.h"
+#include "net/visitor.h"
 #include "sql/result_reader.h"
 
 namespace winnow::mysql {
@@ -14,19 +15,11 @@ namespace {
 
 constexpr std::size_t kLoginBytesMax = std::size_t{128} << 10;
 
-// Unset: go on in the same turn.
-using Pause = std::optional<Step>;
-
 std::string QuoteName(std::string_view name) {
   std::string quoted = "`";
   for (const char letter : name) quoted.append(letter == '`' ? 2 : 1, letter);
   return quoted + "`";
 }
-
-std::size_t next_row = 0;
-bool has_more = true;
-bool is_announced = false;
-};
 
 }  // namespace
 
@@ -35,10 +28,7 @@ class MysqlDoor::Client final : public Conversation {
   Client(MysqlDoor& door, Peer& peer)
       : door_(door),
         peer_(peer),
-        session_(door.engine_.NewSession({peer.name(),
-                                          Protocol::kMysql,
-                                          {},
-                                          [&peer](const Error* why) { peer.Disconnect(why); }})),
+        session_(door.engine_.NewSession(VisitorOf(peer, Protocol::kMysql))),
         login_(door.gate_, peer),
         reader_(door.memory_) {
     ++door_.clients_;

@@ -96,14 +96,11 @@ MessageReader::Found MessageReader::Next(InputBuffer& input, std::uint8_t& seque
                                          std::size_t bytes_max) {
   Release(input);
   if (!refusal_) {
-    const std::size_t bytes = input.text().size();
-    Found found = Found::kNoRoom;
-    if (const std::size_t counted = bytes > kUncountedInputBytes ? bytes : 0;
-        counted == held_.bytes() || held_.Resize(counted, "the request")) {
-      found = Scan(input, sequence, bytes_max);
-    }
+    const Found found = held_.Cover(input.text().size(), "the request")
+                            ? Scan(input, sequence, bytes_max)
+                            : Found::kNoRoom;
     if (found != Found::kTooLarge && found != Found::kNoRoom) return found;
-    held_.Set(0);
+    held_.Release();
     refusal_ = found;
     frame_is_last_ = false;
   }

@@ -12,6 +12,7 @@
 #include "base/memory_budget.h"
 #include "base/result.h"
 #include "net/input_buffer.h"
+#include "net/input_share.h"
 
 namespace winnow::mysql {
 
@@ -169,7 +170,7 @@ class MessageReader {
   enum class Found : std::uint8_t { kNothing, kMessage, kOutOfOrder, kTooLarge, kNoRoom };
 
   // Large messages draw on `budget`, as their bytes arrive.
-  explicit MessageReader(MemoryBudget budget) : held_(std::move(budget), MemoryUse::kQueries) {}
+  explicit MessageReader(MemoryBudget budget) : held_(std::move(budget)) {}
 
   // Drops the last message, and looks for one whose first frame is numbered `sequence`, which it
   // advances unless it finds nothing. A message that is too large, or that there is no room for, is
@@ -183,13 +184,13 @@ class MessageReader {
   [[nodiscard]] std::string_view message() const { return message_; }
   // How much of the input it takes up.
   [[nodiscard]] std::size_t framed_bytes() const { return framed_bytes_; }
-  [[nodiscard]] bool is_counted() const { return held_.bytes() != 0; }
+  [[nodiscard]] bool is_counted() const { return held_.is_counted(); }
 
  private:
   Found Scan(InputBuffer& input, std::uint8_t& sequence, std::size_t bytes_max);
   Found Drop(InputBuffer& input, std::uint8_t& sequence);
 
-  Reservation held_;
+  InputShare held_;
   std::string_view message_;
   std::size_t framed_bytes_ = 0;
 

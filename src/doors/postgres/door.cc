@@ -11,6 +11,7 @@
 #include "doors/postgres/replies.h"
 #include "doors/postgres/row_encoder.h"
 #include "doors/postgres/startup.h"
+#include "net/visitor.h"
 #include "sql/postgres/types/errors.h"
 
 namespace winnow::postgres {
@@ -20,8 +21,6 @@ namespace {
 // and its Sync are answered in one write.
 constexpr std::size_t kStepsGranted = 4;
 
-// Unset: go on in the same turn.
-using Pause = std::optional<Step>;
 using State = pg::Progress::State;
 
 // A portal that is running.
@@ -174,8 +173,7 @@ class PostgresDoor::Client final : public Conversation {
 
   Result<Pause> OpenSession(Identity identity) {
     replies().Authenticated();
-    options_.visitor = {peer_.name(), Protocol::kPostgres, std::move(identity),
-                        [&peer = peer_](const Error* why) { peer.Disconnect(why); }};
+    options_.visitor = VisitorOf(peer_, Protocol::kPostgres, std::move(identity));
     options_.wake = [&peer = peer_] { peer.Resume(); };
     WINNOW_ASSIGN(auto session, pg::Session::Open(door_.engine_, std::move(options_)));
     const std::uint32_t secret = door_.Enrol(*session);

@@ -109,11 +109,8 @@ Result<std::optional<Message>> MessageReader::Next(InputBuffer& input) {
   if (size > bytes_max_) {
     fits = pg::Raise("54000", "the message is over max_packet_size, which is {}",
                      Counted(bytes_max_, "byte"));
-  } else if (const std::size_t arrived = std::min(size, text.size());
-             arrived > kUncountedInputBytes) {
-    fits = held_.Resize(arrived, "the message");
-  } else if (held_.bytes() > 0) {
-    held_.Set(0);
+  } else {
+    fits = held_.Cover(std::min(size, text.size()), "the message");
   }
   if (!fits) {
     unwanted_bytes_ = size;

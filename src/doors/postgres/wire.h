@@ -10,6 +10,7 @@
 #include "base/memory_budget.h"
 #include "base/result.h"
 #include "net/input_buffer.h"
+#include "net/input_share.h"
 
 namespace winnow::postgres {
 
@@ -93,16 +94,16 @@ struct Message {
 class MessageReader {
  public:
   MessageReader(const MemoryBudget& memory, std::size_t bytes_max)
-      : bytes_max_(bytes_max), held_(memory, MemoryUse::kQueries) {}
+      : bytes_max_(bytes_max), held_(memory) {}
 
   // Unset if more input is needed. A body is valid until more is read. After an error, the bytes
   // that follow cannot be understood.
   Result<std::optional<Message>> Next(InputBuffer& input);
-  [[nodiscard]] bool is_counted() const { return held_.bytes() != 0; }
+  [[nodiscard]] bool is_counted() const { return held_.is_counted(); }
 
  private:
   const std::size_t bytes_max_;
-  Reservation held_;
+  InputShare held_;
   std::size_t unwanted_bytes_ = 0;
 };
 

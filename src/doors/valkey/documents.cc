@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "doors/valkey/json_target.h"
 #include "expr/format.h"
 #include "expr/json_edit.h"
 #include "keyspace/document.h"
@@ -30,11 +31,8 @@ Result<std::optional<std::string_view>> FoundDocument::Find(std::string_view nam
     if (json == "null") return std::nullopt;
     return KindOfJson(json) == JsonKind::kString && name != "$" ? JsonString(json, scratch_) : json;
   }
-  std::vector<std::string_view> values;
-  std::size_t bytes = 0;
-  for (const JsonMatch& match : matches) bytes += values.emplace_back(match.value).size();
-  if (bytes > kReplyBytesMax) return Refuse("the path's matches are larger than a reply may be");
-  return scratch_ = JsonArrayOf(values);
+  WINNOW_ASSIGN(scratch_, ArrayOfMatches(matches));
+  return scratch_;
 }
 
 void FoundDocument::AddAll(ReplyList& pairs,

@@ -113,11 +113,8 @@ Result<std::optional<std::string>> Extract(std::string_view json, const JsonQuer
   WINNOW_ASSIGN(const std::vector<JsonMatch> matches, path.Find(json));
   if (!as_array)
     return matches.empty() ? std::nullopt : std::optional<std::string>(matches[0].value);
-  std::vector<std::string_view> values;
-  std::size_t bytes = 0;
-  for (const JsonMatch& match : matches) bytes += values.emplace_back(match.value).size();
-  if (bytes > kReplyBytesMax) return Refuse("the path's matches are larger than a reply may be");
-  return JsonArrayOf(values);
+  WINNOW_ASSIGN(std::string array, ArrayOfMatches(matches));
+  return array;
 }
 
 Result<std::string> ExtractAll(std::string_view json, const std::vector<std::string_view>& paths) {

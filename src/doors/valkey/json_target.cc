@@ -17,6 +17,14 @@ std::string_view TypeOfJson(std::string_view json) {
   return is_integer ? "integer" : kNames[static_cast<std::size_t>(kind)];
 }
 
+Result<std::string> ArrayOfMatches(std::span<const JsonMatch> matches) {
+  std::vector<std::string_view> values;
+  std::size_t bytes = 0;
+  for (const JsonMatch& match : matches) bytes += values.emplace_back(match.value).size();
+  if (bytes > kReplyBytesMax) return Refuse("the path's matches are larger than a reply may be");
+  return JsonArrayOf(values);
+}
+
 Result<JsonTarget> JsonTarget::Of(const Call& call, std::size_t path_place) {
   JsonTarget target{path_place < call.args.size() ? call.args[path_place] : ".", {}};
   WINNOW_ASSIGN(target.path, JsonQuery::Parse(target.text));

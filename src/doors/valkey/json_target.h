@@ -10,6 +10,8 @@ namespace winnow::valkey {
 Result<std::string> JsonOf(std::string_view text);
 // "object", "integer", ...
 std::string_view TypeOfJson(std::string_view json);
+// Fails if it is too large for a reply.
+Result<std::string> ArrayOfMatches(std::span<const JsonMatch> matches);
 
 // What a path matches in the document of a command's first key. A path that starts with $ gives a
 // reply for each match. One of the older form gives one reply, and it is an error if none fits.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "net/visitor.h"
 
 namespace winnow::valkey {
 namespace {
@@ -36,10 +37,7 @@ std::string Summary(const Request& request, Strings args) {
 Session::Session(Shared& shared, Peer& peer)
     : shared_(shared),
       peer_(peer),
-      handle_(shared.sessions.Add({peer.name(),
-                                   Protocol::kValkey,
-                                   {},
-                                   [&peer](const Error* why) { peer.Disconnect(why); }})),
+      handle_(shared.sessions.Add(VisitorOf(peer, Protocol::kValkey))),
       run_{shared, *handle_},
       queued_memory_(shared.store().runtime().memory, MemoryUse::kQueries) {
   ++shared.connections;
@@ -76,7 +74,7 @@ void Session::Interrupt() {
 }
 
 Step Session::Advance(Turn& turn) {
-  std::optional<Step> step;
+  Pause step;
   const Wait ended = std::exchange(wait_, Wait::kNone);
   if (ended == Wait::kCommit) {
     if (outcome_) unpublished_ = *outcome_;
@@ -138,8 +136,7 @@ void Session::Parse(InputBuffer& input) {
     pipeline_.requests.push_back({command, first, args.size()});
   }
   if (pipeline_.requests.empty()) {
-    const Result<void> held =
-        request_memory_.Resize(arrived > kUncountedInputBytes ? arrived : 0, "the request");
+    const Result<void> held = request_memory_.Cover(arrived, "the request");
     if (!held && !protocol_error_) protocol_error_ = held.error();
     return;
   }
@@ -147,7 +144,7 @@ void Session::Parse(InputBuffer& input) {
   may_poll_ = pipeline_.requests.size() > 1 || !input.text().empty();
 }
 
-std::optional<Step> Session::Idle(Turn& turn) {
+Pause Session::Idle(Turn& turn) {
   if (protocol_error_ && !std::exchange(is_closing_, true)) {
     Reply(Output(turn), state_.dialect).Error(protocol_error_->message);
   }
@@ -156,7 +153,7 @@ std::optional<Step> Session::Idle(Turn& turn) {
   return std::exchange(may_poll_, false) && !is_closing_ ? Step::kPoll : AwaitPublication();
 }
 
-std::optional<Step> Session::Dispatch(Turn& turn) {
+Pause Session::Dispatch(Turn& turn) {
   const std::span<const Request> left = std::span(pipeline_.requests).subspan(next_);
   const Request& request = left[0];
   Result<void> taken = Permit(request);
@@ -195,7 +192,7 @@ void Session::Announce(bool writes) {
   counted_ahead_ = 1;
 }
 
-std::optional<Step> Session::Start(Turn& turn) {
+Pause Session::Start(Turn& turn) {
   run_.state_before = state_;
   run_.waited = waiting_since_ ? shared_.clock().Elapsed() - *waiting_since_ : Duration();
   const bool writes = std::ranges::any_of(
@@ -217,7 +214,7 @@ std::optional<Step> Session::Start(Turn& turn) {
   return Step::kWait;
 }
 
-std::optional<Step> Session::Finish(const Result<void>& result, Turn& turn) {
+Pause Session::Finish(const Result<void>& result, Turn& turn) {
   const bool is_exec = run_.watched != nullptr;
   if (!result && std::exchange(run_.sequel, Sequel::kNone) == Sequel::kWait) {
     if (!waiting_since_) waiting_since_ = shared_.clock().Elapsed();

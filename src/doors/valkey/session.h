@@ -2,6 +2,7 @@
 
 #include "doors/valkey/command_run.h"
 #include "doors/valkey/request_reader.h"
+#include "net/input_share.h"
 
 namespace winnow::valkey {
 
@@ -16,7 +17,7 @@ class Session final : public Conversation {
   [[nodiscard]] bool is_mostly_quick() const override { return true; }
   [[nodiscard]] bool is_pipelined() const override { return true; }
   [[nodiscard]] bool is_holding() const override { return is_in_multi_; }
-  [[nodiscard]] bool is_receiving() const override { return request_memory_.bytes() != 0; }
+  [[nodiscard]] bool is_receiving() const override { return request_memory_.is_counted(); }
   std::string Farewell(const Error& why) override;
   bool HoldInput(std::size_t bytes) override;
   void Interrupt() override;
@@ -26,8 +27,8 @@ class Session final : public Conversation {
 
   Result<void> CheckOpening(std::string_view input);
   void Parse(InputBuffer& input);
-  std::optional<Step> Idle(Turn& turn);
-  std::optional<Step> Dispatch(Turn& turn);
+  Pause Idle(Turn& turn);
+  Pause Dispatch(Turn& turn);
 
   // In session_login.cc.
   void LogOut();
@@ -35,15 +36,15 @@ class Session final : public Conversation {
   [[nodiscard]] Result<void> Permit(const Request& request) const;
 
   // In session_transaction.cc.
-  std::optional<Step> Control(const Request& request, Turn& turn);
+  Pause Control(const Request& request, Turn& turn);
   Result<void> Enqueue(const Request& request);
   Result<void> Watch(Strings names);
-  std::optional<Step> Exec(Turn& turn);
+  Pause Exec(Turn& turn);
   void EndTransaction();
 
   void Announce(bool writes);
-  std::optional<Step> Start(Turn& turn);
-  std::optional<Step> Finish(const Result<void>& result, Turn& turn);
+  Pause Start(Turn& turn);
+  Pause Finish(const Result<void>& result, Turn& turn);
   Step AwaitPublication();
   void Release(Turn& turn);
   void SetState(const ConnectionState& state);
@@ -82,7 +83,7 @@ class Session final : public Conversation {
   RequestList queued_;
   Reservation queued_memory_;
   Reservation input_memory_{shared_.store().runtime().memory, MemoryUse::kQueries};
-  Reservation request_memory_{shared_.store().runtime().memory, MemoryUse::kQueries};
+  InputShare request_memory_{shared_.store().runtime().memory};
   keyspace::WatchedKeys watched_;
 };
 

@@ -35,14 +35,14 @@ void Session::EndTransaction() {
   shared_.keyspace.committer().Unwatch(watched_);
 }
 
-std::optional<Step> Session::Exec(Turn& turn) {
+Pause Session::Exec(Turn& turn) {
   run_.list = &queued_;
   run_.requests = queued_.requests;
   run_.watched = &watched_;
   return Start(turn);
 }
 
-std::optional<Step> Session::Control(const Request& request, Turn& turn) {
+Pause Session::Control(const Request& request, Turn& turn) {
   const std::string_view name = request.command->name;
   if (name == "exec" && is_in_multi_ && !is_doomed_) return Exec(turn);
   Result<void> done;
