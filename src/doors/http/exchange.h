@@ -14,6 +14,7 @@
 #include "doors/http/request_reader.h"
 #include "doors/http/sql_text.h"
 #include "net/door.h"
+#include "sql/result_reader.h"
 #include "sql/session.h"
 
 namespace winnow::http {
@@ -62,8 +63,8 @@ class Exchange {
 
   // For the door.
   [[nodiscard]] bool has_work() const { return call_.has_value(); }
-  // Does a bounded part of it. Unset: the turn may go on.
-  Result<std::optional<Step>> Proceed(Turn& turn);
+  // Does a bounded part of it.
+  Result<Pause> Proceed(Turn& turn);
 
  private:
   struct Call {
@@ -73,13 +74,6 @@ class Exchange {
     RowSink* sink = nullptr;
     bool asks_for_warnings = false;
     Effect effect = {};
-  };
-
-  struct Stream {
-    std::unique_ptr<RowStream> source;
-    RowBatch batch = {};
-    std::size_t next_row = 0;
-    bool has_more = true;
   };
 
   Result<std::shared_ptr<const Statement>> Parse(const std::string& text);
@@ -99,7 +93,7 @@ class Exchange {
   Reply reply_;
   std::optional<Call> call_;
   std::optional<Result<Outcome>> outcome_;
-  std::optional<Stream> stream_;
+  std::optional<ResultReader> stream_;
 };
 
 // What a path does. The reply is sent when it has no statement left to run.

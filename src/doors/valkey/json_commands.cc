@@ -74,7 +74,7 @@ std::optional<std::string_view> BodyOf(const Key* key) {
 }
 
 Result<void> SetJson(Call& call) {
-  JsonAssignment set{call.args[2], call.args[3], EqualIgnoringCase(call.args[0], "json.merge")};
+  JsonAssignment set{call.args[2], call.args[3], SameWord(call.args[0], "json.merge")};
   Arguments rest = call.From(4);
   if (rest.Take("NX")) set.replaces = false;
   if (set.replaces && rest.Take("XX")) set.adds = false;
@@ -113,11 +113,8 @@ Result<std::optional<std::string>> Extract(std::string_view json, const JsonQuer
   WINNOW_ASSIGN(const std::vector<JsonMatch> matches, path.Find(json));
   if (!as_array)
     return matches.empty() ? std::nullopt : std::optional<std::string>(matches[0].value);
-  std::vector<std::string_view> values;
-  std::size_t bytes = 0;
-  for (const JsonMatch& match : matches) bytes += values.emplace_back(match.value).size();
-  if (bytes > kReplyBytesMax) return Refuse("the path's matches are larger than a reply may be");
-  return JsonArrayOf(values);
+  WINNOW_ASSIGN(std::string array, ArrayOfMatches(matches));
+  return array;
 }
 
 Result<std::string> ExtractAll(std::string_view json, const std::vector<std::string_view>& paths) {
