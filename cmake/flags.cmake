@@ -13,6 +13,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND WINNOW_JOIN)
   add_compile_options(-Wno-subobject-linkage)  # It takes the included sources for headers.
 endif()
 
+if(WINNOW_SANITIZE MATCHES "fuzzer")
+  add_compile_options(-w)  # g++ gives the warnings.
+endif()
+
 if(WINNOW_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -4,10 +4,18 @@ file(GLOB engine_sources CONFIGURE_DEPENDS base/*.cc io/*.cc expr/*.cc column/*.
 
 # Only these files are compiled for more than the oldest processor. Their callers ask which it is.
 list(FILTER engine_sources EXCLUDE REGEX "_(avx2|avx512_vnni|neon)\\.cc$")
-# The optimised engine is left in small units, where limits on a unit's growth stop no inlining.
-if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-O3")
-  winnow_join(engine_sources)
+# When optimised, the inner loops are left in small units, where limits on a unit's growth stop no
+# inlining.
+set(inner_loops "")
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O3")
+  set(inner_loops ${engine_sources})
+  set(in_query "accumulator|approximate_knn|binned_sum|coded_inputs|exact_knn|group_scanner|group_table")
+  string(APPEND in_query "|matcher|part_search|rescorer|stored_condition")
+  list(FILTER inner_loops INCLUDE REGEX "/(expr|column|vector|text)/[^/]*$|/query/(${in_query})\\.cc$")
+  list(REMOVE_ITEM engine_sources ${inner_loops})
 endif()
+winnow_join(engine_sources)
+list(APPEND engine_sources ${inner_loops})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   list(APPEND engine_sources column/kernels_avx2.cc vector/kernels_avx2.cc
        vector/kernels_avx512_vnni.cc)

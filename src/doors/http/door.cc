@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/guarded.h"
 #include "doors/http/admission.h"
 #include "doors/http/exchange.h"
 #include "doors/http/routes.h"
@@ -65,7 +66,7 @@ class HttpDoor::Client final : public Conversation {
     }
     handler_ = Route(exchange_, site_, admission_->identity);
     if (handler_ == nullptr) return Answer(turn);
-    if (const Result<void> started = handler_->Start(); !started)
+    if (const Result<void> started = Guarded([this] { return handler_->Start(); }); !started)
       return Refuse(started.error(), turn);
     return {};
   }
