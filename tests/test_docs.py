@@ -1,5 +1,6 @@
 """The manual's commands run as they are written."""
 
+import gzip
 import json
 import re
 import subprocess
@@ -20,13 +21,36 @@ def run(command, folder):
     ).stdout
 
 
-def test_the_readme_imports_and_searches(winnow):
+def test_the_readme_imports_and_searches(winnow, serve):
     winnow.write("embeddings.npy", whole_numbers(100, 8))
     winnow.write("queries.npy", whole_numbers(1, 8))
-    _, *answers = (
+    *_, answer = [
         run(line, winnow.folder) for line in commands("README.md", "build/winnow (?:import|search)")
-    )
-    assert answers and all(text.startswith(b"query\tid\tdistance\n0\t0\t0\n") for text in answers)
+    ]
+    assert answer.startswith(b"query\tid\tdistance\n0\t0\t0\n")
+    (curl,) = commands("README.md", "curl")
+    port = str(serve().http_port)
+    assert b"Flour sieve" in run(curl.replace("9308", port) + " --noproxy '*'", winnow.folder)
+
+
+def test_the_import_example_comes_back(winnow):
+    winnow.write("products.csv", b"name\nsieve\n")
+    winnow.write("embeddings.npy", whole_numbers(1, 2) * 0)
+    for line in commands("docs/import-export.md", "winnow"):
+        run(f"build/{line}", winnow.folder)
+    exported = json.loads(gzip.decompress((winnow.folder / "products.jsonl.gz").read_bytes()))
+    assert exported == {"id": 0, "name": "sieve", "embedding": [0, 0]}
+
+
+def test_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                slugs = {re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings}
+                assert anchor in slugs, (page, path, anchor)
 
 
 def test_the_sql_examples_find_the_sieve(winnow):

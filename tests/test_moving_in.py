@@ -32,12 +32,16 @@ def follow(source, folder, **variables):
     )
 
 
+def url(info):
+    return f"postgresql://{info.user}@127.0.0.1:{info.port}/{info.dbname}"
+
+
 def test_pgvector(real_pg, pg, tmp_path):
     real_pg.execute("""
         CREATE TABLE items (id bigserial PRIMARY KEY, title text, embedding vector(3));
         INSERT INTO items (title, embedding)
         SELECT nullif('é' || i, 'é9'), ARRAY[i / 3.0, 1, 0] FROM generate_series(1, 5000) i""")
-    done = follow("pgvector", tmp_path, OLD=real_pg.info.dsn, NEW=pg.info.dsn)
+    done = follow("pgvector", tmp_path, OLD=url(real_pg.info), NEW=url(pg.info))
     assert done.returncode == 0, done.stderr
     for statement in (
         "SELECT * FROM items ORDER BY id",

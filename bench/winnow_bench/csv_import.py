@@ -42,11 +42,17 @@ def _timed(command: list[str | Path]) -> Results:
 
 def _winnow(run: Run, file: Path, rows: int, *flags: str) -> Results:
     program, folder = run.build / "winnow", file.with_name("db")
-    command = [program, "import", "--data-dir", folder, "t", file, *flags]
+    command: list[str | Path] = [program, "import", "--data-dir", folder, "t", file, *flags]
     peak = file.with_name("peak")
     # A direct child's peak would start at that of this process.
     measured = _timed(["time", "-f%M", "-o", peak, *command])
-    check = [program, "sql", "--data-dir", folder, "SELECT COUNT(*), SUM(id) FROM t"]
+    check: list[str | Path] = [
+        program,
+        "sql",
+        "--data-dir",
+        folder,
+        "SELECT COUNT(*), SUM(id) FROM t",
+    ]
     found = subprocess.check_output(check).split()[-2:]
     require(list(map(int, found)) == [rows, rows * (rows + 1) // 2], f"winnow has {found}")
     shutil.rmtree(folder)

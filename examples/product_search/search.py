@@ -27,12 +27,12 @@ MODEL = "Xenova/all-MiniLM-L6-v2"  # The ONNX form of sentence-transformers/all-
 
 class Model:
     def __init__(self) -> None:
-        self._tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
         self._network = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
 
     def embed(self, text: str) -> npt.NDArray[np.float32]:
-        tokens = self._tokenizer.encode(text)
-        ids = np.array([tokens.ids])[:, : sum(tokens.attention_mask)]
+        padding = 0
+        ids = np.array([[token for token in self._tokenizer.encode(text).ids if token != padding]])
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         return np.asarray(self._network.run(None, inputs)[0][0].mean(axis=0), np.float32)
 
