@@ -71,6 +71,7 @@ class StripeCheck {
       }
       if (zoned && (*zoned < zone.least || *zoned > zone.most)) return Wrong("the zone map");
       if (const std::uint32_t buckets = stripe_.stripe().buckets; buckets != 0) {
+        if (column_.type != Type::kInt && column_.type != Type::kString) return Wrong("the index");
         bucketed_.emplace_back(BucketHash(values_, i, scratch_) & (buckets - 1), rows[i]);
       }
     }

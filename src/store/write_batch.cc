@@ -127,6 +127,17 @@ Result<std::optional<SegmentRow>> FindInAttaches(std::span<const Operation* cons
   return std::nullopt;
 }
 
+// As much of CheckValue() as keeps its readers within its bytes.
+bool HasShapeOf(const Column& column, const Value& value) {
+  return value.is_null() ||
+         (HoldingOf(value.type()) == HoldingOf(column.type) &&
+          (!column.index || value.bytes().size() == column.index->dimension * sizeof(float)));
+}
+
+Failure Misshapen(const TableDefinition& table) {
+  return Fail(ErrorCode::kDamaged, "a logged row does not fit table '{}'", table.name);
+}
+
 }  // namespace
 
 void WriteBatch(std::span<const Operation> operations, LogRecord& record) {
@@ -169,12 +180,15 @@ Result<Operation> StoredOperation::Resolve(const Table& current, const Shelf& sh
   for (auto& [id, value] : values) {
     const std::optional<std::size_t> column = current->schema.Find(id);
     if (!column) continue;
+    if (!HasShapeOf(current->schema.columns[*column], value)) return Misshapen(*current);
     if (kind == Kind::kPut) {
       operation.row[*column] = std::move(value);
     } else {
       operation.assignments.push_back({*column, std::move(value)});
     }
   }
+  if (kind <= Kind::kDelete && operation.row_key().type() != current->schema.key_column().type)
+    return Misshapen(*current);
   for (const SegmentFiles& files : segments) {
     WINNOW_ASSIGN(operation.segments.emplace_back(), Segment::Open(shelf, files));
   }

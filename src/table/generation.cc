@@ -7,7 +7,10 @@ Result<Generation> Generation::Read(const CheckedFile& file, std::uint32_t rows)
   ByteReader in(stored);
   Generation generation;
   generation.deleted = Bitset(in.GetArray<std::uint64_t>());
-  if (generation.deleted.words().size() > DivideUp(rows, 64)) in.Reject();
+  const auto words = generation.deleted.words();
+  if (words.size() > DivideUp(rows, 64) ||
+      (words.size() > rows / 64 && words.back() >> rows % 64 != 0))
+    in.Reject();
   for (auto columns = in.Get<std::uint64_t>(); columns > 0 && in.ok(); --columns) {
     std::vector<Patch>& patches = generation.patches[in.Get<ColumnId>()];
     for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
