@@ -207,7 +207,9 @@ Schema Schema::Read(ByteReader& in) {
   if (schema.keeper > Keeper::kSql || schema.expiry >= schema.columns.size()) in.Reject();
   schema.last_column_id = in.Get<ColumnId>();
   schema.notes = ReadNotes(in);
-  if (!CheckSchema(schema)) in.Reject();
+  std::set<ColumnId> ids;
+  for (const Column& column : schema.columns) ids.insert(column.id);
+  if (ids.size() != schema.columns.size() || !CheckSchema(schema)) in.Reject();
   return schema;
 }
 

@@ -88,7 +88,10 @@ Result<void> CsvScanner::ReadQuoted(Cell& cell) {
   char* to = begin;
   for (;; ++at_) {
     if (at_ == end_) return Fail(ErrorCode::kInvalidInput, "its opening quote is never closed");
-    if (*at_ == '"' && *++at_ != '"') break;
+    if (*at_ == '"') {
+      ++at_;
+      if (*at_ != '"') break;
+    }
     const bool is_crlf = at_[0] == '\r' && at_[1] == '\n';
     if (*at_ == '\n' || (*at_ == '\r' && !is_crlf)) ++line_;
     if (!is_crlf || !dialect_.has_crlf) *to++ = *at_;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "sql/postgres/bind/plan.h"
+#include "sql/postgres/bind/bind.h"
 #include "sql/postgres/tables/context.h"
 #include "sql/postgres/tables/definition.h"
 #include "sql/postgres/tables/results.h"
