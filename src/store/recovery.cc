@@ -25,6 +25,15 @@ Result<SharedTable> OpenTable(const Shelf& shelf, const TableEntry& entry,
   return table;
 }
 
+// Whether the rows that `table`, which may be null, has so far can be read under `next`.
+bool MayReplace(const LiveTable* table, TableId id, const TableDefinition& next) {
+  return next.id == id && std::ranges::all_of(next.schema.columns, [&](const Column& column) {
+           const auto place =
+               table != nullptr ? table->definition->schema.Find(column.id) : std::nullopt;
+           return !place || table->definition->schema.columns[*place].type == column.type;
+         });
+}
+
 // Leaves out what the manifest has: changes of the catalog up to its own sequence number, and each
 // table's writes up to the one that it flushed. Adds the files of attached segments to `needed`.
 Result<void> Replay(const LoggedBatch& batch, const Manifest& manifest, const Shelf& shelf,
@@ -40,6 +49,8 @@ Result<void> Replay(const LoggedBatch& batch, const Manifest& manifest, const Sh
     if (operation.changes_catalog()) {
       if (sequence <= manifest.sequence) continue;
       if ((table == nullptr) != (stored.kind == Operation::Kind::kCreate)) return malformed();
+      if (stored.definition && !MayReplace(table.get(), stored.table, *stored.definition))
+        return malformed();
       operation.table = stored.definition ? stored.definition : table->definition;
     } else {
       const auto entry = manifest.tables.find(stored.table);
