@@ -1,5 +1,6 @@
 #include "check/parts.h"
 #include "store/backup_folder.h"
+#include "store/log_window.h"
 #include "store/needed_files.h"
 
 namespace winnow::check {
@@ -17,14 +18,16 @@ auto CountingInto(Findings& findings) {
 Result<void> CheckLogFile(const Folder& folder, const StoredFile& file, std::uint64_t needed_bytes,
                           Findings& findings) {
   const std::string path = file.PathIn(folder.path());
-  WINNOW_ASSIGN(const Buffer<std::byte> contents, ReadLogBytes(folder.files(), path));
-  WINNOW_TRY(CountingInto(findings)(contents));
-  const auto [whole, may_be_torn] = ExamineLogFile(contents, file.number);
-  if (whole < needed_bytes || (whole < contents.size() && !may_be_torn)) {
+  WINNOW_ASSIGN(LogWindow log, LogWindow::Open(folder.files(), path, file.number));
+  ++findings.files;
+  findings.bytes += log.size();
+  WINNOW_ASSIGN(const LogFileState state, ExamineLogFile(log));
+  const std::uint64_t whole = state.whole_bytes;
+  if (whole < needed_bytes || (whole < log.size() && !state.may_be_torn)) {
     return Fail(ErrorCode::kDamaged, "{} is damaged: the record at byte {} fails its checksum",
                 path, whole);
   }
-  if (whole < contents.size()) {
+  if (whole < log.size()) {
     findings.notes.push_back(fmt::format(
         "{} ends at byte {} in a write that was cut off, as by a crash; that write is not used",
         path, whole));

@@ -54,7 +54,7 @@ Result<void> CheckedWriter::AddSection(Bytes bytes) {
 Result<std::uint64_t> CheckedWriter::Finish() {
   const std::uint64_t trailer_offset = position();
   WINNOW_TRY(WritePages(pending_));
-  pending_ = {};
+  pending_ = std::vector<std::byte>();  // Braces would keep its memory.
 
   ByteWriter tail;
   tail.PutArray(sections_);

@@ -5,6 +5,7 @@
 
 #include "store/backup_folder.h"
 #include "store/core.h"
+#include "store/log_window.h"
 #include "store/needed_files.h"
 
 namespace winnow {
@@ -74,11 +75,6 @@ class Backup {
     const Sequence acknowledged = core_.sequencer.Published().at;
     WINNOW_ASSIGN(NeededFiles needed, NeededFiles::Find(*core_.folder, list.manifest));
     hold.Narrow(needed.All());
-    // Each file of the log is read whole, and the page cache makes way for the largest.
-    Reservation memory(core_.runtime.memory, MemoryUse::kMerges);
-    for (const StoredFile& file : needed.All()) {
-      if (file.role == FileRole::kLog) memory.Set(std::max(memory.bytes(), file.bytes));
-    }
     if (needed.last < acknowledged) {
       return Fail(ErrorCode::kDamaged, "{} is damaged: its log lacks record {}", source(),
                   needed.last + 1);
@@ -95,9 +91,11 @@ class Backup {
 
   // It leaves out a record that was being written.
   Result<void> SealReplayed(StoredFile& file) const {
-    WINNOW_ASSIGN(const auto contents, ReadLogBytes(files_, file.PathIn(source()), file.bytes));
-    file.bytes = ExamineLogFile(contents, file.number).whole_bytes;
-    file.seal = Hash(Bytes(contents).first(file.bytes));
+    WINNOW_ASSIGN(LogWindow log,
+                  LogWindow::Open(files_, file.PathIn(source()), file.number, file.bytes));
+    WINNOW_ASSIGN(const LogFileState state, ExamineLogFile(log));
+    file.bytes = state.whole_bytes;
+    file.seal = state.seal;
     return stop_.Check();
   }
 
@@ -120,10 +118,10 @@ class Backup {
   Result<StoredFile> SealWhole(const StoredFile& file) const {
     WINNOW_TRY(stop_.Check());
     const std::string path = file.PathIn(source());
-    WINNOW_ASSIGN(const auto contents, ReadLogBytes(files_, path));
-    const std::size_t whole = ExamineLogFile(contents, file.number).whole_bytes;
-    if (whole >= file.bytes)
-      return StoredFile{file.role, file.number, Hash(contents), contents.size()};
+    WINNOW_ASSIGN(LogWindow log, LogWindow::Open(files_, path, file.number));
+    WINNOW_ASSIGN(const LogFileState state, ExamineLogFile(log));
+    const std::uint64_t whole = state.whole_bytes;
+    if (whole >= file.bytes) return StoredFile{file.role, file.number, state.seal, whole};
     return Fail(ErrorCode::kDamaged, "{} is damaged: the record at byte {} fails its checksum",
                 path, whole);
   }

@@ -1,5 +1,8 @@
 #include "store/backup_folder.h"
 
+#include "base/hasher.h"
+#include "store/log_window.h"
+
 namespace winnow {
 namespace {
 
@@ -85,21 +88,16 @@ bool IsBackupName(std::string_view name) {
          StoredFile::FromName(name.substr(0, name.size() - kSealLetters));
 }
 
-Result<Buffer<std::byte>> ReadLogBytes(FileSystem& files, const std::string& path,
-                                       std::optional<std::uint64_t> bytes) {
-  WINNOW_ASSIGN(const auto file, files.Open(path));
-  if (bytes > file->size())
-    return Fail(ErrorCode::kDamaged, "{} is damaged: it is cut short", path);
-  Buffer<std::byte> contents(bytes.value_or(file->size()));
-  WINNOW_TRY(file->ReadAt(0, contents));
-  return contents;
-}
-
 Result<void> ReadSealed(FileSystem& files, const std::string& path, const StoredFile& file,
                         const std::function<Result<void>(Bytes)>& visit) {
   if (file.role != FileRole::kLog) return CheckedFile::ReadWhole(files, path, file.seal, visit);
-  WINNOW_ASSIGN(const Buffer<std::byte> contents, ReadLogBytes(files, path, file.bytes));
-  if (Hash(contents) == file.seal) return visit(contents);
+  WINNOW_ASSIGN(LogWindow log, LogWindow::Open(files, path, file.number, file.bytes));
+  Hasher hasher;
+  WINNOW_TRY(log.Visit([&](Bytes piece) {
+    hasher.Add(piece);
+    return visit(piece);
+  }));
+  if (hasher.hash() == file.seal) return {};
   return Fail(ErrorCode::kDamaged, "{} is damaged: it fails its checksum", path);
 }
 

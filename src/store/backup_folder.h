@@ -39,11 +39,9 @@ std::string NameOfCopy(const StoredFile& file);
 // Whether a backup may have made it, perhaps one that did not end.
 bool IsBackupName(std::string_view name);
 
-// Hands `visit` the file's bytes in order, and fails unless they are those of its seal.
+// Hands `visit` the file's bytes in order. It fails, perhaps only after the last, unless they are
+// those of its seal.
 Result<void> ReadSealed(FileSystem& files, const std::string& path, const StoredFile& file,
                         const std::function<Result<void>(Bytes)>& visit);
-// A log file, or its first `bytes`.
-Result<Buffer<std::byte>> ReadLogBytes(FileSystem& files, const std::string& path,
-                                       std::optional<std::uint64_t> bytes = {});
 
 }  // namespace winnow

@@ -3,33 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "store/log_window.h"
+
 namespace winnow {
 namespace {
-
-std::optional<RecordHeader> HeaderAt(Bytes file, std::uint64_t number, std::size_t offset) {
-  if (file.size() < offset + sizeof(RecordHeader)) return std::nullopt;
-  const auto header = LoadUnaligned<RecordHeader>(&file[offset]);
-  const bool valid =
-      header.magic == RecordHeader::kMagic && header.checksum == header.Checksum(number, offset);
-  return valid ? std::optional(header) : std::nullopt;
-}
-
-std::optional<Bytes> BatchAt(Bytes file, const RecordHeader& header, std::size_t offset) {
-  const Bytes rest = file.subspan(offset + sizeof header);
-  if (header.batch_bytes > rest.size()) return std::nullopt;
-  const Bytes batch = rest.first(header.batch_bytes);
-  return Hash(batch) == header.batch_hash ? std::optional(batch) : std::nullopt;
-}
-
-// A disk writes sectors whole, and one that was never written reads as zeros.
-bool HasHole(Bytes file, std::size_t begin, std::size_t end) {
-  constexpr std::size_t kSectorBytes = 512;
-  for (std::size_t at = begin; at < end; at = RoundUp(at + 1, kSectorBytes)) {
-    const Bytes piece = file.subspan(at, std::min(RoundUp(at + 1, kSectorBytes), file.size()) - at);
-    if (std::ranges::all_of(piece, [](std::byte one) { return one == std::byte{0}; })) return true;
-  }
-  return false;
-}
 
 class Reader {
  public:
@@ -61,36 +38,21 @@ class Reader {
       return Fail(ErrorCode::kDamaged, "{} is damaged: its log lacks record {}", folder_.path(),
                   log_.last + 1);
     }
-    for (const auto& [sequence, batch] : unvouched_) {
-      LogRecord& record = log_.doubtful.emplace_back();
-      record.writer().Append(batch.bytes);
-      record.Seal();
-      record.position = batch.header.position;
-      record.body_bytes = batch.header.body_bytes;
-    }
     return std::move(log_);
   }
 
  private:
-  struct HeldBatch {
-    std::shared_ptr<const Buffer<std::byte>> file;
-    RecordHeader header;
-    Bytes bytes;
-  };
-
   Result<void> ReadFile(StoredFile stored) {
     const std::string path = stored.PathIn(folder_.path());
-    WINNOW_ASSIGN(const auto file, folder_.files().Open(path));
-    const auto contents = std::make_shared<Buffer<std::byte>>(file->size());
-    WINNOW_TRY(file->ReadAt(0, *contents));
-    const Bytes bytes = *contents;
-    stored.bytes = bytes.size();
+    WINNOW_ASSIGN(LogWindow file, LogWindow::Open(folder_.files(), path, stored.number));
+    stored.bytes = file.size();
 
-    WINNOW_ASSIGN(std::size_t offset, FirstRecord(bytes, path));
+    WINNOW_ASSIGN(std::uint64_t offset, FirstRecord(file, path));
     std::optional<LogFile> read;
     while (offset != 0) {
-      const std::optional<RecordHeader> header = HeaderAt(bytes, stored.number, offset);
-      const std::optional<Bytes> batch = header ? BatchAt(bytes, *header, offset) : std::nullopt;
+      WINNOW_ASSIGN(const std::optional<RecordHeader> header, file.HeaderAt(offset));
+      if (!header) break;
+      WINNOW_ASSIGN(const std::optional<Bytes> batch, file.BatchAt(offset, *header));
       if (!batch) break;
       if (header->sequence > log_.last + (batch->empty() ? 0 : 1)) {
         NoteFault(path, fmt::format("the record before the one at byte {} is missing", offset));
@@ -100,7 +62,7 @@ class Reader {
         const Result<void> applied =
             apply_({header->sequence, header->position + sizeof *header, *batch});
         if (!applied) return FailWithin(applied.error(), "{}, byte {}", path, offset);
-        unvouched_.emplace_back(++log_.last, HeldBatch{contents, *header, *batch});
+        log_.unvouched.push_back({++log_.last, stored.number, offset, *header});
         fault_.reset();
       }
       Vouch(header->synced);
@@ -108,13 +70,11 @@ class Reader {
       Note(*header, *read);
       offset += sizeof *header + batch->size();
     }
-    if (offset < bytes.size()) {
+    if (offset < file.size()) {
       NoteFault(path, fmt::format("the record at byte {} fails its checksum", offset));
     }
     // What lies beyond is never used, but may show that the fault is not a torn tail.
-    for (; offset < bytes.size(); ++offset) {
-      if (const auto header = HeaderAt(bytes, stored.number, offset)) Vouch(header->synced);
-    }
+    WINNOW_TRY(file.ScanHeaders(offset, [&](const RecordHeader& later) { Vouch(later.synced); }));
     if (read) {
       log_.files.push_back(*read);
     } else {
@@ -134,21 +94,21 @@ class Reader {
   }
 
   // Its offset, or 0 if the file's own header is not whole.
-  static Result<std::size_t> FirstRecord(Bytes file, const std::string& path) {
-    if (file.size() < sizeof(LogFileHeader)) return 0;
-    const auto start = LoadUnaligned<LogFileHeader>(file.data());
-    if (start.checksum != start.Checksum()) return 0;
-    if (start.header.format.version != kLogFormat.version) {
+  static Result<std::uint64_t> FirstRecord(LogWindow& file, const std::string& path) {
+    WINNOW_ASSIGN(const std::optional<LogFileHeader> start, file.FileHeader());
+    if (!start) return 0;
+    if (start->header.format.version != kLogFormat.version) {
       return Fail(ErrorCode::kUnsupported,
                   "{} has format version {}, and this winnow reads only {}", path,
-                  start.header.format.version, kLogFormat.version);
+                  start->header.format.version, kLogFormat.version);
     }
-    return sizeof start;
+    return sizeof *start;
   }
 
   void Vouch(Sequence synced) {
     log_.synced = std::max(log_.synced, synced);
-    while (!unvouched_.empty() && unvouched_.front().first <= log_.synced) unvouched_.pop_front();
+    std::deque<LoggedRecord>& records = log_.unvouched;
+    while (!records.empty() && records.front().sequence <= log_.synced) records.pop_front();
   }
 
   void NoteFault(const std::string& path, std::string_view cause) {
@@ -159,35 +119,36 @@ class Reader {
   std::span<const BodyFile> kept_;  // Those of the manifest that are still to be met.
   const std::function<Result<void>(const LoggedBatch&)>& apply_;
   RecoveredLog log_;
-  std::deque<std::pair<Sequence, HeldBatch>> unvouched_;
   std::optional<Error> fault_;  // The first since the last record that was used.
 };
 
 }  // namespace
 
-LogFileState ExamineLogFile(Bytes file, std::uint64_t number) {
-  if (file.size() < sizeof(LogFileHeader)) return {0, true};
-  const auto start = LoadUnaligned<LogFileHeader>(file.data());
-  if (start.checksum != start.Checksum()) return {0, HasHole(file, 0, sizeof start)};
-  std::optional<Sequence> last;
-  std::size_t offset = sizeof start;
-  std::optional<RecordHeader> header;
-  while ((header = HeaderAt(file, number, offset)) && BatchAt(file, *header, offset)) {
-    last = header->sequence;
-    offset += sizeof *header + header->batch_bytes;
-  }
-  const std::size_t end = offset + sizeof(RecordHeader) + (header ? header->batch_bytes : 0);
-  bool may_be_torn = end > file.size() || HasHole(file, offset, end);
-  if (header) last = header->sequence - 1;
-  for (std::size_t at = offset + 1; last && may_be_torn && at < file.size(); ++at) {
-    if (const auto later = HeaderAt(file, number, at)) may_be_torn = later->synced <= *last;
-  }
-  return {offset, may_be_torn};
-}
-
 Result<RecoveredLog> ReadLog(const Folder& folder, const Manifest& manifest,
                              const std::function<Result<void>(const LoggedBatch&)>& apply) {
   return Reader(folder, manifest, apply).Run();
+}
+
+Result<void> LoadDoubtful(const Folder& folder, RecoveredLog& log) {
+  std::optional<LogWindow> file;
+  std::uint64_t number = 0;
+  for (const LoggedRecord& logged : log.unvouched) {
+    const auto path = [&] { return StoredFile{FileRole::kLog, logged.file}.PathIn(folder.path()); };
+    if (std::exchange(number, logged.file) != logged.file || !file) {
+      WINNOW_ASSIGN(file, LogWindow::Open(folder.files(), path(), number));
+    }
+    WINNOW_ASSIGN(const std::optional<Bytes> batch, file->BatchAt(logged.offset, logged.header));
+    if (!batch) {
+      return Fail(ErrorCode::kDamaged, "the record at byte {} of {} changed while it was read",
+                  logged.offset, path());
+    }
+    LogRecord& record = log.doubtful.emplace_back();
+    record.writer().Append(*batch);
+    record.Seal();
+    record.position = logged.header.position;
+    record.body_bytes = logged.header.body_bytes;
+  }
+  return {};
 }
 
 }  // namespace winnow

@@ -15,17 +15,25 @@ struct LogFile {
   std::uint64_t begin = 0;  // The position of the first.
 };
 
+struct LoggedRecord {
+  Sequence sequence;
+  std::uint64_t file;
+  std::uint64_t offset;
+  RecordHeader header;
+};
+
 struct RecoveredLog {
   Sequence last = 0;
   std::uint64_t end = 0;  // The next position.
   Sequence synced = 0;    // As far as a later record or the manifest vouches.
   // The records after that, which may be only in the kernel's cache, with pages that it has given
   // up on writing. They must be written again before anything is built on them.
-  std::deque<LogRecord> doubtful;
+  std::deque<LoggedRecord> unvouched;
+  std::deque<LogRecord> doubtful;  // The same, once LoadDoubtful() has read them.
   std::vector<LogFile> files;
   std::vector<BodyFile> body_files;  // Those of the manifest too, by number.
-  std::vector<StoredFile>
-      stray;  // Files with no record, or whose records follow ones that were lost.
+  // Files with no record, or whose records follow ones that were lost.
+  std::vector<StoredFile> stray;
 };
 
 struct LoggedBatch {
@@ -39,12 +47,6 @@ struct LoggedBatch {
 Result<RecoveredLog> ReadLog(const Folder& folder, const Manifest& manifest,
                              const std::function<Result<void>(const LoggedBatch&)>& apply);
 
-// How far the checksums of one file of the log hold.
-struct LogFileState {
-  std::size_t whole_bytes;
-  // What follows those is cut short or has holes, as after a crash, and no record vouches for it.
-  bool may_be_torn;
-};
-LogFileState ExamineLogFile(Bytes file, std::uint64_t number);
+Result<void> LoadDoubtful(const Folder& folder, RecoveredLog& log);
 
 }  // namespace winnow

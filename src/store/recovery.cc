@@ -103,6 +103,7 @@ Result<Recovered> Recover(Folder& folder, const TailLimits& limits, bool read_on
   WINNOW_ASSIGN(recovered.log, ReadLog(folder, manifest, apply));
   recovered.snapshot = {catalog, recovered.log.last};
   if (read_only) return recovered;
+  WINNOW_TRY(LoadDoubtful(folder, recovered.log));
   recovered.snapshot.catalog = WithoutCodesOfClosedTails(*catalog);
 
   // New records will take the numbers of the stray ones, which must never come back.
