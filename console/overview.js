@@ -88,8 +88,8 @@ export function showOverview(status) {
   ];
   update(find("#figures"), ...figures.map(([name, value]) => make("div.card", make("span.quiet", name), make("strong", value))));
 
-  const { limit, cache, tails, merges, queries } = status.memory;
-  const uses = Object.entries({ "page cache": cache, tails, merges, queries });
+  const { limit, cache, tails, merges, queries, other } = status.memory;
+  const uses = Object.entries({ "page cache": cache, tails, merges, queries, other });
   update(
     find("#memory"),
     heading("Memory", `${bytes(sum(uses.map(([, used]) => used)))} of a budget of ${bytes(limit)}`),

@@ -29,7 +29,7 @@ CONFINED = {
     "zlib.h": {"transfer/input_stream.cc", "transfer/output_file.cc"},
     "hdf5.h": {"transfer/hdf5_file.cc"},
     "iconv.h": {"transfer/text_input.cc"},
-    "xxhash.h": {"base/bytes.cc"},
+    "xxhash.h": {"base/bytes.cc", "base/hasher.cc"},
     "immintrin.h": {"vector/kernels_x86.h", "column/kernels_avx2.cc"},
     "emmintrin.h": {"expr/quick_float.h"},
     "arm_neon.h": {"vector/kernels_neon.cc"},

@@ -1,6 +1,5 @@
 #include "base/address_range.h"
 
-#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,8 +11,6 @@
 namespace winnow {
 
 std::size_t SystemPageBytes() { return static_cast<std::size_t>(::getpagesize()); }
-
-void ReleaseFreeHeap() { static_cast<void>(::malloc_trim(0)); }
 
 AddressRange::AddressRange(std::size_t bytes)
     : mapped_bytes_(bytes < kHugePageBytes ? bytes : bytes + kHugePageBytes),

@@ -10,9 +10,6 @@ inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 // The unit in which the system gives and takes memory.
 std::size_t SystemPageBytes();
 
-// Gives the system the pages that the allocator keeps for reuse. It may take milliseconds.
-void ReleaseFreeHeap();
-
 // Addresses that stay fixed while the memory behind them comes and goes. A page takes memory when
 // it is written, and reads as zeros until then. Any thread may use it.
 class AddressRange {

@@ -29,6 +29,16 @@ MemoryBudget MemoryBudget::Portion(std::size_t bytes, std::string_view setting) 
   return portion;
 }
 
+void MemoryBudget::SetOther(std::size_t bytes) {
+  if (state_->other.exchange(bytes) < bytes) ShrinkCaches();
+}
+
+void MemoryBudget::ShrinkCaches() const {
+  if (cached() <= cache_limit()) return;
+  const std::scoped_lock lock(state_->mutex);
+  for (const CacheShare* cache : state_->caches) cache->shrink_();
+}
+
 Result<void> Reservation::Resize(std::size_t bytes, std::string_view purpose) {
   constexpr std::size_t kTinyBytes = std::size_t{16} << 10;
   if (bytes > bytes_ && bytes - bytes_ > budget_.room_of_portion()) {
@@ -56,9 +66,7 @@ void Reservation::Set(std::size_t bytes) {
   budget_.state_->total += change;
   if (budget_.quota_) budget_.quota_->used += change;
   budget_.state_->by_use[static_cast<std::size_t>(use_)] += change;
-  if (std::exchange(bytes_, bytes) > bytes || budget_.cached() <= budget_.cache_limit()) return;
-  const std::scoped_lock lock(budget_.state_->mutex);
-  for (const CacheShare* cache : budget_.state_->caches) cache->shrink_();
+  if (std::exchange(bytes_, bytes) < bytes) budget_.ShrinkCaches();
 }
 
 CacheShare::CacheShare(MemoryBudget budget, std::function<void()> shrink)

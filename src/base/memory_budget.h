@@ -44,6 +44,10 @@ class MemoryBudget {
     return state_->by_use[static_cast<std::size_t>(use)];
   }
   [[nodiscard]] std::size_t cached() const { return state_->cached; }
+  // What the process has beyond all of those, as far as anyone has measured it.
+  [[nodiscard]] std::size_t other() const { return state_->other; }
+  // Caches give way to that, and it takes up to a quarter of the budget from reservations.
+  void SetOther(std::size_t bytes);
   // What a reservation could still have.
   [[nodiscard]] std::size_t room() const {
     return std::min(limit() - std::min(limit(), firm()), room_of_portion());
@@ -60,6 +64,7 @@ class MemoryBudget {
     std::atomic<std::size_t> total = 0;
     std::array<std::atomic<std::size_t>, 3> by_use{};
     std::atomic<std::size_t> cached = 0;
+    std::atomic<std::size_t> other = 0;
     std::mutex mutex;
     std::vector<const CacheShare*> caches;
   };
@@ -77,10 +82,13 @@ class MemoryBudget {
   }
   [[nodiscard]] std::size_t cache_floor() const { return limit() / 8; }
   [[nodiscard]] std::size_t cache_limit() const {
-    return std::max(limit() - std::min(limit(), used()), cache_floor());
+    return std::max(limit() - std::min(limit(), used() + other()), cache_floor());
   }
   // What will not give way.
-  [[nodiscard]] std::size_t firm() const { return used() + std::min(cached(), cache_floor()); }
+  [[nodiscard]] std::size_t firm() const {
+    return used() + std::min(cached(), cache_floor()) + std::min(other(), limit() / 4);
+  }
+  void ShrinkCaches() const;
 
   std::shared_ptr<State> state_;
   std::shared_ptr<Quota> quota_;  // Null unless it is a portion.
@@ -125,7 +133,7 @@ class CacheShare {
   [[nodiscard]] std::size_t limit() const;
 
  private:
-  friend class Reservation;
+  friend class MemoryBudget;
 
   MemoryBudget budget_;
   std::function<void()> shrink_;

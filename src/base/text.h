@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/clock.h"
+#include "base/utf8.h"
 
 namespace winnow {
 
@@ -31,7 +32,7 @@ std::string TimeSpan(Duration time);
 // At most `bytes` from its start, and no part of a character.
 constexpr std::string_view Shortened(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return text;
-  while (bytes > 0 && (text[bytes] & 0xc0) == 0x80) --bytes;
+  while (bytes > 0 && ContinuesCharacter(text[bytes])) --bytes;
   return text.substr(0, bytes);
 }
 

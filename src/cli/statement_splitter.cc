@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "sql/lexer.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/types/errors.h"
@@ -121,7 +122,7 @@ void StatementSplitter::MoveStart(std::size_t to) {
     column_ = 1;
     passed.remove_prefix(last + 1);
   }
-  column_ += std::ranges::count_if(passed, [](char byte) { return (byte & 0xc0) != 0x80; });
+  column_ += CountCharacters(passed);
   start_ = to;
 }
 

@@ -245,7 +245,7 @@ Result<std::optional<std::uint32_t>> ColumnFile::FindKey(const Value& key, std::
     begin = number * kBlockRows;
     end = begin + RowsIn(number);
     // A block of consecutive keys needs no read.
-    if (block->least + (RowsIn(number) - 1) == block->most) {
+    if (AreConsecutive(block->least, block->most, RowsIn(number))) {
       return begin + static_cast<std::uint32_t>(key.integer() - block->least);
     }
   }

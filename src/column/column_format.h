@@ -63,6 +63,11 @@ struct Stripe {
   Lane bucket_rows;   // Counted from the stripe's first.
 };
 
+// Whether `count` distinct keys with these bounds leave no gap.
+inline bool AreConsecutive(std::int64_t least, std::int64_t most, std::size_t count) {
+  return static_cast<std::uint64_t>(most) - static_cast<std::uint64_t>(least) == count - 1;
+}
+
 struct StoredColumn {
   std::uint32_t id;
   Type type;

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/interner.h"
 #include "column/column_format.h"
-#include "column/interner.h"
 #include "expr/batch.h"
 
 namespace winnow {

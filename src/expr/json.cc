@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/utf8.h"
 #include "expr/parse.h"
 
 namespace winnow {
@@ -43,13 +44,6 @@ std::uint32_t TakeCodeUnit(std::string_view& rest) {
   return unit;
 }
 
-void AppendUtf8(std::uint32_t code, std::string& out) {
-  int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const std::uint32_t lead = more == 0 ? 0 : 0xff80U >> more;
-  out += static_cast<char>(lead | (code >> (6 * more)));
-  while (more-- > 0) out += static_cast<char>(0x80 | ((code >> (6 * more)) & 0x3f));
-}
-
 // `rest` starts after a backslash.
 void TakeEscape(std::string_view& rest, std::string& out) {
   constexpr std::string_view kNames = "bfnrt";
@@ -66,7 +60,7 @@ void TakeEscape(std::string_view& rest, std::string& out) {
     rest.remove_prefix(2);
     code = 0x10000 + ((code & 0x3ff) << 10) + (TakeCodeUnit(rest) & 0x3ff);
   }
-  AppendUtf8(code, out);
+  AppendCharacter(code, out);
 }
 
 template <class Integer>

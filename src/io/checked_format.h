@@ -1,4 +1,4 @@
-// The container that every stored file uses. Little-endian:
+// The container of the manifest and of every file of a segment. Little-endian:
 //
 //   page 0     FileHeader, then zeros
 //   sections   each starts on a page and is padded with zeros to the next

@@ -1,5 +1,6 @@
 #include "io/page_cache.h"
 
+#include "base/process_memory.h"
 #include "base/text.h"
 
 namespace winnow {

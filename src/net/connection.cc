@@ -145,8 +145,22 @@ void Connection::SendWhatFits() {
 Connection::Left Connection::Send(Step next) {
   SendWhatFits();
   if (output_.empty() || disconnected_) return Take(next);
+  if (!HoldOutput()) return Close();
   return Await(is_pipelined_ && ReadAhead() ? Workers::Wanted::kEither : Workers::Wanted::kRoom,
                WorkOf([next](Connection& self) { return self.Send(next); }));
+}
+
+// The reply has been made, so it is too late for an error. Counting it has later requests get one,
+// and only what would overdraw the budget by far is dropped.
+bool Connection::HoldOutput() {
+  if (output_.size() <= std::max(kOutputCapacityKept, unsent_.bytes())) return true;
+  unsent_.Set(output_.size());
+  if (memory_.used(MemoryUse::kQueries) <= memory_.limit() + memory_.limit() / 4) return true;
+  owner_.Warn(
+      fmt::format("closed the connection of {}: the memory budget has no room for its "
+                  "unread reply of {}",
+                  name_, ByteSize(output_.size())));
+  return false;
 }
 
 // A client that is still sending would otherwise wait for the server, as the server does for it.
@@ -181,6 +195,8 @@ Connection::Left Connection::Take(Step step) {
 Connection::Left Connection::Read() {
   const bool was_long = std::exchange(turns_, 0) >= kShortTurnsMax;
   if (output_.capacity() > kOutputCapacityKept) output_.shrink_to_fit();
+  unsent_.Set(0);
+  input_.Shrink();
   if (seat_->has_stepped_aside()) {
     if (is_hot_ && admitted_ && !was_long && Linger()) return Left::kTurn;
     read_at_ = Now();

@@ -37,13 +37,15 @@ class Connection final : public Peer {
 
   // It owns the socket. Both references must outlive it. It is closed at `deadline`, unless
   // admitted.
-  Connection(Owner& owner, Workers& workers, Accepted accepted, Time deadline)
+  Connection(Owner& owner, Workers& workers, Accepted accepted, Time deadline, MemoryBudget memory)
       : owner_(owner),
         workers_(workers),
         name_(std::move(accepted.name)),
         nearness_(accepted.nearness),
         deadline_(deadline),
-        descriptor_(accepted.socket) {}
+        descriptor_(accepted.socket),
+        memory_(memory),
+        unsent_(std::move(memory), MemoryUse::kQueries) {}
 
   void Start(Door& door);
 
@@ -78,6 +80,8 @@ class Connection final : public Peer {
   Left TakeTurn();
   Left Send(Step next);
   void SendWhatFits();
+  // False if the memory budget cannot bear it.
+  bool HoldOutput();
   // Says whether more may be read once it comes.
   bool ReadAhead();
   Left Take(Step step);
@@ -133,6 +137,8 @@ class Connection final : public Peer {
   std::string output_;
   std::size_t sent_ = 0;   // Of that.
   std::size_t turns_ = 0;  // Since the last read.
+  const MemoryBudget memory_;
+  Reservation unsent_;  // A large output, while it waits for the client.
 };
 
 }  // namespace winnow

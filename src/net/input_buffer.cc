@@ -35,4 +35,8 @@ std::span<char> InputBuffer::Room() {
   return {data_.get() + end_, capacity_ - end_};
 }
 
+void InputBuffer::Shrink() {
+  if (capacity_ > kCapacityKept) Room();
+}
+
 }  // namespace winnow

@@ -12,7 +12,7 @@ namespace winnow {
 // gives the memory of a large message back.
 class InputBuffer {
  public:
-  // Both stay valid until Room() is called.
+  // Both stay valid until Room() or Shrink() is called.
   [[nodiscard]] std::span<char> bytes() { return {data_.get() + begin_, end_ - begin_}; }
   [[nodiscard]] std::string_view text() const { return {data_.get() + begin_, end_ - begin_}; }
   void Consume(std::size_t count) { begin_ += count; }
@@ -20,6 +20,8 @@ class InputBuffer {
   // Where to read more, of which Filled() then counts the start. Never empty.
   std::span<char> Room();
   void Filled(std::size_t count) { end_ += count; }
+  // As Room() would, for a connection that may now be idle for long.
+  void Shrink();
 
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
 

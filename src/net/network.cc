@@ -19,8 +19,10 @@ constexpr std::chrono::milliseconds kWatchPeriod{50};
 }  // namespace
 
 struct Network::State final : Connection::Owner {
-  explicit State(NetworkOptions given)
-      : options(std::move(given)), workers(options.workers, options.cores) {}
+  State(NetworkOptions given, MemoryBudget budget)
+      : options(std::move(given)),
+        memory(std::move(budget)),
+        workers(options.workers, options.cores) {}
 
   void Admit(Accepted client, Door& door, bool unlimited);
   void Warn(std::string_view message) override { options.warn(message); }
@@ -28,6 +30,7 @@ struct Network::State final : Connection::Owner {
   void Watch();
 
   const NetworkOptions options;
+  const MemoryBudget memory;
   std::vector<std::unique_ptr<Listener>> listeners;
 
   std::mutex mutex;
@@ -58,7 +61,7 @@ void Network::State::Admit(Accepted client, Door& door, bool unlimited) {
     return;
   }
   const auto connection = std::make_shared<Connection>(*this, workers, std::move(client),
-                                                       now + options.handshake_time_max);
+                                                       now + options.handshake_time_max, memory);
   connections.emplace(connection.get(), connection);
   lock.unlock();
   connection->Start(door);
@@ -90,7 +93,8 @@ void Network::State::Watch() {
   }
 }
 
-Network::Network(NetworkOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+Network::Network(NetworkOptions options, MemoryBudget memory)
+    : state_(std::make_unique<State>(std::move(options), std::move(memory))) {}
 
 Network::~Network() {
   for (const auto& listener : state_->listeners) listener->Close();

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/clock.h"
+#include "base/memory_budget.h"
 #include "base/result.h"
 #include "net/door.h"
 
@@ -47,7 +48,8 @@ struct Listening {
 // for its client or for a commit, holds no thread.
 class Network {
  public:
-  explicit Network(NetworkOptions options);
+  // `memory` counts the large replies that wait for their clients.
+  Network(NetworkOptions options, MemoryBudget memory);
   // Stops listening, interrupts every conversation, and waits until each has been destroyed.
   ~Network();
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/build.h"
+#include "query/batch_pace.h"
 #include "query/group_cursor.h"
 #include "query/selection.h"
 
@@ -12,9 +13,6 @@ namespace {
 constexpr std::uint64_t kNoLimit = std::numeric_limits<std::uint64_t>::max();
 // A call of Next() takes this many steps of its source, unless it has rows to give sooner.
 constexpr std::size_t kStepsMax = 8;
-// Batches of wide rows are short, so that a door holds little for a slow reader.
-constexpr std::size_t kFirstBatchRows = 32;
-constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
 // After a wait for the disk, the columns of a page are read together. A longer batch is a scan.
 constexpr std::size_t kScoutedRowsMax = 512;
 
@@ -74,6 +72,7 @@ class QueryCursor final : public Cursor {
         stop_(context.stop),
         tally_(context.tally),
         memory_(context.memory, MemoryUse::kQueries),
+        pace_(context.memory),
         to_skip_(query_.offset),
         to_give_(query_.limit.value_or(kNoLimit)) {}
   ~QueryCursor() override {
@@ -98,7 +97,7 @@ class QueryCursor final : public Cursor {
     rows_.Clear();
     for (std::size_t step = 0; step < kStepsMax && rows_.size() == 0 && !ended_; ++step) {
       const std::uint64_t wanted = to_skip_ != 0 ? std::min<std::uint64_t>(to_skip_, kBlockRows)
-                                                 : std::min<std::uint64_t>(to_give_, batch_rows_);
+                                                 : std::min<std::uint64_t>(to_give_, pace_.rows());
       WINNOW_ASSIGN(const bool more, source_->Next(wanted, rows_));
       ended_ = !more;
       seen_ += rows_.size();
@@ -123,7 +122,6 @@ class QueryCursor final : public Cursor {
 
  private:
   Result<void> Project(RowInputs& inputs, RowBatch& rows) {
-    std::size_t bytes = 1;
     bool may_scout = rows_.size() <= kScoutedRowsMax;
     for (Evaluator& output : outputs_) {
       if (may_scout && inputs.waits() != waits_) {
@@ -136,15 +134,10 @@ class QueryCursor final : public Cursor {
       }
       WINNOW_ASSIGN(const Batch* values, output.Evaluate(inputs));
       rows.columns.push_back(values);
-      bytes += values->size() * sizeof(double);
-      if (HoldingOf(values->type) != Holding::kBytes) continue;
-      for (const std::string_view value : values->bytes) bytes += value.size();
     }
     waits_ = inputs.waits();
     rows.rows = inputs.rows();
-    batch_rows_ = std::clamp<std::size_t>(rows.rows * kBatchBytes / bytes, 1,
-                                          std::min<std::size_t>(4 * batch_rows_, kBlockRows));
-    return {};
+    return pace_.Note(rows);
   }
 
   const TableView table_;
@@ -156,7 +149,7 @@ class QueryCursor final : public Cursor {
   std::unique_ptr<RowSource> source_;
   std::vector<Evaluator> outputs_;
   Rows rows_;
-  std::size_t batch_rows_ = kFirstBatchRows;
+  BatchPace pace_;
   std::uint64_t to_skip_;
   std::uint64_t to_give_;
   std::uint64_t seen_ = 0;

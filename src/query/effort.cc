@@ -6,7 +6,6 @@
 namespace winnow {
 namespace {
 
-constexpr double kOversamplingDefault = 3;
 constexpr std::size_t kCandidatesMin = 20;  // Codes are chosen to have the nearest among so many.
 constexpr double kWideningMax = 8;
 constexpr std::size_t kRaiseFactor = 4;

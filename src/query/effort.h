@@ -1,5 +1,5 @@
-// How hard an approximate search tries. What the user named is kept. What they left unset starts at
-// a default, and is raised for a query that shows signs of needing more.
+// How hard an approximate search tries. What the user named is the least. What they left unset
+// starts at a default, and is raised for a query that shows signs of needing more.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,8 @@
 #include "winnow/options.h"
 
 namespace winnow {
+
+inline constexpr double kOversamplingDefault = 3;
 
 constexpr std::uint32_t DefaultEf(std::uint32_t k) { return 80 + 2 * k; }
 

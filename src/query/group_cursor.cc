@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "expr/collation.h"
+#include "query/batch_pace.h"
 #include "query/crew.h"
 #include "query/group_merger.h"
 #include "query/group_scanner.h"
@@ -16,8 +17,6 @@ constexpr std::size_t kGroupRoomBytesMin = std::size_t{256} << 10;
 constexpr std::size_t kThreadRoomBytesMin = std::size_t{1} << 20;
 constexpr std::size_t kEvaluatedValueBytes = 17;
 // Batches of wide rows are short, so that a door holds little for a slow reader.
-constexpr std::size_t kFirstGroupBatchRows = 32;
-constexpr std::size_t kGroupBatchBytes = std::size_t{128} << 10;
 constexpr std::size_t kSkipStepRows = 32768;
 
 class GroupCursor final : public Cursor {
@@ -177,7 +176,7 @@ class GroupCursor final : public Cursor {
     if (results_->is_busy()) return results_->Work();
     rows_->Clear();
     for (std::size_t step = 0;
-         step < kSkipStepRows && rows_->rows() < batch_rows_ && rows_->bytes() < kGroupBatchBytes;
+         step < kSkipStepRows && rows_->rows() < pace_.rows() && rows_->bytes() < BatchPace::kBytes;
          ++step) {
       const Record* record = nullptr;
       if (to_give_ != 0) {
@@ -195,18 +194,12 @@ class GroupCursor final : public Cursor {
   }
 
   Result<void> Project(RowBatch& rows) {
-    std::size_t bytes = 1;
     for (Evaluator& output : outputs_) {
       WINNOW_ASSIGN(const Batch* values, output.Evaluate(*rows_));
       rows.columns.push_back(values);
-      bytes += values->size() * sizeof(double);
-      if (HoldingOf(values->type) != Holding::kBytes) continue;
-      for (const std::string_view value : values->bytes) bytes += value.size();
     }
     rows.rows = rows_->rows();
-    batch_rows_ = std::clamp<std::size_t>(rows.rows * kGroupBatchBytes / bytes, 1,
-                                          std::min<std::size_t>(4 * batch_rows_, kBlockRows));
-    return {};
+    return pace_.Note(rows);
   }
 
   const TableView table_;
@@ -233,7 +226,7 @@ class GroupCursor final : public Cursor {
   std::uint64_t matches_ = 0;
 
   std::vector<Evaluator> outputs_;
-  std::size_t batch_rows_ = kFirstGroupBatchRows;
+  BatchPace pace_{context_.memory};
   std::uint64_t to_skip_;
   std::uint64_t to_give_;
 };

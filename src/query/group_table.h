@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "column/interner.h"
+#include "base/interner.h"
 #include "expr/evaluator.h"
 #include "query/fields.h"
 #include "query/group_plan.h"

@@ -84,8 +84,9 @@ class Search final : public RowSource {
     // Beams, candidates and answers. A large search's memory is not worth keeping in the pool.
     constexpr std::size_t kBytesPerCandidate = 64;
     constexpr std::size_t kPooledBytesMax = std::size_t{1} << 20;
-    const double candidates = std::max(options_.k * options_.oversampling.value_or(3),
-                                       static_cast<double>(options_.ef.value_or(0)));
+    const double candidates =
+        std::max(options_.k * options_.oversampling.value_or(kOversamplingDefault),
+                 static_cast<double>(options_.ef.value_or(0)));
     const auto rows = static_cast<double>(matcher_.table().live_rows());
     WINNOW_TRY(
         memory_.Resize(static_cast<std::size_t>(std::min(candidates, rows)) * kBytesPerCandidate,

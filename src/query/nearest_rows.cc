@@ -85,6 +85,7 @@ Result<std::span<const NearRow>> NearestRows::Finish(const Matcher& matcher) {
   best_.insert(best_.end(), ties_.begin(), ties_.end());
   std::sort(best_.begin(), best_.end());
   for (std::size_t first = 0, end = 0; first < best_.size(); first = end) {
+    end = first + 1;  // Even if a damaged vector has made it NaN.
     while (end < best_.size() && best_[end].distance == best_[first].distance) ++end;
     if (end - first > 1)
       WINNOW_TRY(SortByKey(matcher, std::span(best_).subspan(first, end - first)));

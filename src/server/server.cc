@@ -1,6 +1,5 @@
 #include "server/server.h"
 
-#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -95,12 +94,9 @@ void Server::LogSlow(const SlowStatement& slow) {
 }
 
 Result<void> Server::OpenStore() {
-  // Left to itself, the allocator lets each thread keep up to 64 MB that a query has freed, where
-  // neither the memory budget nor ReleaseFreeHeap() reaches it.
-  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);
-  ::mallopt(M_MXFAST, 0);  // Its lists of small blocks are swept at every allocation of a vector.
-
+  FitAllocatorTo(settings_.memory_bytes);
+  memory_watch_.emplace(runtime_.memory, runtime_.clock, runtime_.foreground,
+                        MemoryWatch::Process());
   const Stopwatch watch;
   WINNOW_ASSIGN(store_, Store::Open(runtime_, settings_.data_dir, settings_.store));
   const auto is_listed = [](const Table& table) { return table->schema.keeper != Keeper::kSql; };
@@ -159,7 +155,7 @@ Result<void> Server::OpenDoors() {
   keyspace_ = std::make_unique<keyspace::Keyspace>(*store_, settings_.threads);
   mysql_ =
       std::make_unique<mysql::MysqlDoor>(*engine_, users_, sql, runtime_.memory, runtime_.clock);
-  const Network& network = network_.emplace(settings_.network);
+  const Network& network = network_.emplace(settings_.network, runtime_.memory);
   const http::Site site{*engine_, users_, settings_.http_hosts,
                         [this] { return keyspace_->Headroom(); },
                         [&network] { return network.refusals(); }};

@@ -15,6 +15,7 @@
 #include "server/log.h"
 #include "server/settings.h"
 #include "store/store.h"
+#include "watch/memory_watch.h"
 #include "watch/watchdog.h"
 
 namespace winnow {
@@ -64,6 +65,7 @@ class Server {
   std::optional<TlsContext> tls_;
   SystemRuntime system_;
   Runtime runtime_;
+  std::optional<MemoryWatch> memory_watch_;
   std::unique_ptr<Store> store_;
   std::unique_ptr<SqlEngine> engine_;
   std::unique_ptr<keyspace::Keyspace> keyspace_;

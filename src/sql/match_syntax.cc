@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 
+#include "base/utf8.h"
 #include "expr/format.h"
 #include "expr/parse.h"
 #include "sql/words.h"
@@ -16,8 +17,6 @@ namespace {
 
 constexpr std::uint32_t kMatchEditsMax = 3;
 constexpr double kMatchBoostMax = 1e6;
-
-bool StartsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
 
 // Whether it holds of no row that lacks all of its words.
 bool NeedsAWord(const TextQuery& query) {
@@ -200,8 +199,7 @@ class MatchParser {
       word.text = std::move(pattern);
       return word;
     }
-    const auto letters =
-        static_cast<std::uint32_t>(std::ranges::count_if(word.text, StartsCharacter));
+    const auto letters = static_cast<std::uint32_t>(CountCharacters(word.text));
     const std::uint32_t usual =
         word.is_exact ? 0 : std::min<std::uint32_t>(rules_.edits, letters / 3);
     word.edits = static_cast<std::uint8_t>(edits.value_or(usual));
@@ -404,7 +402,7 @@ class MatchParser {
                 ErrorCode code = ErrorCode::kInvalidInput) {
     at_ = text_.size();
     if (error_) return;
-    const auto character = std::ranges::count_if(text_.substr(0, at), StartsCharacter) + 1;
+    const auto character = CountCharacters(text_.substr(0, at)) + 1;
     const std::string near =
         at < text_.size() ? "near " + QuotedExcerpt(text_.substr(at)) : "its end";
     error_ = Error{code, fmt::format("MATCH, at character {} ({}): {}", character, near, message)};

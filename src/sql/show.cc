@@ -94,11 +94,12 @@ Rows ShowStatus(const Context& context) {
       Pair("write_failure", store.write_failure),
       Pair("background_failure", store.background_failure),
       Pair("memory_limit", memory.limit()),
-      Pair("memory_used", memory.used() + memory.cached()),
+      Pair("memory_used", memory.used() + memory.cached() + memory.other()),
       Pair("memory_tails", memory.used(MemoryUse::kTails)),
       Pair("memory_merges", memory.used(MemoryUse::kMerges)),
       Pair("memory_queries", memory.used(MemoryUse::kQueries)),
       Pair("memory_cache", memory.cached()),
+      Pair("memory_other", memory.other()),
   };
 }
 

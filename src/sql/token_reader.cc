@@ -1,6 +1,7 @@
 #include "sql/token_reader.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "expr/parse.h"
 
 namespace winnow::sql {
@@ -67,8 +68,7 @@ void TokenReader::Fail(ErrorCode code, std::string_view message) {
   const std::string_view before = text_.substr(0, token_.begin);
   const std::string_view in_line = before.substr(before.rfind('\n') + 1);
   const auto line = 1 + std::count(before.begin(), before.end(), '\n');
-  const auto column =
-      1 + std::count_if(in_line.begin(), in_line.end(), [](char c) { return (c & 0xc0) != 0x80; });
+  const auto column = 1 + CountCharacters(in_line);
   const std::string place = At(Token::Kind::kEnd)
                                 ? "where the text ends"
                                 : fmt::format("near '{}'", Excerpt(text_.substr(token_.begin)));

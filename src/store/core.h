@@ -20,11 +20,13 @@ struct Core {
         sequencer(runtime, options, limits, log, std::move(recovered.snapshot)),
         checkpointer(*folder, log, sequencer, runtime.memory, std::move(recovered.manifest)),
         throttle(runtime, options, limits, *folder),
-        maintenance({runtime, options, *folder, checkpointer}, limits, log, sequencer, throttle),
+        maintenance(tools(), limits, log, sequencer, throttle),
         locks(runtime, options.lock_wait_max) {}
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
   ~Core() { tasks.Close(); }
+
+  [[nodiscard]] JobTools tools() { return {runtime, options, *folder, checkpointer}; }
 
   const Runtime runtime;
   const StoreOptions options;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "store/backup_folder.h"
 
 namespace winnow {
@@ -49,6 +50,13 @@ Result<Manifest> Folder::Open(bool read_only) {
   WINNOW_ASSIGN(const std::vector<StoredFile> stored, List());
   next_number_ = std::max(manifest.next_file_number, stored.empty() ? 0 : stored.back().number + 1);
   return manifest;
+}
+
+Result<std::uint64_t> Folder::CheckRoom(std::uint64_t bytes) const {
+  WINNOW_ASSIGN(const std::uint64_t free, files().FreeBytes(path()));
+  if (free >= bytes) return free - bytes;
+  return Fail(ErrorCode::kNoRoom, "the disk of {} is full: it has {} free, and this needs {}",
+              path(), ByteSize(free), ByteSize(bytes));
 }
 
 Result<std::vector<StoredFile>> Folder::List() const {

@@ -32,6 +32,9 @@ class Folder {
   [[nodiscard]] const std::string& path() const { return shelf_.folder; }
   [[nodiscard]] SpillFolder& spills() { return spills_; }
 
+  // Fails with ErrorCode::kNoRoom unless its disk has that much free. Gives how much more it has.
+  Result<std::uint64_t> CheckRoom(std::uint64_t bytes) const;
+
   std::uint64_t NextNumber() { return next_number_++; }
   // By number.
   Result<std::vector<StoredFile>> List() const;

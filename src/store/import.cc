@@ -67,15 +67,11 @@ Result<void> Load(Core& core, LiveTransaction& transaction, const Table& table, 
   }
 
   std::optional<FileClaims> claims(std::in_place, *core.folder);
-  const Workshop workshop{
-      .shelf = core.folder->shelf(),
-      .name_file = [&](FileRole role) { return claims->Name(role); },
-      .pool = pool,
-      .progress = progress ? progress : [](std::string_view, std::uint64_t, std::uint64_t) {},
-      .graph_nodes_min = core.options.graph_nodes_min,
-      .reading = table->schema.background_reading()};
+  Workshop workshop = core.tools().WorkshopFor(table->schema, *claims, pool);
+  if (progress) workshop.progress = progress;
   WINNOW_ASSIGN(LoadedSegments loaded, load(workshop, table->schema, next_id));
   if (!loaded.segments.empty()) {
+    WINNOW_TRY(core.folder->CheckRoom(core.options.disk_reserve_bytes));
     const Result<void> named = core.folder->files().SyncFolder(core.folder->path());
     if (!named) return core.sequencer.StopWrites(named.error());
     WINNOW_TRY(transaction.Attach(table, std::move(loaded.segments), loaded.largest_key));
@@ -169,9 +165,7 @@ Result<std::uint64_t> ImportRows(Store& store, std::string_view name, const Sche
     const TableView before = ViewOf(live, newest.at);
     WINNOW_ASSIGN(
         LoadedSegments loaded,
-        WriteChunks(workshop,
-                    {*live, before, first_id, core.options.segment_rows_max, core.runtime.memory},
-                    source));
+        WriteChunks(workshop, {*live, before, first_id, core.options.segment_rows_max}, source));
     for (const Segment& segment : loaded.segments) rows += segment.rows;
     return loaded;
   };

@@ -35,6 +35,16 @@ std::vector<std::size_t> PlacesOf(const LiveTable& table, const SegmentNumbers& 
 
 }  // namespace
 
+Workshop JobTools::WorkshopFor(const Schema& schema, FileClaims& claims, ThreadPool& pool) const {
+  return {.shelf = folder.shelf(),
+          .name_file = [&claims](FileRole role) { return claims.Name(role); },
+          .pool = pool,
+          .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
+          .graph_nodes_min = options.graph_nodes_min,
+          .reading = schema.background_reading(),
+          .memory = runtime.memory};
+}
+
 Job::Job(const JobTools& tools, Kind kind, const Snapshot& newest, TableId table,
          SegmentNumbers segments)
     : tools_(tools), kind_(kind), segments_(std::move(segments)) {
@@ -63,10 +73,8 @@ Result<void> Job::CheckRoom() const {
   }
   const std::uint64_t needed =
       static_cast<std::uint64_t>(bytes) + (rows_ == 0 ? 0 : tools_.options.disk_reserve_bytes / 2);
-  WINNOW_ASSIGN(const std::uint64_t free, tools_.folder.files().FreeBytes(tools_.folder.path()));
-  if (free >= needed) return {};
-  return Fail(ErrorCode::kNoRoom, "the disk of {} is full: it has {} free, and this needs {}",
-              tools_.folder.path(), ByteSize(free), ByteSize(needed));
+  WINNOW_TRY(tools_.folder.CheckRoom(needed));
+  return {};
 }
 
 Result<void> Job::Build(std::size_t threads) {
@@ -81,13 +89,9 @@ Result<void> Job::Build(std::size_t threads) {
     const Duration used = pool.cpu();
     inputs_->table->activity->cpu.Add(column, used - std::exchange(charged, used));
   };
-  const Workshop workshop{.shelf = tools_.folder.shelf(),
-                          .name_file = [this](FileRole role) { return claims_->Name(role); },
-                          .pool = pool,
-                          .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
-                          .graph_nodes_min = links_ ? tools_.options.graph_nodes_min : kNodesMax,
-                          .reading = definition_->schema.background_reading(),
-                          .charge = charge};
+  Workshop workshop = tools_.WorkshopFor(definition_->schema, *claims_, pool);
+  workshop.charge = charge;
+  if (!links_) workshop.graph_nodes_min = kNodesMax;
   if (kind_ == Kind::kGraph) {
     WINNOW_ASSIGN(result_.segment,
                   UpdateIndexes(workshop, *inputs_->table, *inputs_->parts[0].segment));

@@ -13,6 +13,10 @@ namespace winnow {
 
 // What they work with. All of it must outlive them.
 struct JobTools {
+  // For new files of such a table, which `claims` names.
+  [[nodiscard]] Workshop WorkshopFor(const Schema& schema, FileClaims& claims,
+                                     ThreadPool& pool) const;
+
   const Runtime& runtime;
   const StoreOptions& options;
   Folder& folder;

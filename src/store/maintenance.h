@@ -41,6 +41,10 @@ class Maintenance {
   void Describe(StoreStatus& status);
 
  private:
+  static constexpr std::chrono::seconds kIdleAfter{2};
+  static constexpr std::chrono::milliseconds kPatienceMin{500};  // After a failure.
+  static constexpr std::size_t kLogFilesMax = 48;
+
   struct Order {
     Sequence through;  // What must be flushed.
     std::optional<std::size_t> segments;

@@ -1,6 +1,7 @@
 #include "store/overlay.h"
 
 #include <algorithm>
+#include "table/table_writer.h"
 
 namespace winnow {
 namespace {

@@ -12,12 +12,13 @@ Result<SharedTable> OpenTable(const Shelf& shelf, const TableEntry& entry,
   table->activity->next_serial = entry.next_serial;
   for (const SegmentEntry& stored : entry.segments) {
     WINNOW_ASSIGN(Segment segment, Segment::Open(shelf, stored.files));
+    WINNOW_TRY(segment.CheckFits(entry.definition->schema));
     auto generation = std::make_shared<Generation>();
     if (stored.changes) {
       WINNOW_ASSIGN(const CheckedFile file,
                     CheckedFile::Open(shelf.files, stored.changes->PathIn(shelf.folder),
                                       Generation::kFormat, 1, stored.changes->seal));
-      WINNOW_ASSIGN(*generation, Generation::Read(file, segment.rows));
+      WINNOW_ASSIGN(*generation, Generation::Read(file, entry.definition->schema, segment.rows));
     }
     table->AddSegment(std::move(segment), std::make_shared<Changes>(memory, std::move(generation)))
         .changes_file = stored.changes;
@@ -27,11 +28,23 @@ Result<SharedTable> OpenTable(const Shelf& shelf, const TableEntry& entry,
 
 // Whether the rows that `table`, which may be null, has so far can be read under `next`.
 bool MayReplace(const LiveTable* table, TableId id, const TableDefinition& next) {
-  return next.id == id && std::ranges::all_of(next.schema.columns, [&](const Column& column) {
-           const auto place =
-               table != nullptr ? table->definition->schema.Find(column.id) : std::nullopt;
-           return !place || table->definition->schema.columns[*place].type == column.type;
-         });
+  if (next.id != id) return false;
+  if (table == nullptr) return true;
+  const Schema& before = table->definition->schema;
+  const auto shape_of = [](const Column& column) {
+    return std::tuple(column.type, column.index ? column.index->dimension : 0,
+                      column.analyzer.has_value());
+  };
+  const auto follows = [&](const Column& column) {
+    const std::optional<std::size_t> place = before.Find(column.id);
+    return !place || shape_of(before.columns[*place]) == shape_of(column);
+  };
+  const auto expiry_of = [](const Schema& schema) {
+    return schema.expiry ? schema.columns[*schema.expiry].id : 0;
+  };
+  return next.schema.key_column().id == before.key_column().id &&
+         expiry_of(next.schema) == expiry_of(before) &&
+         std::ranges::all_of(next.schema.columns, follows);
 }
 
 // Leaves out what the manifest has: changes of the catalog up to its own sequence number, and each

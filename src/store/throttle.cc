@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "store/merge_policy.h"
 
 namespace winnow {
@@ -97,15 +96,11 @@ Result<void> Throttle::CheckDisk(std::size_t bytes) {
   const std::int64_t credit = disk_credit_ -= static_cast<std::int64_t>(bytes);
   if (credit >= 0) return {};
   disk_credit_ = 0;
-  WINNOW_ASSIGN(const std::uint64_t free, folder_.files().FreeBytes(folder_.path()));
   // Each byte goes to the log, and then to a segment.
   const std::uint64_t needed = options_.disk_reserve_bytes + unflushed_bytes_ + 2 * bytes;
-  if (free < needed) {
-    return Fail(ErrorCode::kNoRoom,
-                "the disk of {} is full: it has {} free, and rows are refused until it has {}",
-                folder_.path(), ByteSize(free), ByteSize(needed));
-  }
-  disk_credit_ = static_cast<std::int64_t>(std::min((free - needed) / 2, kCreditMax));
+  const Result<std::uint64_t> spare = folder_.CheckRoom(needed);
+  if (!spare) return FailWithin(spare.error(), "rows are refused");
+  disk_credit_ = static_cast<std::int64_t>(std::min(*spare / 2, kCreditMax));
   return {};
 }
 

@@ -60,31 +60,18 @@ FrozenParts FreezeForSpill(Core& core, const Table& table, const LiveTable& tail
   return {std::move(all), places, 1, core.runtime.memory};
 }
 
-Result<void> CheckRoomToSpill(Core& core, std::size_t bytes) {
-  const std::uint64_t needed = core.options.disk_reserve_bytes + bytes;
-  WINNOW_ASSIGN(const std::uint64_t free, core.folder->files().FreeBytes(core.folder->path()));
-  if (free >= needed) return {};
-  return Fail(ErrorCode::kNoRoom,
-              "the disk of {} is full: it has {} free, and rows are refused until it has {}",
-              core.folder->path(), ByteSize(free), ByteSize(needed));
-}
-
 Result<void> SpillPuts(Core& core, Overlay& overlay, const Table& table, std::size_t first,
                        const StopSignal& stop) {
   WINNOW_TRY(core.sequencer.CheckWritable());
   WINNOW_ASSIGN(const PutRows rows,
                 GatherPuts(overlay.operations(), first, table->id, core.limits, stop));
   if (rows.tails == nullptr) return {};
-  WINNOW_TRY(CheckRoomToSpill(core, rows.tails->unflushed_bytes()));
+  WINNOW_TRY(
+      core.folder->CheckRoom(core.options.disk_reserve_bytes + rows.tails->unflushed_bytes()));
 
   const auto claims = std::make_shared<FileClaims>(*core.folder);
   ThreadPool pool(core.runtime.helper_threads + 1, &stop);
-  const Workshop workshop{.shelf = core.folder->shelf(),
-                          .name_file = [&](FileRole role) { return claims->Name(role); },
-                          .pool = pool,
-                          .progress = [](std::string_view, std::uint64_t, std::uint64_t) {},
-                          .graph_nodes_min = core.options.graph_nodes_min,
-                          .reading = table->schema.background_reading()};
+  const Workshop workshop = core.tools().WorkshopFor(table->schema, *claims, pool);
   WINNOW_ASSIGN(
       Rewritten written,
       RewriteByDimension(workshop, FreezeForSpill(core, table, *rows.tails, overlay.operations())));

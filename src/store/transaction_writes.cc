@@ -189,8 +189,7 @@ Result<bool> LiveTransaction::Update(const Table& table, const Value& key,
                   column.name);
     }
     WINNOW_TRY(CheckCell(column, value, core_.options.limits));
-    is_patch &= column.type != Type::kVector && !column.is_text && !column.analyzer &&
-                value.bytes().size() <= kPatchBytesMax;
+    is_patch &= column.takes_patches() && value.bytes().size() <= kPatchBytesMax;
   }
   WINNOW_TRY(LockKey(table, key));
   if (is_patch) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/guarded.h"
+#include "table/table_writer.h"
 
 namespace winnow {
 
@@ -127,13 +128,6 @@ Result<std::optional<SegmentRow>> FindInAttaches(std::span<const Operation* cons
   return std::nullopt;
 }
 
-// As much of CheckValue() as keeps its readers within its bytes.
-bool HasShapeOf(const Column& column, const Value& value) {
-  return value.is_null() ||
-         (HoldingOf(value.type()) == HoldingOf(column.type) &&
-          (!column.index || value.bytes().size() == column.index->dimension * sizeof(float)));
-}
-
 Failure Misshapen(const TableDefinition& table) {
   return Fail(ErrorCode::kDamaged, "a logged row does not fit table '{}'", table.name);
 }
@@ -183,6 +177,9 @@ Result<Operation> StoredOperation::Resolve(const Table& current, const Shelf& sh
     if (!HasShapeOf(current->schema.columns[*column], value)) return Misshapen(*current);
     if (kind == Kind::kPut) {
       operation.row[*column] = std::move(value);
+    } else if (*column == current->schema.key ||
+               !current->schema.columns[*column].takes_patches()) {
+      return Misshapen(*current);
     } else {
       operation.assignments.push_back({*column, std::move(value)});
     }
@@ -191,6 +188,7 @@ Result<Operation> StoredOperation::Resolve(const Table& current, const Shelf& sh
     return Misshapen(*current);
   for (const SegmentFiles& files : segments) {
     WINNOW_ASSIGN(operation.segments.emplace_back(), Segment::Open(shelf, files));
+    WINNOW_TRY(operation.segments.back().CheckFits(current->schema));
   }
   return operation;
 }

@@ -9,6 +9,7 @@ namespace winnow {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{2} << 20;
+constexpr std::size_t kLoadedRowsMin = 2048;  // Enough to learn a codebook from.
 
 // Reads a source in checked batches, one ahead of the batch that is being written.
 class ReadAhead {
@@ -76,11 +77,15 @@ Result<std::vector<Segment>> WriteSegments(const Workshop& workshop, BulkLoad lo
   std::span<const float> batch = input.Take();
 
   std::vector<Segment> segments;
+  std::size_t record_bytes = GuessRecordBytes(*load.column.index, load.codebooks);
   while (!batch.empty()) {
+    const std::size_t row_bytes = VectorBytesPerRow(*load.column.index, record_bytes);
+    const std::size_t rows_max = std::min(
+        load.segment_rows_max, std::max(workshop.memory.limit() / 2 / row_bytes, kLoadedRowsMin));
     VectorWriter writer(workshop, load.column);
-    while (!batch.empty() && writer.rows() < load.segment_rows_max) {
+    while (!batch.empty() && writer.rows() < rows_max) {
       workshop.progress("reading", input.rows_read(), source.expected_rows().value_or(0));
-      const std::size_t room = (load.segment_rows_max - writer.rows()) * dimension;
+      const std::size_t room = (rows_max - writer.rows()) * dimension;
       if (room < batch.size()) {
         WINNOW_TRY(writer.Append(batch.first(room)));
         batch = batch.subspan(room);
@@ -96,9 +101,12 @@ Result<std::vector<Segment>> WriteSegments(const Workshop& workshop, BulkLoad lo
       return Fail(ErrorCode::kInvalidInput, "no ids are left for {} after {}", source.name(),
                   load.first_id);
     }
+    Reservation memory(workshop.memory, MemoryUse::kMerges);
+    memory.Set(writer.rows() * row_bytes);
     WINNOW_ASSIGN(Segment segment, Finish(workshop, load, writer));
     const SharedCodebook& codebook = segment.vectors[0].codebook;
     if (!codebook->holds_floats()) load.codebooks = {codebook};
+    record_bytes = codebook->record_bytes();
     load.first_id += segment.rows;
     segments.push_back(std::move(segment));
   }

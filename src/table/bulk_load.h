@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "table/segment_writer.h"
+#include "table/vector_writer.h"
 
 namespace winnow {
 
@@ -15,7 +16,7 @@ struct BulkLoad {
   const Column& column;  // The indexed one that is loaded. The others take their fill.
   std::int64_t first_id;
   std::vector<SharedCodebook> codebooks;  // The table's.
-  std::size_t segment_rows_max;
+  std::size_t segment_rows_max;           // One also takes at most half of the budget to build.
 };
 
 // Streams `source` into segments, which are durable but belong to no table until they are attached.

@@ -26,8 +26,8 @@ struct Change {
 // The deletes and patches of one segment or tail: a generation, and the changes made since. Each
 // reader names a sequence number, no older than the generation, and sees the changes up to that.
 //
-// Any thread may read while one adds. A lock is held for one batch of rows at most, and none is
-// taken until something has been added.
+// Any thread may read while one adds. A query holds the lock for one batch of rows at most, and
+// none is taken until something has been added.
 class Changes {
  public:
   explicit Changes(const MemoryBudget& memory,

@@ -2,7 +2,8 @@
 
 namespace winnow {
 
-Result<Generation> Generation::Read(const CheckedFile& file, std::uint32_t rows) {
+Result<Generation> Generation::Read(const CheckedFile& file, const Schema& schema,
+                                    std::uint32_t rows) {
   WINNOW_ASSIGN(const Buffer<std::byte> stored, file.Load<std::byte>(0));
   ByteReader in(stored);
   Generation generation;
@@ -12,10 +13,18 @@ Result<Generation> Generation::Read(const CheckedFile& file, std::uint32_t rows)
       (words.size() > rows / 64 && words.back() >> rows % 64 != 0))
     in.Reject();
   for (auto columns = in.Get<std::uint64_t>(); columns > 0 && in.ok(); --columns) {
-    std::vector<Patch>& patches = generation.patches[in.Get<ColumnId>()];
+    const auto id = in.Get<ColumnId>();
+    const std::optional<std::size_t> place = schema.Find(id);
+    if (id == 0 || place == schema.key || (place && !schema.columns[*place].takes_patches()))
+      in.Reject();
+    std::vector<Patch>& patches = generation.patches[id];
     for (auto left = in.Get<std::uint64_t>(); left > 0 && in.ok(); --left) {
-      patches.push_back({in.Get<std::uint32_t>(), in.Get<Sequence>(), Value::Read(in)});
-      if (patches.back().row >= rows) in.Reject();
+      Patch patch{in.Get<std::uint32_t>(), in.Get<Sequence>(), Value::Read(in)};
+      if (patch.row >= rows || (!patches.empty() && patch.row <= patches.back().row) ||
+          (place && !HasShapeOf(schema.columns[*place], patch.value))) {
+        in.Reject();
+      }
+      if (!generation.deleted.Contains(patch.row)) patches.push_back(std::move(patch));
     }
   }
   if (!in.finished()) return file.Damaged("its deletes or patches are malformed");

@@ -28,8 +28,8 @@ struct Patch {
 struct Generation {
   static constexpr FileFormat kFormat{{'c', 'h', 'n', 'g'}, 1};
 
-  // Fails unless it is of a segment with that many rows.
-  static Result<Generation> Read(const CheckedFile& file, std::uint32_t rows);
+  // Fails unless it is of a segment of such a table, with that many rows.
+  static Result<Generation> Read(const CheckedFile& file, const Schema& schema, std::uint32_t rows);
   Result<void> Write(CheckedWriter& file) const;
 
   // Sets the counts below.

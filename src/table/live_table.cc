@@ -45,22 +45,6 @@ std::size_t TailLimits::BytesFor(const Schema& schema) const {
                                1);
 }
 
-bool HasIndexedVectors(const Schema& schema) {
-  return std::any_of(schema.columns.begin(), schema.columns.end(),
-                     [](const Column& column) { return column.index.has_value(); });
-}
-
-Result<std::size_t> FindSoleVectorColumn(const Schema& schema) {
-  const auto is_indexed = [](const Column& column) { return column.index.has_value(); };
-  const auto count = std::count_if(schema.columns.begin(), schema.columns.end(), is_indexed);
-  if (count != 1 || schema.key_column().type != Type::kInt) {
-    return Fail(ErrorCode::kInvalidInput,
-                "it must have an integer key and one vector column with a KNN index; use SQL");
-  }
-  return std::find_if(schema.columns.begin(), schema.columns.end(), is_indexed) -
-         schema.columns.begin();
-}
-
 Part& LiveTable::AddSegment(Segment segment, std::shared_ptr<Changes> changes) {
   Part& part = *parts.emplace(std::partition_point(
       parts.begin(), parts.end(), [](const Part& other) { return other.segment != nullptr; }));
@@ -177,6 +161,15 @@ double LiveTable::Fullness(const Tail& tail, const TailLimits& limits) const {
                                               static_cast<double>(limits.BytesFor(tail.schema())));
 }
 
+bool LiveTable::has_closed_tail() const {
+  const std::size_t open = tail_open ? 1 : 0;
+  return parts.size() > open && parts[parts.size() - open - 1].tail != nullptr;
+}
+
+bool LiveTable::HasFullOpenTail(const TailLimits& limits) const {
+  return tail_open && Fullness(*parts.back().tail, limits) >= 1;
+}
+
 TableView ViewOf(const SharedTable& table, Sequence at, std::optional<std::int64_t> now) {
   TableView view{.definition = table->definition, .parts = {}, .pins = {table}};
   if (table->activity->has_expiries) view.expired_by = now;
@@ -184,67 +177,6 @@ TableView ViewOf(const SharedTable& table, Sequence at, std::optional<std::int64
   view.parts.reserve(table->parts.size());
   for (const Part& part : table->parts) view.parts.emplace_back(part, at);
   return view;
-}
-
-void TableWriter::NoteValue(std::size_t column, const Value& value) const {
-  if (column == table_->definition->schema.expiry && value.integer() != kNever) {
-    table_->activity->has_expiries = true;
-  }
-}
-
-Result<std::optional<RowAddress>> TableWriter::Find(const Value& key, std::uint64_t hash) {
-  table_->activity->last_write = sequence_;
-  return table_->Find(key, hash, sequence_, known_);
-}
-
-Result<void> TableWriter::Put(const Row& row) {
-  const Value& key = row[table_->definition->schema.key];
-  const std::uint64_t hash = Hash(key);
-  WINNOW_TRY(Delete(key, hash));
-  if (!table_->tail_open) {
-    auto next = std::make_shared<LiveTable>(*table_);
-    Part& part = next->parts.emplace_back();
-    part.tail = std::make_shared<Tail>(next->definition, limits_->memory);
-    part.changes = std::make_shared<Changes>(limits_->memory);
-    if (!TextFields(next->definition->schema).empty()) {
-      part.tail_text = std::make_shared<const TailText>(part.tail, limits_->memory);
-    }
-    next->tail_open = true;
-    next->RefreshTailCodes(limits_->memory);
-    table_ = std::move(next);
-  }
-  Tail& tail = *table_->parts.back().tail;
-  if (const auto expiry = tail.schema().expiry) NoteValue(*expiry, row[*expiry]);
-  tail.Append(row, hash, sequence_);
-  if (key.type() == Type::kInt) table_->activity->NoteKey(key.integer());
-  // A large batch fills few tails, since each of its keys is looked for in all of them.
-  const bool has_room = tail.SequenceOf(0) == sequence_ && tail.rows() < Tail::kRowsMax &&
-                        tail.bytes() < limits_->BytesFor(tail.schema());
-  if (!has_room && table_->Fullness(tail, *limits_) >= 1) {
-    auto next = std::make_shared<LiveTable>(*table_);
-    next->tail_open = false;
-    table_ = std::move(next);
-  }
-  return {};
-}
-
-Result<bool> TableWriter::Delete(const Value& key) { return Delete(key, Hash(key)); }
-
-Result<bool> TableWriter::Delete(const Value& key, std::uint64_t hash) {
-  WINNOW_ASSIGN(const std::optional<RowAddress> found, Find(key, hash));
-  if (found) table_->parts[found->part].changes->Add({sequence_, found->row, Change::kDelete, {}});
-  return found.has_value();
-}
-
-Result<bool> TableWriter::Patch(const Value& key, std::span<const Assignment> assignments) {
-  WINNOW_ASSIGN(const std::optional<RowAddress> found, Find(key, Hash(key)));
-  if (!found) return false;
-  for (const auto& [column, value] : assignments) {
-    NoteValue(column, value);
-    table_->parts[found->part].changes->Add(
-        {sequence_, found->row, table_->definition->schema.columns[column].id, value});
-  }
-  return true;
 }
 
 }  // namespace winnow

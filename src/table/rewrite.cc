@@ -92,15 +92,7 @@ class Rewriter {
       WINNOW_TRY(workshop_.pool.CheckStop());
       const std::size_t count = std::min(left.size(), VectorScan::kChunkRows);
       WINNOW_TRY(gatherer_.Read(view_, column, left.first(count), batch, reads_));
-      for (std::size_t i = 0; i < count; ++i) {
-        if (batch.nulls[i] != 0) {
-          writer.Skip();
-          continue;
-        }
-        // Those of an indexed column are aligned, in a tail as in a segment.
-        const auto* vector = reinterpret_cast<const float*>(batch.bytes[i].data());
-        WINNOW_TRY(writer.Append({vector, column.index->dimension}));
-      }
+      WINNOW_TRY(writer.Append(batch));
     }
     return {};
   }
@@ -208,7 +200,7 @@ Result<Rewritten> Rewrite(const Workshop& workshop, const FrozenParts& inputs) {
 
 std::size_t RewriteBytesPerRow(const LiveTable& table) {
   constexpr std::size_t kMapsAndKeys = 20;
-  constexpr std::size_t kBoundsAndScratch = 104;
+  constexpr std::size_t kBounds = 104;
   constexpr std::size_t kPostingsOfATerm = 24;
   std::size_t bytes = kMapsAndKeys;
   if (!TextFields(table.definition->schema).empty()) bytes += kPostingsOfATerm;
@@ -217,9 +209,8 @@ std::size_t RewriteBytesPerRow(const LiveTable& table) {
     const std::vector<SharedCodebook> known = table.Codebooks(column.id);
     const std::size_t record =
         known.empty() ? column.index->dimension * sizeof(float) : known[0]->record_bytes();
-    // Beside the new codes there are first the old ones, and then the edges: the old, those that
-    // each node chooses, and the new, or before them the groups that it looks in.
-    bytes += record + std::max(record, std::size_t{26} * column.index->m) + kBoundsAndScratch;
+    // The old codes go before the edges come.
+    bytes += std::max(VectorBytesPerRow(*column.index, record), 2 * record + kBounds);
   }
   return bytes;
 }

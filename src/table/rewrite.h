@@ -6,6 +6,7 @@
 
 #include "table/live_table.h"
 #include "table/segment_writer.h"
+#include "table/vector_writer.h"
 
 namespace winnow {
 
@@ -33,7 +34,7 @@ struct Rewritten {
 // that a flush is quick. The files' contents are durable.
 Result<Rewritten> Rewrite(const Workshop& workshop, const FrozenParts& inputs);
 
-// The most memory that Rewrite() takes for each row of such a table.
+// About what Rewrite() takes for each row of such a table. It reserves the rest itself.
 std::size_t RewriteBytesPerRow(const LiveTable& table);
 
 }  // namespace winnow

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "expr/format.h"
 #include "table/key_merge.h"
+#include "table/vector_writer.h"
 #include "table/words_writer.h"
 #include "text/memory_index.h"
 
@@ -21,7 +22,9 @@ std::size_t MemoryToWrite(const RowChunk& chunk, const Schema& schema) {
     const Column& column = schema.columns[place];
     bytes += values.size() * (HoldingOf(values.type) == Holding::kBytes ? 17 : 9);
     bytes += values.arena.bytes() * (column.analyzer ? 3 : 1);
-    if (column.index) bytes += values.size() * (std::size_t{26} * column.index->m + 104);
+    if (column.index)
+      bytes +=
+          values.size() * VectorBytesPerRow(*column.index, GuessRecordBytes(*column.index, {}));
   }
   return bytes;
 }
@@ -108,10 +111,10 @@ class ChunkWriter {
 
   Result<void> CheckKeysAreNew() const {
     const Value least = least_key();
-    if (load_.rows.live_rows() == 0 ||
-        (least.type() == Type::kInt && least.integer() >= load_.first_id)) {
-      return {};
-    }
+    // The largest integer is the one first id that may be in use.
+    const bool are_above = least.type() == Type::kInt && least.integer() >= load_.first_id &&
+                           load_.first_id != std::numeric_limits<std::int64_t>::max();
+    if (load_.rows.live_rows() == 0 || are_above) return {};
     return workshop_.pool.TryEach(rows(), kBlockRows, [&](ThreadPool::Chunk some) -> Result<void> {
       ReadStream stream(workshop_.reading);
       const PartStreams reads = [&](std::uint32_t) -> ReadStream& { return stream; };
@@ -144,15 +147,7 @@ class ChunkWriter {
     Batch vectors;
     for (std::uint32_t first = 0; first < rows(); first += kBlockRows) {
       Gather(column, first, std::min(kBlockRows, rows() - first), vectors);
-      for (std::size_t i = 0; i < vectors.size(); ++i) {
-        if (vectors.nulls[i] != 0) {
-          writer.Skip();
-          continue;
-        }
-        // They lie in an arena, which aligns them.
-        const auto* vector = reinterpret_cast<const float*>(vectors.bytes[i].data());
-        WINNOW_TRY(writer.Append({vector, column.index->dimension}));
-      }
+      WINNOW_TRY(writer.Append(vectors));
     }
     if (writer.empty()) return {};
     WINNOW_TRY(writer.Encode(std::move(codebooks), false, {}));
@@ -163,7 +158,7 @@ class ChunkWriter {
 
   Result<std::shared_ptr<const FieldIndex>> IndexWords(const Column& column,
                                                        ThreadPool::Chunk some) const {
-    WINNOW_ASSIGN(const auto index, MemoryIndex::Create(*column.analyzer, load_.memory));
+    WINNOW_ASSIGN(const auto index, MemoryIndex::Create(*column.analyzer, workshop_.memory));
     Batch texts;
     for (std::size_t first = some.begin; first < some.end; first += kBlockRows) {
       Gather(column, first, std::min<std::size_t>(kBlockRows, some.end - first), texts);
@@ -213,12 +208,12 @@ class ChunkLoader {
   }
 
   Result<LoadedSegments> Run() {
-    Reservation memory(load_.memory, MemoryUse::kMerges);
+    Reservation memory(workshop_.memory, MemoryUse::kMerges);
     for (std::size_t rows = 0;;) {
       WINNOW_ASSIGN(std::optional<RowChunk> chunk, source_.Next(workshop_.pool));
       if (chunk && chunk->rows() == 0) continue;
       if (rows > 0 && (!chunk || rows + chunk->rows() > load_.segment_rows_max ||
-                       memory.bytes() > load_.memory.limit() / 4)) {
+                       memory.bytes() > workshop_.memory.limit() / 4)) {
         WINNOW_TRY(WriteSegment());
         memory.Set(rows = 0);
       }
@@ -254,7 +249,7 @@ class ChunkLoader {
     largest_ = std::max(largest_, writer.largest_key());
     lines_.push_back(
         fmt::format("{} to {}", chunks_.front().lines[0], chunks_.back().lines.back()));
-    const auto no_changes = std::make_shared<Changes>(load_.memory);
+    const auto no_changes = std::make_shared<Changes>(workshop_.memory);
     so_far_.AddSegment(segment, no_changes);
     loaded_->AddSegment(segment, no_changes);
     result_.segments.push_back(segment);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "table/live_table.h"
 #include "table/segment_writer.h"
 
 namespace winnow {
@@ -26,11 +27,10 @@ class ChunkSource {
 };
 
 struct RowLoad {
-  const LiveTable& table;  // As it is before, with no rows in a tail.
-  const TableView& rows;   // Of that.
-  std::int64_t first_id;   // For generated keys.
-  std::size_t segment_rows_max;
-  MemoryBudget memory;  // A segment's rows take up to a quarter of it.
+  const LiveTable& table;        // As it is before, with no rows in a tail.
+  const TableView& rows;         // Of that.
+  std::int64_t first_id;         // For generated keys.
+  std::size_t segment_rows_max;  // One is also cut once its rows take a quarter of the budget.
 };
 
 struct LoadedSegments {

@@ -134,6 +134,24 @@ Result<void> CheckWidened(const Column& before, const Column& after) {
   return {};
 }
 
+// What no declaration can get wrong, but a file can.
+bool IsWellFormed(const Schema& schema) {
+  std::set<ColumnId> ids;
+  for (const Column& column : schema.columns) {
+    if (column.id == 0 || column.id > schema.last_column_id || !ids.insert(column.id).second ||
+        column.layout > Layout::kRowwise || !HasShapeOf(column, column.fill)) {
+      return false;
+    }
+  }
+  if (schema.expiry && (*schema.expiry >= schema.columns.size() ||
+                        schema.columns[*schema.expiry].type != Type::kInt)) {
+    return false;
+  }
+  return schema.last_column_id < kColumnIdsMax && schema.key_source <= KeySource::kClock &&
+         schema.layout <= Layout::kRowwise && schema.access <= Access::kCached &&
+         schema.keeper <= Keeper::kSql;
+}
+
 Result<void> InColumn(const Column& column, const Result<void>& checked) {
   if (checked) return {};
   return FailWithin(checked.error(), "column '{}'", column.name);
@@ -200,16 +218,12 @@ Schema Schema::Read(ByteReader& in) {
   schema.layout = in.Get<Layout>();
   if (in.GetFlag()) schema.tail_bytes_max = in.Get<std::uint64_t>();
   if (in.GetFlag()) schema.access = in.Get<Access>();
-  if (schema.access > Access::kCached) in.Reject();
   schema.keeper = in.Get<Keeper>();
   schema.keeper_data = in.GetString();
   if (in.GetFlag()) schema.expiry = in.Get<std::uint64_t>();
-  if (schema.keeper > Keeper::kSql || schema.expiry >= schema.columns.size()) in.Reject();
   schema.last_column_id = in.Get<ColumnId>();
   schema.notes = ReadNotes(in);
-  std::set<ColumnId> ids;
-  for (const Column& column : schema.columns) ids.insert(column.id);
-  if (ids.size() != schema.columns.size() || !CheckSchema(schema)) in.Reject();
+  if (!IsWellFormed(schema) || !CheckSchema(schema)) in.Reject();
   return schema;
 }
 
@@ -230,6 +244,22 @@ std::vector<std::size_t> TextFields(const Schema& schema) {
     if (schema.columns[i].analyzer) places.push_back(i);
   }
   return places;
+}
+
+bool HasIndexedVectors(const Schema& schema) {
+  return std::any_of(schema.columns.begin(), schema.columns.end(),
+                     [](const Column& column) { return column.index.has_value(); });
+}
+
+Result<std::size_t> FindSoleVectorColumn(const Schema& schema) {
+  const auto is_indexed = [](const Column& column) { return column.index.has_value(); };
+  const auto count = std::count_if(schema.columns.begin(), schema.columns.end(), is_indexed);
+  if (count != 1 || schema.key_column().type != Type::kInt) {
+    return Fail(ErrorCode::kInvalidInput,
+                "it must have an integer key and one vector column with a KNN index; use SQL");
+  }
+  return std::find_if(schema.columns.begin(), schema.columns.end(), is_indexed) -
+         schema.columns.begin();
 }
 
 Result<void> CheckName(std::string_view what, std::string_view name, std::size_t bytes_max) {
@@ -285,6 +315,12 @@ Result<void> CheckChange(const Schema& before, const Schema& after) {
 
 Result<void> CheckValue(const Column& column, const Value& value) {
   return InColumn(column, CheckContents(column, value));
+}
+
+bool HasShapeOf(const Column& column, const Value& value) {
+  return value.is_null() ||
+         (HoldingOf(value.type()) == HoldingOf(column.type) &&
+          (!column.index || value.bytes().size() == column.index->dimension * sizeof(float)));
 }
 
 }  // namespace winnow

@@ -26,6 +26,7 @@ inline constexpr std::size_t kRowBytesMax = std::size_t{256} << 20;
 
 // Never reused within a table, so stored rows outlive any change of the schema. 0: not yet given.
 using ColumnId = std::uint32_t;
+inline constexpr ColumnId kColumnIdsMax = ColumnId{1} << 30;  // Higher bits are flags.
 // Never reused within a data folder. A table that is emptied gets a new one.
 using TableId = std::uint64_t;
 
@@ -54,6 +55,11 @@ struct Column {
   // A string column with one is a text field: its words are indexed.
   std::optional<AnalyzerOptions> analyzer;
   Notes notes;
+
+  // Whether a new value can be laid over a row that stays where it is.
+  [[nodiscard]] bool takes_patches() const {
+    return type != Type::kVector && !is_text && !analyzer;
+  }
 };
 
 // Where the key of a row comes from, if the row gives NULL for it.
@@ -124,6 +130,10 @@ using Table = std::shared_ptr<const TableDefinition>;
 
 // The places of the columns that have an analyzer.
 std::vector<std::size_t> TextFields(const Schema& schema);
+bool HasIndexedVectors(const Schema& schema);
+// For those who know a table only as ids and vectors. Fails unless it has an integer key and just
+// one indexed column.
+Result<std::size_t> FindSoleVectorColumn(const Schema& schema);
 
 // `what` is "table" or "column".
 Result<void> CheckName(std::string_view what, std::string_view name,
@@ -140,5 +150,7 @@ Result<void> CheckChange(const Schema& before, const Schema& after);
 
 // Fails, naming the column, unless it can hold `value` as it is. Floats must be finite.
 Result<void> CheckValue(const Column& column, const Value& value);
+// For stored values: as much of that as keeps their readers within their bytes.
+bool HasShapeOf(const Column& column, const Value& value);
 
 }  // namespace winnow

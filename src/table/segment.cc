@@ -77,6 +77,34 @@ Result<Segment> Segment::Open(const Shelf& shelf, const SegmentFiles& stored) {
   return segment;
 }
 
+Result<void> Segment::CheckFits(const Schema& schema) const {
+  const auto find = [&](ColumnId id) {
+    const std::optional<std::size_t> place = schema.Find(id);
+    return place ? &schema.columns[*place] : nullptr;
+  };
+  const auto attribute_fits = [&](const StoredColumn& stored) {
+    const Column* column = find(stored.id);
+    return column == nullptr || (column->type == stored.type && !column->index);
+  };
+  const auto vectors_fit = [&](const SegmentVectors& stored) {
+    const Column* column = find(stored.files.column);
+    const std::size_t dimension = stored.codebook->dimension();
+    if (column == nullptr) return true;
+    if (column->index)
+      return column->id == stored.files.column && column->index->dimension == dimension;
+    return MayHaveCodes(*column, dimension) &&
+           DimensionColumn(*column, dimension).id == stored.files.column;
+  };
+  const std::span<const StoredColumn> attributes = columns->columns();
+  if (attributes[0].id == schema.key_column().id &&
+      std::ranges::all_of(attributes, attribute_fits) &&
+      std::ranges::all_of(vectors, vectors_fit) &&
+      (!schema.expiry || columns->Find(schema.columns[*schema.expiry].id) != nullptr)) {
+    return {};
+  }
+  return columns->data().Damaged("its segment does not have the columns of its table");
+}
+
 Result<void> Segment::OpenWords(const Shelf& shelf, const StoredFile& stored) {
   WINNOW_ASSIGN(auto file, shelf.Open(stored, kIndexFileFormat, kIndexFileSections));
   WINNOW_ASSIGN(IndexFile index, IndexFile::Open(std::move(file), shelf.cache, rows));

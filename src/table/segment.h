@@ -45,6 +45,9 @@ struct SegmentVectors {
 struct Segment {
   static Result<Segment> Open(const Shelf& shelf, const SegmentFiles& stored);
 
+  // Fails unless it can be read under that schema.
+  [[nodiscard]] Result<void> CheckFits(const Schema& schema) const;
+
   // It is never reused, and attaching a graph does not change it.
   [[nodiscard]] std::uint64_t number() const { return rows_file.number; }
   [[nodiscard]] SegmentFiles files() const;

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/utf8.h"
 #include "text/analyzer_options.h"
 #include "text/stemmer.h"
 #include "text/term_table.h"
 #include "text/tokenizer.h"
-#include "text/utf8.h"
 
 namespace winnow {
 

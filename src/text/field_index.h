@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "base/stop_signal.h"
 #include "text/postings.h"
 #include "text/term_pattern.h"
 #include "text/text_work.h"
@@ -43,7 +44,7 @@ class FieldIndex {
   [[nodiscard]] virtual Result<Postings> Find(std::string_view term, ReadStream& reads) const = 0;
   // In any order.
   virtual Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit,
-                                    ReadStream& reads) const = 0;
+                                    const StopSignal& stop, ReadStream& reads) const = 0;
   [[nodiscard]] virtual std::unique_ptr<TermWalk> Walk(ReadStream& reads) const = 0;
 };
 

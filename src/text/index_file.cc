@@ -39,12 +39,13 @@ class StoredFieldIndex final : public FieldIndex {
     return reader.Read();
   }
 
-  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit,
+  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit, const StopSignal& stop,
                             ReadStream& reads) const override {
     DictionaryReader reader(*section_, field_.groups, rows_, reads);
     std::string after;
     WINNOW_ASSIGN(bool has_term, reader.Seek(pattern.prefix()));
     while (has_term && reader.term().starts_with(pattern.prefix())) {
+      WINNOW_TRY(stop.Check());
       const TermPattern::Fit fit = pattern.Test(reader.term());
       if (fit.matches) {
         WINNOW_ASSIGN(Postings postings, reader.Read());

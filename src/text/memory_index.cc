@@ -37,10 +37,11 @@ class MemoryIndex::Reader final : public FieldIndex {
     return number < terms_ ? Read(number) : Postings();
   }
 
-  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit,
+  Result<void> ForEachMatch(TermPattern& pattern, const VisitTerm& visit, const StopSignal& stop,
                             ReadStream& /*reads*/) const override {
     std::vector<NumberedTerm> terms;
     for (std::uint32_t first = 0; first < terms_; first += kTermsPerLock) {
+      WINNOW_TRY(stop.Check());
       terms.clear();
       AppendTerms(first, terms);
       for (const NumberedTerm& term : terms) {

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "text/utf8.h"
+#include "base/utf8.h"
 
 namespace winnow {
 namespace {

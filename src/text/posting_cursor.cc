@@ -1,6 +1,7 @@
 #include "text/posting_cursor.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace winnow {
 
@@ -47,6 +48,17 @@ const std::byte* PostingCursor::Fetch(Run& run, std::uint64_t offset, std::size_
   return nullptr;
 }
 
+// Narrow gaps from a low row cannot wrap around, so then the last row speaks for all.
+bool PostingCursor::AreRowsSound(std::uint32_t before) const {
+  const std::span<const std::uint32_t> rows = std::span(rows_).first(size_);
+  const std::uint32_t most = std::min(entry_.last_row, postings_->last.last_row);
+  if (rows.back() > most || (loaded_ != 0 && before >= most)) return false;
+  if (loaded_ != last_block_ && rows.back() != entry_.last_row) return false;
+  return entry_.row_bits < 24 ||
+         (rows[0] + 1 > before + 1 &&
+          std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end());
+}
+
 void PostingCursor::Unpack(std::uint32_t block) {
   entry_ = block == last_block_ ? postings_->last : LoadUnaligned<PostingBlock>(EntryOf(block));
   loaded_ = block;
@@ -58,8 +70,9 @@ void PostingCursor::Unpack(std::uint32_t block) {
   packed_counts_ = packed == nullptr ? nullptr : packed + row_bytes;
   if (size_ != kPackedBlockSize) rows_.fill(0);
   UnpackBlock(packed, size_, entry_.row_bits, rows_);
-  SumGaps(rows_, size_, block == 0 ? kNoTextRow : LastRowOf(block - 1), rows_);
-  if (size_ != 0 && rows_[size_ - 1] > entry_.last_row && postings_->section != nullptr) {
+  const std::uint32_t before = block == 0 ? kNoTextRow : LastRowOf(block - 1);
+  SumGaps(rows_, size_, before, rows_);
+  if (size_ != 0 && postings_->section != nullptr && !AreRowsSound(before)) [[unlikely]] {
     ledger_->Record(postings_->section->Damaged("a block of postings has too high a row"));
     size_ = 0;
   }
@@ -71,6 +84,13 @@ void PostingCursor::UnpackCounts() {
   if (size_ != kPackedBlockSize) counts_.fill(0);
   UnpackBlock(packed_counts_, size_, entry_.count_bits, counts_);
   has_counts_ = true;
+  // Narrow counts cannot add up to much.
+  if (entry_.count_bits <= 16 || postings_->section == nullptr) [[likely]]
+    return;
+  const std::uint64_t sum = std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{size_});
+  if (sum <= std::min<std::uint64_t>(postings_->occurrences, kNoTextRow)) return;
+  ledger_->Record(postings_->section->Damaged("a block of postings has too high a count"));
+  counts_.fill(0);
 }
 
 void PostingCursor::FindPositions() {

@@ -19,7 +19,6 @@ class PostingCursor {
       : postings_(&postings), ledger_(&ledger), last_block_(postings.block_count() - 1) {}
   PostingCursor(PostingCursor&&) = default;
 
-  [[nodiscard]] const Postings& postings() const { return *postings_; }
   [[nodiscard]] std::uint32_t last_block() const { return last_block_; }
 
   // The block where `row` would be. These three read only the table of blocks.
@@ -112,6 +111,8 @@ class PostingCursor {
   }
   // Null after a failure.
   const std::byte* Fetch(Run& run, std::uint64_t offset, std::size_t bytes);
+  // Of the loaded block, given the last row of the one before.
+  [[nodiscard]] bool AreRowsSound(std::uint32_t before) const;
   void Unpack(std::uint32_t block);
   void UnpackCounts();
   void FindPositions();

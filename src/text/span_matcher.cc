@@ -84,7 +84,9 @@ void SpanMatcher::FindLeaf(Step& step, const PositionsOf& positions_of,
   std::uint32_t most = leaf.starts_field ? std::min(length, 1U) : length;
   if (leaf.position_max != 0) most = std::min(most, leaf.position_max);
   if (leaf.is_gap()) {
-    for (std::uint32_t position = least; position <= most; ++position) {
+    const std::uint64_t last = std::min<std::uint64_t>(most, least + kSpanCombinationsMax);
+    for (std::uint64_t at = least; at <= last; ++at) {
+      const auto position = static_cast<std::uint32_t>(at);
       step.spans.push_back({position, position});
     }
     return;

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "base/utf8.h"
 #include "text/analyzer.h"
-#include "text/utf8.h"
 
 namespace winnow {
 

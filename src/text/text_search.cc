@@ -92,9 +92,8 @@ Result<TextSearch::TermStatistics> TextSearch::FindTerm(const PlannedTerm& term,
       if (postings.rows != 0) expansions_.push_back({std::move(postings), 0});
     }
     if (index != nullptr && !term.pattern.empty()) {
-      WINNOW_TRY(stop.Check());
       TermPattern pattern(term.pattern, term.edits, term.swaps);
-      WINNOW_TRY(index->ForEachMatch(pattern, add, reads(part)));
+      WINNOW_TRY(index->ForEachMatch(pattern, add, stop, reads(part)));
     }
     std::size_t bytes = 0;
     for (const Expansion& found : std::span(expansions_).subspan(starts_.back())) {

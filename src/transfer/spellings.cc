@@ -4,13 +4,12 @@
 #include <array>
 #include <charconv>
 
+#include "base/ascii.h"
 #include "expr/format.h"
 #include "sql/words.h"
 
 namespace winnow::transfer {
 namespace {
-
-using sql::IsDigit;
 
 std::size_t CountDigits(std::string_view text) {
   return std::ranges::find_if_not(text, IsDigit) - text.begin();

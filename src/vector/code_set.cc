@@ -15,7 +15,7 @@ bool IsConsistent(const NodeMap& codes, std::size_t nodes, const VectorColumn& c
     return false;
   }
   if (starts.size() == 0 ? nodes != rows
-                         : (starts.size() != nodes + 1 || starts[nodes] != rows ||
+                         : (starts.size() != nodes + 1 || starts[0] != 0 || starts[nodes] != rows ||
                             std::adjacent_find(starts.begin(), starts.end(),
                                                std::greater_equal()) != starts.end())) {
     return false;
@@ -40,29 +40,6 @@ void NodeMap::IndexRows(std::size_t row_count) {
   for (std::uint32_t node = 0; node < count; ++node) {
     for (const std::uint32_t row : RowsOf(node)) node_of_row[row] = node;
   }
-}
-
-std::shared_ptr<const Codebook> CodebookCache::Parse(Bytes stored) {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(by_hash_, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<const Codebook>& known = by_hash_[Hash(stored)];
-  if (std::shared_ptr<const Codebook> shared = known.lock()) return shared;
-  std::optional<Codebook> parsed = Codebook::Parse(stored);
-  if (!parsed) return nullptr;
-  auto shared = std::make_shared<const Codebook>(std::move(*parsed));
-  known = shared;
-  return shared;
-}
-
-SharedCodebook CodebookCache::Share(SharedCodebook codebook) {
-  const std::scoped_lock lock(mutex_);
-  for (const auto& [hash, known] : by_hash_) {
-    if (known.lock() == codebook) return codebook;
-  }
-  std::weak_ptr<const Codebook>& known = by_hash_[Hash(codebook->Serialize().bytes())];
-  if (SharedCodebook shared = known.lock()) return shared;
-  known = codebook;
-  return codebook;
 }
 
 Result<void> WriteCodeSet(const CodeSet& codes, CheckedWriter& file) {
@@ -91,6 +68,8 @@ Result<NodeMap> ReadNodeMap(const CheckedFile& file, std::size_t nodes,
   WINNOW_ASSIGN(codes.cells, file.Load<Cell>(5));
   if (!IsConsistent(codes, nodes, column)) return file.Damaged("its sections disagree");
   codes.IndexRows(column.rows());
+  const auto unmapped = std::ranges::count(codes.node_of_row, NodeMap::kNoNode);
+  if (unmapped + column.count() != column.rows()) return file.Damaged("it lists a row twice");
   return codes;
 }
 

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 
@@ -11,6 +9,7 @@
 #include "io/checked_file.h"
 #include "io/checked_writer.h"
 #include "vector/codebook.h"
+#include "vector/codebook_cache.h"
 #include "vector/vector_column.h"
 
 namespace winnow {
@@ -22,19 +21,6 @@ struct Cell {
   std::uint32_t first;
   std::uint32_t count;
   std::uint32_t children;
-};
-
-// Lets segments that embed the same codebook share one copy. Any thread may use it.
-class CodebookCache {
- public:
-  // Null if `stored` is malformed.
-  std::shared_ptr<const Codebook> Parse(Bytes stored);
-  // `codebook`, or an equal one that came before it.
-  SharedCodebook Share(SharedCodebook codebook);
-
- private:
-  std::mutex mutex_;
-  std::map<std::uint64_t, std::weak_ptr<const Codebook>> by_hash_;
 };
 
 // Which rows the nodes of a segment's vector column stand for. Rows with the same vector share a

@@ -73,6 +73,11 @@ std::optional<Codebook> Codebook::Parse(Bytes stored) {
       dimension > kDimensionMax) {
     return std::nullopt;
   }
+  const auto is_finite = [](float value) { return std::isfinite(value); };
+  if (!is_finite(dropped_share) || !is_finite(skew) || !std::ranges::all_of(centre, is_finite) ||
+      !std::ranges::all_of(values, is_finite)) {
+    return std::nullopt;
+  }
   if (layout.bits == kFloatBits) return OfFloats(metric, dimension).WithOrigin(origin);
   if ((layout.bits != 1 && layout.bits != 4 && layout.bits != 8) || centre.size() != dimension) {
     return std::nullopt;

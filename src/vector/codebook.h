@@ -28,11 +28,13 @@ struct CodeBounds {
 
 // What a codebook was learned from, by which it is later found outgrown or drifted from.
 struct Origin {
+  static constexpr float kDriftMax = 2.25F;  // Of a squared length: 1.5 times the length.
+
   std::uint32_t rows = 0;  // Distinct ones.
   float loss = 0;          // The mean, over some of them.
 
-  // Whether new rows with that mean loss are served about as well: within 1.5 times the length.
-  [[nodiscard]] bool Covers(float new_loss) const { return new_loss <= 2.25F * loss; }
+  // Whether new rows with that mean loss are served about as well.
+  [[nodiscard]] bool Covers(float new_loss) const { return new_loss <= kDriftMax * loss; }
 };
 
 // Absolute allowance in every such length, for squares that underflow.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/random.h"
+#include "vector/covariance.h"
 #include "vector/distance.h"
 #include "vector/principal_axes.h"
 #include "vector/recall_probe.h"
@@ -21,8 +22,6 @@ constexpr std::size_t kProjectedDimensionMax = 4096;
 constexpr std::size_t kProjectedAxesMax = 1024;
 
 constexpr double kRecallMin = 0.98;  // As RecallProbe measures it.
-// Of the squared length that a projection drops: one and a half times the length.
-constexpr float kDriftMax = 2.25F;
 
 // The mean of `rows`, as Centre() scales them.
 Result<std::vector<float>> Mean(const VectorScan& column, std::span<const std::uint32_t> rows,
@@ -101,25 +100,30 @@ bool StillFits(const Codebook& codebook, const RecallProbe& probe) {
     constexpr float kShareNegligible = 0.005F;
     const float dropped =
         DroppedShare(*projection, codebook.metric(), codebook.centre(), probe.queries());
-    if (dropped > kDriftMax * codebook.dropped_share() + kShareNegligible) return false;
+    if (dropped > Origin::kDriftMax * codebook.dropped_share() + kShareNegligible) return false;
   }
   return probe.Recall(codebook) >= kRecallMin;
 }
 
-// Tries codebooks from the smallest up.
+// Tries codebooks, mostly from the smallest up.
 class Learner {
  public:
   Learner(Metric metric, std::vector<float> centre, const RecallProbe& probe, ThreadPool& pool)
       : metric_(metric), centre_(std::move(centre)), probe_(probe), pool_(pool) {}
 
   Result<void> LearnAxes(const VectorScan& column, std::span<const std::uint32_t> sample) {
-    Matrix centred(sample.size(), centre_.size());
-    WINNOW_TRY(column.ForEach(sample, pool_, [&](ThreadPool::Chunk chunk, auto vectors) {
-      for (std::size_t i = 0; i < vectors.size(); ++i) {
-        Centre(metric_, {vectors[i], centre_.size()}, centre_, centred[chunk.begin + i]);
-      }
-    }));
-    axes_.emplace(centred, pool_);
+    Covariance covariance(centre_.size());
+    Matrix centred(std::min(sample.size(), Covariance::kChunkRows), centre_.size());
+    for (std::size_t rows = 0; !sample.empty(); sample = sample.subspan(rows)) {
+      rows = std::min(sample.size(), centred.rows());
+      WINNOW_TRY(column.ForEach(sample.first(rows), pool_, [&](auto chunk, auto vectors) {
+        for (std::size_t i = 0; i < vectors.size(); ++i) {
+          Centre(metric_, {vectors[i], centre_.size()}, centre_, centred[chunk.begin + i]);
+        }
+      }));
+      covariance.Add(centred.View(0, rows), pool_);
+    }
+    axes_.emplace(std::move(covariance).Finish(), pool_);
     return {};
   }
 
@@ -174,6 +178,11 @@ class Learner {
   std::optional<PrincipalAxes> axes_;  // Unset: no projection is tried.
 };
 
+// With few rows to a dimension, their axes would say little about a query's.
+bool LearnsAxes(std::size_t dimension, std::size_t rows) {
+  return dimension <= kProjectedDimensionMax && rows >= 2 * dimension;
+}
+
 Result<Codebook> Learn(const VectorScan& column, std::span<const std::uint32_t> rows, Metric metric,
                        const RecallProbe& probe, ThreadPool& pool) {
   const std::size_t dimension = column.dimension();
@@ -183,10 +192,7 @@ Result<Codebook> Learn(const VectorScan& column, std::span<const std::uint32_t> 
   });
   WINNOW_ASSIGN(std::vector<float> centre, TrimmedMean(column, sample, metric, pool));
   Learner learner(metric, std::move(centre), probe, pool);
-  // With few rows to a dimension, the sample's axes would say little about a query's.
-  if (dimension <= kProjectedDimensionMax && sample.size() >= 2 * dimension) {
-    WINNOW_TRY(learner.LearnAxes(column, sample));
-  }
+  if (LearnsAxes(dimension, sample.size())) WINNOW_TRY(learner.LearnAxes(column, sample));
   return learner.Smallest();
 }
 
@@ -266,12 +272,16 @@ Result<SharedCodebook> ChooseCodebook(const VectorScan& column, std::span<const 
   }
   if (few) return floats();
 
+  Reservation memory(request.memory, MemoryUse::kMerges);
   WINNOW_ASSIGN(const RecallProbe probe, RecallProbe::Make(column, rows, metric, pool));
+  memory.Set(probe.bytes());
   for (const SharedCodebook& known : request.known) {
     if (!known->holds_floats() && !IsOutgrown(*known, rows.size()) && StillFits(*known, probe)) {
       return known;
     }
   }
+  if (LearnsAxes(dimension, rows.size()))
+    memory.Set(probe.bytes() + Covariance::BytesFor(dimension));
   WINNOW_ASSIGN(Codebook learned, Learn(column, rows, metric, probe, pool));
   return Share(std::move(learned), column, rows.size(), probe.query_rows());
 }

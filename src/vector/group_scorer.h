@@ -33,7 +33,7 @@ class GroupScorer {
  private:
   const NodeMetric& metric_;
   std::vector<NodeScorer> from_;
-  // These three are padded to whole rounds.
+  // These four are padded to whole rounds.
   std::vector<std::uint32_t> members_;
   std::vector<float> squared_norms_;
   std::vector<float> squared_errors_;

@@ -14,52 +14,6 @@ constexpr std::size_t kBlockAxes = 48;
 constexpr int kIterations = 5;
 constexpr std::size_t kBandRows = 48;
 
-// The sample with a row for each dimension, scaled so that its squares sum to 1.
-Matrix TransposedToUnit(const Matrix& sample, ThreadPool& pool) {
-  std::vector<double> sums(DivideUp(sample.rows(), kBandRows));
-  pool.ForEach(sample.rows(), kBandRows, [&](ThreadPool::Chunk rows) {
-    const float* values = sample[rows.begin].data();
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (std::size_t i = 0; i < (rows.end - rows.begin) * sample.columns(); ++i) {
-      sum += static_cast<double>(values[i]) * values[i];
-    }
-    sums[rows.begin / kBandRows] = sum;
-  });
-  const double total = std::accumulate(sums.begin(), sums.end(), 0.0);
-  const auto scale = static_cast<float>(1 / std::sqrt(std::max(total, 1e-70)));
-
-  Matrix transposed(sample.columns(), sample.rows());
-  constexpr std::size_t kTile = 16;
-  pool.ForEach(sample.columns(), kTile, [&](ThreadPool::Chunk columns) {
-    for (std::size_t first = 0; first < sample.rows(); first += kTile) {
-      const std::size_t last = std::min(first + kTile, sample.rows());
-      for (std::size_t column = columns.begin; column < columns.end; ++column) {
-        for (std::size_t row = first; row < last; ++row) {
-          transposed[column][row] = sample[row][column] * scale;
-        }
-      }
-    }
-  });
-  return transposed;
-}
-
-Matrix Covariance(const Matrix& sample, ThreadPool& pool) {
-  const Matrix by_dimension = TransposedToUnit(sample, pool);
-  const std::size_t dimension = sample.columns();
-  Matrix covariance(dimension, dimension);
-  // The upper triangle in bands, longest first; each band mirrors itself.
-  pool.ForEach(dimension, kBandRows / 2, [&](ThreadPool::Chunk band) {
-    BestKernels().dot_table(by_dimension.View(band.begin, band.end),
-                            by_dimension.View(band.begin, dimension), sample.rows(),
-                            &covariance[band.begin][band.begin], dimension);
-    for (std::size_t j = band.end; j < dimension; ++j) {
-      for (std::size_t i = band.begin; i < band.end; ++i) covariance[j][i] = covariance[i][j];
-    }
-  });
-  return covariance;
-}
-
 // Takes from `vector` its components along the orthonormal rows of `axes`.
 void RemoveComponents(MatrixView axes, std::span<float> vector) {
   const std::size_t dimension = vector.size();
@@ -76,10 +30,10 @@ void RemoveComponents(MatrixView axes, std::span<float> vector) {
 
 }  // namespace
 
-PrincipalAxes::PrincipalAxes(const Matrix& sample, ThreadPool& pool)
+PrincipalAxes::PrincipalAxes(Matrix covariance, ThreadPool& pool)
     : pool_(pool),
-      covariance_(Covariance(sample, pool)),
-      axes_(sample.columns(), sample.columns()) {}
+      covariance_(std::move(covariance)),
+      axes_(covariance_.rows(), covariance_.rows()) {}
 
 double PrincipalAxes::VarianceShare(std::size_t count) {
   Find(count);

@@ -16,8 +16,8 @@ namespace winnow {
 // serial and find far more axes than a projection keeps.
 class PrincipalAxes {
  public:
-  // `sample` has a centred vector in each row. `pool` must outlive this object.
-  PrincipalAxes(const Matrix& sample, ThreadPool& pool);
+  // `covariance` is from Covariance::Finish(). `pool` must outlive this object.
+  PrincipalAxes(Matrix covariance, ThreadPool& pool);
 
   // The share of the variance that the first `count` axes hold; `count` is at most the dimension.
   double VarianceShare(std::size_t count);

@@ -11,8 +11,8 @@ namespace winnow {
 
 // Judges codebooks by how well they rank the true neighbours of a few rows.
 //
-// The neighbours are found among all the rows, not in a small sample, since what matters is whether
-// codes can tell apart rows as close together as the real ones are.
+// The neighbours are found among up to 250,000 rows, not in a small sample, since what matters is
+// whether codes can tell apart rows as close together as the real ones are.
 class RecallProbe {
  public:
   // `rows` are the distinct rows of `column`, which must outlive the probe, as must `pool`.
@@ -22,6 +22,7 @@ class RecallProbe {
   // The rows that serve as queries, ascending. A codebook must not be learned from them.
   [[nodiscard]] std::span<const std::uint32_t> query_rows() const { return query_rows_; }
   [[nodiscard]] std::span<const float* const> queries() const { return queries_; }
+  [[nodiscard]] std::size_t bytes() const { return copies_.bytes(); }
 
   // The share of each query's ten nearest rows that the codes place among their first twenty.
   [[nodiscard]] double Recall(const Codebook& codebook) const;

@@ -334,3 +334,9 @@ def test_a_table_of_postgresql_keeps_its_rules(winnow):
         "1\t007\t1.50\t2026-01-25",
         "2\t8\t\\N\t2026-02-01",
     ]
+
+
+def test_the_largest_id_cannot_be_loaded_twice(winnow):
+    text = f"id,n\n{2**63 - 1},1\n"
+    load(winnow, text)
+    winnow.refuses_rows("already in the table", "import", winnow.write("b.csv", text.encode()))

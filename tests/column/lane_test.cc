@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/interner.h"
 #include "base/random.h"
-#include "column/interner.h"
 #include "column/lane_kernels.h"
 #include "support/check.h"
 

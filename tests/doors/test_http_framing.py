@@ -138,13 +138,13 @@ def test_requests_count_against_the_memory_budget(serve):
     def used():
         return int(db.rows("SHOW STATUS LIKE 'memory_queries'")[0][1])
 
-    assert "larger than the memory budget" in Web(server).error(RAW, b" " * (17 << 20), 413)
-    numbers = {"table": "t", "doc": {"j": [0] * 2_000_000}}
+    assert "more than the memory budget" in Web(server).error(RAW, b" " * (5 << 20), 413)
+    numbers = {"table": "t", "doc": {"j": [0] * 700_000}}
     assert "the request's JSON needs" in Web(server).error("/insert", numbers, 503)
     holder = Wire(server)
-    holder.send(request(RAW, b" " * (10 << 20))[:-1])
-    wait_until(lambda: used() > 9 << 20)
-    assert "what is left of the memory budget" in Web(server).error(RAW, b" " * (10 << 20), 503)
+    holder.send(request(RAW, b" " * (3 << 20))[:-1])
+    wait_until(lambda: used() > 8 << 20)
+    assert "what is left of the memory budget" in Web(server).error(RAW, b" " * (3 << 20), 503)
     holder.close()
     wait_until(lambda: used() == 0)
 

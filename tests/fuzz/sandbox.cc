@@ -19,10 +19,10 @@ constexpr std::size_t kReplyBytesMax = std::size_t{4} << 20;
 // The part that net/connection.h plays in a server.
 class LocalPeer final : public Peer {
  public:
-  explicit LocalPeer(Executor& tasks) : tasks_(tasks) {}
+  LocalPeer(Executor& tasks, Nearness nearness) : tasks_(tasks), nearness_(nearness) {}
 
   [[nodiscard]] const std::string& name() const override { return name_; }
-  [[nodiscard]] Nearness nearness() const override { return Nearness::kLoopback; }
+  [[nodiscard]] Nearness nearness() const override { return nearness_; }
   TaskQueue& loop() override { return tasks_; }
   void StepAside() override {}
   void Admit() override {}
@@ -70,6 +70,7 @@ class LocalPeer final : public Peer {
   }
 
   Executor& tasks_;
+  const Nearness nearness_;
   const std::string name_ = "127.0.0.1:1";
   InputBuffer input_;
   std::string output_;
@@ -132,7 +133,8 @@ constexpr std::string_view kValkeyKeys =
 
 // Made anew for each connection, so that no setting outlives it.
 struct Sandbox::Doors {
-  explicit Doors(Store& opened) : store(opened), engine(store, options) {}
+  Doors(Store& opened, const std::string& folder)
+      : users(folder, [](std::string_view) {}), store(opened), engine(store, options) {}
 
   Door& Open(Protocol protocol) {
     const std::size_t bytes = options.request_bytes_max;
@@ -159,7 +161,7 @@ struct Sandbox::Doors {
   }
 
   const SqlOptions options{.version = "1.2.3"};
-  Users users{"", [](std::string_view) {}};
+  Users users;
   Store& store;
   SqlEngine engine;
   std::optional<keyspace::Keyspace> keys;
@@ -191,9 +193,15 @@ Result<void> Sandbox::Open() {
 }
 
 std::string Sandbox::Talk(Protocol door, std::string_view bytes, std::size_t piece) {
-  LocalPeer peer(store_->runtime().foreground);
-  Doors doors(*store_);
+  LocalPeer peer(store_->runtime().foreground, Nearness::kLoopback);
+  Doors doors(*store_, "");
   return peer.Converse(doors.Open(door), bytes, piece, patience_);
+}
+
+std::string Sandbox::TalkFromAfar(Protocol door, std::string_view bytes, const std::string& users) {
+  LocalPeer peer(store_->runtime().foreground, Nearness::kRemote);
+  Doors doors(*store_, users);
+  return peer.Converse(doors.Open(door), bytes, SIZE_MAX, patience_);
 }
 
 void Sandbox::Reset(bool checks) {

@@ -24,6 +24,8 @@ class Sandbox {
 
   // Sends `bytes` on a new connection, up to `piece` at a time, and gives all that came back.
   std::string Talk(Protocol door, std::string_view bytes, std::size_t piece = SIZE_MAX);
+  // The same from another machine, to a server with the users of that real folder, if it is named.
+  std::string TalkFromAfar(Protocol door, std::string_view bytes, const std::string& users = {});
 
   // Takes back all that has been written. If `checks`, the folder must first pass `winnow check`.
   void Reset(bool checks);

@@ -2,6 +2,8 @@ import os
 import re
 import resource
 import socket
+import time
+from pathlib import Path
 
 import numpy as np
 import psycopg
@@ -38,6 +40,20 @@ def test_raw_vectors_need_not_fit_in_memory(winnow):
     assert found[:, 1].tolist() == list(range(0, len(base), 3000))
 
 
+def test_an_import_of_wide_vectors_keeps_to_a_small_budget(winnow):
+    random = np.random.default_rng(1)
+    axes = random.standard_normal((64, 1536), np.float32)
+    path = winnow.write("a.npy", random.standard_normal((100_000, 64), np.float32) @ axes)
+    process = winnow.start("import", path, "--memory", "64M", "--threads", 2)
+    peak = 0
+    while process.poll() is None:
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        peak = max([peak, *map(int, re.findall(r"RssAnon:\s*(\d+)", status))])
+        time.sleep(0.002)
+    assert process.returncode == 0
+    assert 16 << 10 < peak < 64 << 10
+
+
 def test_a_cold_search_reads_little_more_than_its_finalists(winnow):
     base = np.random.default_rng(1).standard_normal((20_000, 512), np.float32)
     winnow.ok("import", winnow.write("a.npy", base))
@@ -69,7 +85,7 @@ def test_the_page_cache_does_not_grow_beside_heap_that_queries_have_freed(serve)
         db = server.connect()
         assert len(db.rows("SELECT id FROM t ORDER BY a LIMIT 399990, 10")) == 10
         assert db.value("SELECT COUNT(*) FROM t WHERE a = b") == 0
-    assert budget / 2 < server.memory("RssAnon") < budget + (24 << 20)
+    assert budget / 2 < server.memory("RssAnon") < budget + (2 << 20)
 
 
 def test_limits_hold_under_a_cap_on_memory(serve):

@@ -1,7 +1,8 @@
 """Writes, searches, index changes and backups through all four doors, while the server is killed.
 
 Kills fill the first two thirds of the time. The last third is one life of the server, in which its
-memory, open files and disk must level off. `make soak` runs it for 30 minutes, with 50 kills.
+memory must stay within the budget, and with its open files and disk level off.
+`make soak` runs it for 30 minutes, with 50 kills.
 """
 
 import contextlib
@@ -26,7 +27,8 @@ SECONDS = 60 * float(os.environ.get("SOAK_MINUTES", "3"))
 KILLS = round(SECONDS / 36)
 KEYS = 4000
 DIMENSION = 32
-CONFIG = "memory_limit = 64M\nbackup_dir = backups"
+BUDGET = 64 << 20
+CONFIG = f"memory_limit = {BUDGET}\nbackup_dir = backups"
 GONE = (OSError, http.client.HTTPException, pymysql.OperationalError)
 GONE += (psycopg.OperationalError, redis.ConnectionError)
 
@@ -301,6 +303,7 @@ def test_nothing_is_lost_and_nothing_piles_up(winnow, serve, tmp_path):
 
     print(f"\n{KILLS} kills, and {[client.writes for client in clients]} acknowledged writes")
     assert all(client.writes > KEYS for client in clients)
+    assert max(sample["heap"] for sample in samples) <= BUDGET
     # A log file is the step by which a folder grows and shrinks.
     for name, step in (("heap", 16 << 20), ("files", 30), ("disk", 32 << 20)):
         peaks = [max(sample[name] for sample in samples[at : at + 100]) for at in (0, 100, 200)]

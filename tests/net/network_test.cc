@@ -79,7 +79,7 @@ class ThreadedNetwork : public testing::Test {
  protected:
   void Start(NetworkOptions options) {
     options.warn = [this](std::string_view) { ++warnings_; };
-    network_.emplace(std::move(options));
+    network_.emplace(std::move(options), MemoryBudget(kMemoryBudgetMin));
     Must(network_->Listen({{}, 0, path_}, door_));
     network_->Start();
   }
@@ -174,7 +174,7 @@ TEST_F(ThreadedNetwork, ReachesASocketAtALongPathAndKeepsItFromOthers) {
   std::filesystem::create_directory(path_);
   path_ += "/socket";
   Start(WithWorkers(2));
-  Network second(WithWorkers(1));
+  Network second(WithWorkers(1), MemoryBudget(kMemoryBudgetMin));
   EXPECT_TRUE(Fails(second.Listen({{}, 0, path_}, door_), ErrorCode::kSystem, "already in use"));
   EXPECT_EQ(Ask("x"), "x");
 }

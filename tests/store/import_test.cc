@@ -126,5 +126,21 @@ TEST_F(Import, LeavesOtherPeoplesFilesAlone) {
   EXPECT_TRUE(files_.Open("db/my.vectors"));
 }
 
+TEST(AnImport, CutsSegmentsThatItsBudgetCanBuild) {
+  TestRuntime runtime(kMemoryBudgetMin);
+  const auto store = Must(Store::Open(runtime.get(), "db", {.merges = false}));
+  Must(ImportInto(*store, "t", Gaussian(5000, 4, 1), {{}, {}, 128, 8}));
+  const TableView table = Must(store->Read("t"));
+  EXPECT_EQ(table.live_rows(), 5000);
+  EXPECT_EQ(table.parts.size(), 3);  // Half of the budget holds the edges of 2,400 rows.
+}
+
+TEST_F(Import, LeavesTheDiskItsReserve) {
+  files_.LimitBytes(StoreOptions().disk_reserve_bytes);
+  const auto before = files_.AllContents();
+  EXPECT_TRUE(Fails(ImportInto(*store_, "t", Gaussian(30, 4, 1)), ErrorCode::kNoRoom, "is full"));
+  EXPECT_TRUE(files_.AllContents() == before);
+}
+
 }  // namespace
 }  // namespace winnow

@@ -134,5 +134,18 @@ TEST_F(LoggedEachSecond, SurvivesAKillAtOnceAndPowerLossAfterASecond) {
   EXPECT_EQ(db_.Rows().size(), 6);
 }
 
+TEST_F(Logged, RecordsOfAnySizeAreReplayedAndBackedUp) {
+  for (std::int64_t id = 5; id < 12; ++id) {
+    Must(db_.Put({{Value::Int(id), Value::String(std::string(std::size_t{500} << id, 'y'))}}));
+  }
+  const auto rows = db_.Rows();
+  Must(db_->BackUp("backup", StopSignal()));
+  Must(Restore(db_.files(), "backup", "restored"));
+  const auto files = db_.files().AllContents();
+  EXPECT_TRUE(files.at("restored/000001.wal") == files.at(kLog));
+  Must(db_.Open());
+  EXPECT_TRUE(db_.Rows() == rows);
+}
+
 }  // namespace
 }  // namespace winnow

@@ -1,8 +1,8 @@
 #include "text/analyzer.h"
 
+#include "base/utf8.h"
 #include "support/check.h"
 #include "text/corpus.h"
-#include "text/utf8.h"
 
 namespace winnow::text_test {
 namespace {

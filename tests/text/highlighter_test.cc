@@ -1,8 +1,8 @@
 #include "text/highlighter.h"
 
+#include "base/utf8.h"
 #include "support/check.h"
 #include "text/corpus.h"
-#include "text/utf8.h"
 
 namespace winnow::text_test {
 namespace {

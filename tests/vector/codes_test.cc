@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/test_table.h"
+#include "vector/covariance.h"
 #include "vector/principal_axes.h"
 
 namespace winnow {
@@ -48,10 +49,11 @@ TEST(Quantize, ErrorFallsWithWidthAndIsReportedTruly) {
 
 TEST(PrincipalAxes, FindTheSubspace) {
   const Vectors rows = LowRank(1000, 150, 20, 1);
-  Matrix sample(rows.rows(), rows.dimension);
-  std::copy(rows.values.begin(), rows.values.end(), sample.data());
   ThreadPool pool(1);
-  PrincipalAxes axes(sample, pool);
+  Covariance covariance(rows.dimension);
+  covariance.Add({rows.values.data(), 10}, pool);
+  covariance.Add({&rows.values[10 * rows.dimension], 990}, pool);
+  PrincipalAxes axes(std::move(covariance).Finish(), pool);
   EXPECT_LT(axes.VarianceShare(10), 0.75);
   EXPECT_GT(axes.VarianceShare(20), 0.985);
   EXPECT_NEAR(axes.VarianceShare(150), 1, 1e-3);

@@ -167,6 +167,7 @@ class MetricsText {
     Sample(Label("use", "merges"), memory.used(MemoryUse::kMerges));
     Sample(Label("use", "queries"), memory.used(MemoryUse::kQueries));
     Sample(Label("use", "cache"), memory.cached());
+    Sample(Label("use", "other"), memory.other());
     const ReadTally& reads = engine_.store.reads();
     Single("winnow_cache_hits_total", "Queries of a table that read nothing from disk.",
            reads.hits.load());

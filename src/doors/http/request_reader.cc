@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "expr/format.h"
 #include "net/door.h"
+#include "net/input_share.h"
 #include "sql/words.h"
 
 namespace winnow::http {
@@ -100,13 +101,14 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
       Refuse(413,
              "the request is over max_packet_size, which is " + Counted(body_bytes_max_, "byte"));
     }
-    if (bytes > memory_limit_) Refuse(413, "the request is larger than the memory budget");
+    if (bytes > memory_limit_ || BytesToServe(bytes) > memory_limit_)
+      Refuse(413, "the request needs more than the memory budget");
     if (bytes > kDroppedBytesMax) is_broken_ = true;
   }
 
   std::size_t Keep(std::string_view piece) {
     body_bytes_ += piece.size();
-    if (!refusal && !held_.Resize(body_bytes_, "the request")) {
+    if (!refusal && !held_.Resize(BytesToServe(body_bytes_), "the request")) {
       Refuse(503, "the request does not fit what is left of the memory budget");
     }
     for (std::string_view rest = piece; !refusal && !rest.empty();) {

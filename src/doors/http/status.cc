@@ -161,12 +161,8 @@ void WriteStatus(const Site& site, const Identity& who, JsonWriter& json) {
   WriteReal("write_headroom", site.write_headroom(), json);
   json.Key("cache_hits").Count(engine.store.reads().hits);
   json.Key("cache_misses").Count(engine.store.reads().misses);
-  json.Key("memory")
-      .Object()
-      .Key("limit")
-      .Count(memory.limit())
-      .Key("cache")
-      .Count(memory.cached());
+  json.Key("memory").Object().Key("limit").Count(memory.limit());
+  json.Key("cache").Count(memory.cached()).Key("other").Count(memory.other());
   json.Key("tails").Count(memory.used(MemoryUse::kTails));
   json.Key("merges").Count(memory.used(MemoryUse::kMerges));
   json.Key("queries").Count(memory.used(MemoryUse::kQueries)).Close();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/utf8.h"
 #include "doors/postgres/wire.h"
 #include "sql/postgres/types/errors.h"
 
@@ -77,9 +78,8 @@ void Replies::Report(std::string_view severity, const Error& what, std::string_v
   field('D', diagnosis.detail);
   field('H', diagnosis.hint);
   if (diagnosis.position > 0 && !source.empty() && diagnosis.position <= source.size() + 1) {
-    const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
     const std::string_view before = source.substr(0, diagnosis.position - 1);
-    field('P', std::to_string(std::ranges::count_if(before, starts_character) + 1));
+    field('P', std::to_string(CountCharacters(before) + 1));
   }
   field('W', diagnosis.context);
   field('s', diagnosis.schema);

@@ -78,7 +78,7 @@ class InfoText {
 
   void AddMemory(std::string_view prefix) {
     const MemoryBudget& memory = shared_.store().runtime().memory;
-    const std::size_t used = memory.used() + memory.cached();
+    const std::size_t used = memory.used() + memory.cached() + memory.other();
     Add(prefix.empty() ? "used_memory" : "search_used_memory_bytes", used);
     Add(fmt::format("{}used_memory_human", prefix),
         fmt::format("{:.2f}M", static_cast<double>(used) / (1 << 20)));

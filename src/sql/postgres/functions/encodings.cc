@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "base/ascii.h"
+#include "base/utf8.h"
 #include "sql/postgres/functions/builtin.h"
 #include "sql/postgres/functions/letter_case.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/types/codec.h"
 #include "sql/postgres/types/scalars.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::builtin {
 namespace {

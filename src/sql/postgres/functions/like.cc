@@ -1,7 +1,7 @@
 // LIKE and ILIKE, and SIMILAR TO as a regular expression.
+#include "base/utf8.h"
 #include "sql/postgres/functions/builtin.h"
 #include "sql/postgres/functions/letter_case.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::builtin {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "sql/postgres/functions/builtin.h"
 #include "sql/postgres/types/array.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::builtin {
 namespace {

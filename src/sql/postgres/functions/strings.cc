@@ -5,10 +5,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/utf8.h"
 #include "sql/postgres/functions/builtin.h"
 #include "sql/postgres/functions/letter_case.h"
 #include "sql/postgres/types/array.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::builtin {
 namespace {

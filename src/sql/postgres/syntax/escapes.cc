@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "base/ascii.h"
+#include "base/utf8.h"
 #include "sql/postgres/types/codec.h"
 #include "sql/postgres/types/errors.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::grammar {
 namespace {

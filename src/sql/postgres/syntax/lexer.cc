@@ -6,10 +6,10 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "sql/postgres/syntax/escapes.h"
 #include "sql/postgres/syntax/parser.h"
 #include "sql/postgres/types/errors.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::grammar {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "base/ascii.h"
+#include "base/utf8.h"
 #include "sql/postgres/types/errors.h"
-#include "text/utf8.h"
 
 namespace winnow::pg::codec {
 

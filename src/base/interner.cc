@@ -1,4 +1,4 @@
-#include "column/interner.h"
+#include "base/interner.h"
 
 #include <utility>
 

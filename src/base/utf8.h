@@ -8,7 +8,7 @@ namespace winnow {
 
 inline constexpr char32_t kReplacementCharacter = 0xfffd;
 
-inline bool ContinuesCharacter(char byte) { return (byte & 0xc0) == 0x80; }
+constexpr bool ContinuesCharacter(char byte) { return (byte & 0xc0) == 0x80; }
 
 inline std::size_t CountCharacters(std::string_view text) {
   std::size_t count = 0;
