@@ -345,6 +345,29 @@ def test_sequences_and_keys_outlast_a_kill_and_a_stop_skips_nothing(serve):
     assert value(pg, "SELECT count(DISTINCT id) FROM t") == 702
 
 
+def test_a_writer_that_waited_reads_its_source_as_it_is_now(server):
+    first, second, third = server.pg(), server.pg(), server.pg()
+    for table in "ab":
+        first.execute(f"CREATE TABLE {table} (id int PRIMARY KEY, x numeric)")
+    first.execute("BEGIN; TRUNCATE a")
+    outcome = blocked(second, "INSERT INTO a SELECT * FROM b")
+    third.execute("DROP TABLE b; CREATE TABLE b (id int PRIMARY KEY, x text)")
+    third.execute("INSERT INTO b VALUES (1, 'hello')")
+    first.execute("ROLLBACK")
+    assert outcome() == errors.DatatypeMismatch.sqlstate
+    assert rows(first, "SELECT * FROM a") == []
+
+
+@pytest.mark.parametrize(
+    ("action", "others"), [("CASCADE", []), ("SET NULL", [(3, None)]), ("NO ACTION", [(3, 1)])]
+)
+def test_a_replace_acts_on_old_children_and_not_on_its_own(db, pg, action, others):
+    pg.execute(f"CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES t ON DELETE {action})")
+    pg.execute("INSERT INTO t VALUES (1, NULL), (3, 1)")
+    db.rows("REPLACE INTO t VALUES (1, NULL), (2, 1)")
+    assert rows(pg, "SELECT * FROM t ORDER BY id") == [(1, None), (2, 1), *others]
+
+
 def test_a_table_of_the_mysql_door_is_written_and_an_ft_index_is_not(db, pg, kv):
     db.rows("CREATE TABLE m (title TEXT, tags MULTI64, n BIGINT)")
     made = value(pg, "INSERT INTO m (title, tags) VALUES ('wheat', '{3,1}') RETURNING id")

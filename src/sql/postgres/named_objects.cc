@@ -4,6 +4,19 @@
 #include "sql/postgres/types/errors.h"
 
 namespace winnow::pg {
+namespace {
+
+// Its job and that job's execution each have a copy.
+Result<void> CountParameters(OpenPortal& portal, const SessionState& state) {
+  constexpr std::size_t kUncountedBytes = std::size_t{32} << 10;
+  std::size_t bytes = 0;
+  for (const Value& value : portal.parameters) bytes += sizeof value + value.bytes().size();
+  if (bytes <= kUncountedBytes) return {};
+  portal.memory.emplace(state.for_queries().memory, MemoryUse::kQueries);
+  return portal.memory->Resize(3 * bytes, "the statement's parameters");
+}
+
+}  // namespace
 
 Result<std::shared_ptr<const Prepared>> NamedObjects::Prepare(std::shared_ptr<const Parsed> parsed,
                                                               std::vector<SqlType> parameters) {
@@ -86,6 +99,7 @@ Result<std::shared_ptr<OpenPortal>> NamedObjects::Open(std::string_view name,
   portal->number = next_portal_++;
   portal->prepared = std::move(statement);
   portal->parameters = std::move(parameters);
+  WINNOW_TRY(CountParameters(*portal, state_));
   if (const auto& columns = portal->description().columns) portal->formats.resize(columns->size());
   if (portal->prepared->As<CopyStatement>() != nullptr) WINNOW_TRY(DescribeCopy(*portal, state_));
   std::shared_ptr<OpenPortal>& place = portals_[portal->name];

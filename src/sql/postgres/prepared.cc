@@ -17,13 +17,23 @@ namespace {
 // How often a statement is bound again because another session keeps altering its tables.
 constexpr int kRebindsMax = 100;
 
-// About what its trees will take. A node follows each comma or bracket that is not in a string.
+// About what its trees will take. A node follows each comma or bracket that is not quoted or in a
+// comment.
 std::size_t TreeBytes(std::string_view text) {
   constexpr std::size_t kNodeBytes = sizeof(Node) + sizeof(Term);
+  const auto skip_to = [&](std::size_t& at, std::size_t opening, std::string_view end) {
+    at = std::min(text.find(end, at + opening), text.size()) + end.size() - 1;
+  };
   std::size_t nodes = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '\'') {
-      at = std::min(text.find('\'', at + 1), text.size());
+      skip_to(at, 1, "'");
+    } else if (text[at] == '"') {
+      skip_to(at, 1, "\"");
+    } else if (text.substr(at, 2) == "--") {
+      skip_to(at, 2, "\n");
+    } else if (text.substr(at, 2) == "/*") {
+      skip_to(at, 2, "*/");
     } else if (text[at] == ',' || text[at] == '(' || text[at] == ';') {
       ++nodes;
     }

@@ -45,6 +45,7 @@ class OpenPortal final : public Portal {
   std::string name;
   std::shared_ptr<const Prepared> prepared;
   std::vector<Value> parameters;
+  std::optional<Reservation> memory;  // Of those, if they are large.
   std::vector<bool> formats;
   std::optional<Copy> copying;
   SharedDefinition copy_target;  // Of COPY FROM, with the columns that it fills.

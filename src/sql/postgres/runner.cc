@@ -202,7 +202,8 @@ Result<Progress> Runner::Declare(const DeclareCursor& declare) {
   // Clients ask for a cursor's columns as they do for a portal's.
   auto described = std::make_shared<Prepared>(*portal_->prepared);
   described->description.columns = described->bound->columns;
-  WINNOW_ASSIGN(const auto cursor, objects_.Open(declare.name, std::move(described), {}));
+  WINNOW_ASSIGN(const auto cursor,
+                objects_.Open(declare.name, std::move(described), portal_->parameters));
   cursor->is_binary_cursor = declare.is_binary;
   cursor->is_held = declare.is_held;
   cursor->has_begun = true;

@@ -17,7 +17,7 @@
 
 namespace winnow::pg {
 
-// A statement that has been parsed, and one that has been bound too. Both are immutable.
+// A statement that has been parsed, and one that has been bound too.
 struct Parsed;
 struct Prepared;
 
@@ -33,7 +33,8 @@ struct Description {
 };
 const Description& DescriptionOf(const Prepared& prepared);
 
-// A statement with its parameters, and its progress. It ends with its transaction.
+// A statement with its parameters, and its progress. It ends with its transaction, unless it is
+// a cursor WITH HOLD.
 class Portal;
 
 // The format of a COPY's data.

@@ -64,7 +64,10 @@ struct Binder {
   // How many have been bound so far.
   std::size_t lateral_items = 0;
   std::size_t volatile_calls = 0;
+  std::size_t common_tables = 0;
   std::uint32_t work_tables = 0;
+  // The numbers of the CTEs that call a volatile function, in the order of their uses.
+  std::vector<std::size_t> volatile_uses;
 
  private:
   std::vector<Origin> origins_;  // By slot.

@@ -50,6 +50,7 @@ Result<Selection> BindCommonQuery(Binder& binder, CommonTableState& table, std::
     return Locate(position,
                   Unsupported("a second use of a WITH query that calls a volatile function"));
   }
+  if (binder.volatile_calls != volatile_calls) binder.volatile_uses.push_back(table.number);
   WINNOW_TRY(Materialize(binder, selection));
   // Nothing moves through a limit, so the query around it cannot change how it is searched.
   if (table.syntax->is_materialized.value_or(false) &&
@@ -70,8 +71,8 @@ Result<void> CommonTables::Declare(const With& with) {
                      table.name.name);
     }
     WINNOW_TRY(scope_.binder.CountRelation());
-    states_.push_back(
-        {&table, scope_.outer, scope_.common_tables, scope_.common_tables, with.is_recursive});
+    states_.push_back({&table, scope_.outer, scope_.common_tables, scope_.common_tables,
+                       with.is_recursive, scope_.binder.common_tables++});
     scope_.common_tables = &states_.back();
   }
   if (with.is_recursive) {
@@ -87,6 +88,14 @@ Result<void> CommonTables::CheckUnused() {
     WINNOW_TRY(UseCommonTable(scope_.binder, *state, state->syntax->name.begin));
   }
   return {};
+}
+
+Result<void> RepeatedPart::Check() const {
+  const auto is_outer = [&](std::size_t number) { return number < tables_; };
+  if (std::ranges::none_of(std::span(binder_.volatile_uses).subspan(uses_), is_outer)) return {};
+  return Unsupported(
+      "a WITH query that calls a volatile function, in a correlated subquery, a lateral item or a "
+      "recursive term");
 }
 
 CommonTableState* FindCommonTable(const Scope& scope, std::string_view name) {

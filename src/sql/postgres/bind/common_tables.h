@@ -18,6 +18,7 @@ struct CommonTableState {
   CommonTableState* previous = nullptr;  // The next to search for a name.
   CommonTableState* sees = nullptr;      // The first that its own query searches.
   bool may_recurse = false;
+  std::size_t number = 0;  // Among all of the statement's.
   std::size_t uses = 0;
   Phase phase = Phase::kIdle;
   std::size_t subqueries = 0;  // The binder's count, where that use is.
@@ -40,6 +41,22 @@ class CommonTables {
  private:
   Scope& scope_;
   std::vector<CommonTableState> states_;
+};
+
+// A CTE is computed where it is used, so one that calls a volatile function would give other rows
+// each time that a part of the statement runs again. Make this before binding such a part.
+class RepeatedPart {
+ public:
+  explicit RepeatedPart(const Binder& binder)
+      : binder_(binder), tables_(binder.common_tables), uses_(binder.volatile_uses.size()) {}
+
+  // Once it is bound: 0A000 if it has used one that was declared outside it.
+  [[nodiscard]] Result<void> Check() const;
+
+ private:
+  const Binder& binder_;
+  std::size_t tables_;
+  std::size_t uses_;
 };
 
 // Null if there is none.

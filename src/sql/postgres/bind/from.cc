@@ -134,6 +134,7 @@ Result<Relation> BindRightSide(Scope& scope, const FromItem& item, Slot left_fir
                                plan::Join& join) {
   const Slot left_end = scope.binder.next_slot();
   const std::size_t lateral_items = scope.binder.lateral_items;
+  const RepeatedPart part(scope.binder);
   WINNOW_ASSIGN(Relation right, BindFromItem(scope, item));
   if (scope.binder.lateral_items == lateral_items) return right;
   const Term* read = FindRead(right, left_first, left_end);
@@ -141,6 +142,7 @@ Result<Relation> BindRightSide(Scope& scope, const FromItem& item, Slot left_fir
   if (join.is_lateral && join.kind > plan::Join::Kind::kLeft) {
     return BadLateralRead(scope, *read);
   }
+  if (join.is_lateral) WINNOW_TRY(part.Check());
   return right;
 }
 

@@ -100,7 +100,9 @@ Result<Selection> BindRecursiveUnion(Scope& scope, const Select& select, CommonT
   const Override outputs(table.first_outputs, &left.outputs);
   table.work_table = ++binder.work_tables;
   table.is_read = false;
+  const RepeatedPart part(binder);
   WINNOW_ASSIGN(Selection right, BindSelect(scope, *select.right));
+  if (table.is_read) WINNOW_TRY(part.Check());
   table.phase = CommonTableState::Phase::kWhole;
 
   std::vector<SqlType> first_types;

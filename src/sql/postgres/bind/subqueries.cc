@@ -1,6 +1,7 @@
 #include "sql/postgres/bind/subqueries.h"
 
 #include "sql/postgres/bind/coercion.h"
+#include "sql/postgres/bind/common_tables.h"
 #include "sql/postgres/bind/comparisons.h"
 #include "sql/postgres/bind/select.h"
 #include "sql/postgres/bind/terms.h"
@@ -16,8 +17,16 @@ Result<Selection> BindInnerQuery(Scope& scope, const Node& node) {
     return RaiseAt(node.position, "0A000", "cannot use subquery in {}", place);
   }
   const Override nesting(scope.binder.subqueries, scope.binder.subqueries + 1);
+  const RepeatedPart part(scope.binder);
+  const Slot first = scope.binder.next_slot();
   WINNOW_ASSIGN(Selection query, BindSelect(scope, *node.query));
   for (Output& output : query.outputs) WINNOW_TRY(Settle(scope.binder, output.term));
+  const auto reads_outer = [&](const Output& output) { return FindRead(output.term, 0, first); };
+  if (Result<void> once = part.Check();
+      !once &&
+      (FindRead(query.relation, 0, first) || std::ranges::any_of(query.outputs, reads_outer))) {
+    return Fail(std::move(once.error()));
+  }
   return query;
 }
 

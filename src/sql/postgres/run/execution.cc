@@ -27,7 +27,6 @@ Result<void> Execution::ReadTables() {
   WINNOW_ASSIGN(views_, context_.Read(names));
   for (std::size_t i = 0; i < views_.size(); ++i) {
     const Definition& table = *bound_->tables[i];
-    views_[i].look_ahead = context_.search().look_ahead;
     if (views_[i].definition == table.table) continue;
     if (HasPlacesOf(views_[i].schema(), table.table->schema)) continue;
     return Raise("40001", "could not serialize access due to concurrent change of table \"{}\"",

@@ -21,7 +21,8 @@ class Execution {
       : bound_(std::move(bound)),
         parameters_(parameters.begin(), parameters.end()),
         context_(context),
-        queries_(context.for_queries()) {}
+        queries_(context.for_queries()),
+        memory_(queries_.memory, MemoryUse::kQueries) {}
 
   Result<void> ReadTables();
 
@@ -36,6 +37,10 @@ class Execution {
 
   // Of the subqueries that read nothing of a query around them, which run once.
   SubqueryValues& subquery_values() { return subquery_values_; }
+  // For what lasts as long as the statement.
+  Result<void> Reserve(std::size_t bytes) {
+    return memory_.Resize(memory_.bytes() + bytes, "the statement");
+  }
 
   // Null unless the statement is being explained.
   [[nodiscard]] run::Explainer* explainer() const { return explainer_.get(); }
@@ -48,6 +53,7 @@ class Execution {
   std::vector<Value> parameters_;
   Context& context_;
   QueryContext queries_;
+  Reservation memory_;
   std::vector<TableView> views_;
   std::map<const VirtualTable*, std::vector<Row>> virtual_rows_;
   SubqueryValues subquery_values_;

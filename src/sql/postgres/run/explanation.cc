@@ -71,7 +71,7 @@ void Explainer::Learn(const Relation& relation) {
     }
   }
   names_tables_ |= std::holds_alternative<plan::Join>(relation.step);
-  ForEachTerm(relation.step, [&](const Term& term) { LearnSubqueries(term); });
+  ForEachOwnTerm(relation, [&](const Term& term) { LearnSubqueries(term); });
   for (const Relation& input : relation.inputs) Learn(input);
 }
 

@@ -5,11 +5,6 @@
 namespace winnow::pg::run {
 namespace {
 
-bool IsDistanceCall(const Term& term) {
-  const Meaning meaning = MeaningOf(term);
-  return meaning >= Meaning::kL2Distance && meaning <= Meaning::kJaccardDistance;
-}
-
 bool CallsFallibleDistance(const Scope& scope, const Term& term) {
   if (IsDistanceCall(term)) return MayFailForSomeRows(scope, term);
   return std::ranges::any_of(term.arguments,

@@ -244,9 +244,7 @@ class JoinPlanner {
     OfferReads(*scope_, SlotsRead(all), [&](Slot slot) {
       if (HasSlot(probed_.request.slots, slot)) return true;
       if (HasSlot(deferred_, slot)) return false;
-      // Only a table's scan knows the rank of a text search.
-      const Term* definition = Yields(relation_, slot) ? nullptr : scope_->DefinitionOf(slot);
-      const bool is_rank = definition != nullptr && CallsRank(*definition) && !is_full_;
+      const bool is_rank = !is_full_ && !Yields(relation_, slot) && IsRankSlot(*scope_, slot);
       for (Side* side : {&probed_, &built_}) {
         if (Yields(*side->relation, slot) ||
             (is_rank && (is_inner_ || side == &probed_) && IsOf(*side, std::span(&slot, 1)))) {

@@ -121,7 +121,12 @@ Result<OwnedOperator> OpenLateralJoin(const SharedScope& scope, const Relation& 
   });
   std::vector<Slot> fixed = left.slots;
   OfferReads(*scope, SlotsRead(request), [&](Slot slot) {
-    if (!Yields(relation, slot)) return false;
+    if (!Yields(relation, slot)) {
+      if (!IsRankSlot(*scope, slot)) return false;
+      const bool is_of_left = LiesWithin(*scope, std::span(&slot, 1), relation, left_side);
+      if (is_of_left) AddSlot(left.slots, slot);
+      return is_of_left;
+    }
     AddSlot(Yields(left_side, slot) ? left.slots : right.slots, slot);
     return true;
   });

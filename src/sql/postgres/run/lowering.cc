@@ -207,7 +207,11 @@ Result<Expression> Lowerer::LowerCall(const Term& call) {
 
 Result<Expression> Lowerer::LowerConditional(const Term& term) {
   using enum Term::Kind;
-  WINNOW_ASSIGN(std::vector<Expression> arguments, LowerArguments(term));
+  const bool was_in_branch =
+      std::exchange(is_in_branch_, is_in_branch_ || term.kind == kCase || term.kind == kCoalesce);
+  Result<std::vector<Expression>> lowered = LowerArguments(term);
+  is_in_branch_ = was_in_branch;
+  WINNOW_ASSIGN(std::vector<Expression> arguments, std::move(lowered));
   if (term.kind == kAnd) return build::And(std::move(arguments));
   if (term.kind == kOr) return build::Or(std::move(arguments));
   if (term.kind == kNot) return build::Not(std::move(arguments[0]));
@@ -257,7 +261,14 @@ Result<Expression> Lowerer::LowerMembership(Expression subject, SqlType type, co
 Result<Expression> Lowerer::LowerSubquery(const Term& term) {
   const Type type = HeldAs(term.type);
   std::vector<Slot> outer = FreeSlots(term);
-  if (outer.empty()) return Settled(type, RunSubqueryOnce(scope_.shared_execution(), term));
+  if (outer.empty() && !(is_in_branch_ && CallsVolatile(*term.query)))
+    return Settled(type, RunSubqueryOnce(scope_.shared_execution(), term));
+  if (outer.empty()) {  // Its effects must wait until a row needs it.
+    return Apply(type, {}, false, Volatility::kVolatile,
+                 [execution = scope_.shared_execution(), &term](std::span<const Datum>) {
+                   return RunSubqueryOnce(execution, term);
+                 });
+  }
   WINNOW_ASSIGN(std::vector<Expression> arguments, LowerSlots(outer));
   return Apply(type, std::move(arguments), false,
                Varies(term) ? Volatility::kVolatile : Volatility::kStable,
@@ -270,6 +281,7 @@ Result<Expression> Lowerer::LowerLet(const Term& term) {
    public:
     Body(Lowerer& outer, Slot slot) : Lowerer(outer.scope_), reads{{Term::Kind::kSlot, {}, slot}} {
       depth_ = outer.depth_;
+      is_in_branch_ = outer.is_in_branch_;
     }
     std::vector<Term> reads;
 

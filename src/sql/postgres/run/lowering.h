@@ -57,6 +57,7 @@ class Lowerer {
   Scope& scope_;
   std::span<const Slot> layout_;
   std::size_t depth_ = 0;
+  bool is_in_branch_ = false;  // Of a CASE or a COALESCE, which no row may take.
   std::size_t open_definitions_ = 0;
   std::size_t repeated_terms_ = 0;
   std::size_t repeated_bytes_ = 0;  // That are not yet reserved.

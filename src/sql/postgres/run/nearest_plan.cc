@@ -88,7 +88,7 @@ Result<std::optional<DistanceTerm>> AsDistance(TableQuery& table, const Term& te
   bool rises = true;
   for (const Term* part = &Resolved(table.scope(), term);;) {
     const Meaning meaning = MeaningOf(*part);
-    if (meaning >= Meaning::kL2Distance && meaning <= Meaning::kJaccardDistance) {
+    if (IsDistanceCall(*part)) {
       return DistanceTerm{part, rises != (meaning == Meaning::kInnerProduct)};
     }
     if (meaning != Meaning::kNegate && meaning != Meaning::kSubtract) return std::nullopt;

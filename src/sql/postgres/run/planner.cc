@@ -83,6 +83,14 @@ Result<OwnedOperator> OpenProject(const SharedScope& scope, const Relation& rela
   for (const auto& column : columns) own.push_back(column.slot);
   const std::vector<Slot> computed = WantedSlots(*scope, own, request);
   for (const auto& column : columns) {
+    if (!HasSlot(computed, column.slot) || !CallsRank(column.term) || ColumnVaries(column))
+      continue;
+    scope->Define(column.slot, column.term);  // See IsRankSlot().
+    layout.push_back(column.slot);
+    inner.slots.push_back(column.slot);
+  }
+  for (const auto& column : columns) {
+    if (HasSlot(layout, column.slot)) continue;
     if (!HasSlot(computed, column.slot) && !ColumnVaries(column)) continue;
     layout.push_back(column.slot);
     terms.push_back(&column.term);
@@ -125,8 +133,7 @@ Result<OwnedOperator> OpenWithVarying(const SharedScope& scope, const Relation& 
     return true;
   });
   OfferReads(*scope, SlotsRead(request), [&](Slot slot) {
-    const Term* definition = scope->DefinitionOf(slot);
-    if (!Yields(base, slot) && (definition == nullptr || !CallsRank(*definition))) return false;
+    if (!Yields(base, slot) && !IsRankSlot(*scope, slot)) return false;
     AddSlot(inner.slots, slot);
     return true;
   });
@@ -177,9 +184,7 @@ std::vector<Slot> PassedSlots(const Scope& scope, const Relation& relation, cons
       if (Yields(input, slot)) slots.push_back(slot);
       return true;
     }
-    // Only a table's scan knows the rank of a text search.
-    const Term* definition = scope.DefinitionOf(slot);
-    if (definition == nullptr || !CallsRank(*definition)) return false;
+    if (!IsRankSlot(scope, slot)) return false;
     if (!LiesWithin(scope, std::span(&slot, 1), relation, input)) return false;
     slots.push_back(slot);
     return true;

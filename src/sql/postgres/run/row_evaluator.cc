@@ -51,9 +51,8 @@ RowEvaluator::RowEvaluator(RowEvaluator&&) noexcept = default;
 RowEvaluator& RowEvaluator::operator=(RowEvaluator&&) noexcept = default;
 RowEvaluator::~RowEvaluator() = default;
 
-Result<RowEvaluator> RowEvaluator::Open(const Term& term, Context& context,
-                                        std::span<const Value> parameters) {
-  return Open(term, std::make_shared<Execution>(nullptr, parameters, context));
+Result<RowEvaluator> RowEvaluator::Open(const Term& term, Context& context) {
+  return Open(term, std::make_shared<Execution>(nullptr, std::span<const Value>(), context));
 }
 
 Result<RowEvaluator> RowEvaluator::Open(const Term& term, std::shared_ptr<Execution> execution) {

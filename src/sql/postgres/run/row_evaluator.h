@@ -19,8 +19,7 @@ class Execution;  // run/execution.h
 class RowEvaluator {
  public:
   // For a term that has no subquery. `term` and `context` must outlive the evaluator.
-  static Result<RowEvaluator> Open(const Term& term, Context& context,
-                                   std::span<const Value> parameters = {});
+  static Result<RowEvaluator> Open(const Term& term, Context& context);
   // For a term of a running statement (run.h), with its parameters and its view of the tables.
   static Result<RowEvaluator> Open(const Term& term, std::shared_ptr<Execution> execution);
 

@@ -10,7 +10,7 @@
 
 namespace winnow::pg {
 
-struct Bound;     // bind/plan.h
+struct Bound;     // bind/bind.h
 struct Relation;  // bind/plan.h
 class Execution;  // run/execution.h
 

@@ -53,6 +53,7 @@ Result<Value> RunSubqueryOnce(const std::shared_ptr<Execution>& execution, const
   WINNOW_ASSIGN(const OwnedOperator source, OpenSubquery(std::make_shared<Scope>(execution), term));
   WINNOW_ASSIGN(Value value, ValueOfSubquery(*source, term, execution->queries()));
   if (Explainer* explainer = execution->explainer()) explainer->AddSubquery(source->Explain());
+  WINNOW_TRY(execution->Reserve(value.bytes().size()));
   return values.emplace(name, std::move(value)).first->second;
 }
 

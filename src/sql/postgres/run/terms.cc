@@ -48,7 +48,7 @@ class FreeSlotFinder {
 
   void Add(const Relation& relation) {
     steps_.push_back(&relation.step);
-    ForEachTerm(relation.step, [this](const Term& term) { Add(term); });
+    ForEachOwnTerm(relation, [this](const Term& term) { Add(term); });
     AddNamed(relation.step);
     for (const Relation& input : relation.inputs) Add(input);
   }
@@ -96,19 +96,10 @@ class FreeSlotFinder {
   std::vector<const plan::Step*> steps_;
 };
 
-bool CallsVolatile(const Relation& relation);
-
-bool CallsVolatile(const Term& term) {
+bool TermCallsVolatile(const Term& term) {
   return (term.routine != nullptr && term.routine->volatility == Volatility::kVolatile) ||
          (term.query != nullptr && CallsVolatile(*term.query)) ||
-         std::ranges::any_of(term.arguments, [](const Term& of) { return CallsVolatile(of); });
-}
-
-bool CallsVolatile(const Relation& relation) {
-  bool calls = false;
-  ForEachTerm(relation.step, [&](const Term& term) { calls = calls || CallsVolatile(term); });
-  return calls ||
-         std::ranges::any_of(relation.inputs, [](const Relation& of) { return CallsVolatile(of); });
+         std::ranges::any_of(term.arguments, TermCallsVolatile);
 }
 
 class Likeness {
@@ -174,23 +165,6 @@ std::size_t AddSlot(std::vector<Slot>& slots, Slot slot) {
   return place;
 }
 
-void ForEachTerm(const plan::Step& step, const std::function<void(const Term&)>& visit) {
-  if (const auto* values = std::get_if<plan::Values>(&step)) {
-    for (const Term& cell : values->cells) visit(cell);
-  } else if (const auto* expand = std::get_if<plan::Expand>(&step)) {
-    for (const auto& call : expand->calls) visit(call.call);
-  } else if (const auto* filter = std::get_if<plan::Filter>(&step)) {
-    visit(filter->condition);
-  } else if (const auto* project = std::get_if<plan::Project>(&step)) {
-    for (const auto& column : project->columns) visit(column.term);
-  } else if (const auto* join = std::get_if<plan::Join>(&step)) {
-    if (join->condition) visit(*join->condition);
-  } else if (const auto* limit = std::get_if<plan::Limit>(&step)) {
-    if (limit->count) visit(*limit->count);
-    if (limit->offset) visit(*limit->offset);
-  }
-}
-
 void AddConjuncts(const Term& condition, Conditions& conjuncts) {
   if (condition.kind != Term::Kind::kAnd) return conjuncts.push_back(&condition);
   for (const Term& argument : condition.arguments) AddConjuncts(argument, conjuncts);
@@ -217,6 +191,12 @@ std::vector<Slot> FreeSlots(const Relation& relation) {
   return finder.Finish();
 }
 
+bool CallsVolatile(const Relation& relation) {
+  bool calls = false;
+  ForEachOwnTerm(relation, [&](const Term& term) { calls = calls || TermCallsVolatile(term); });
+  return calls || std::ranges::any_of(relation.inputs, CallsVolatile);
+}
+
 bool Varies(const Term& term) {
   if (term.query != nullptr) return CallsVolatile(*term.query) && !FreeSlots(term).empty();
   return (term.routine != nullptr && term.routine->volatility == Volatility::kVolatile) ||
@@ -225,6 +205,11 @@ bool Varies(const Term& term) {
 
 bool CallsRank(const Term& term) {
   return MeaningOf(term) == Meaning::kRank || std::ranges::any_of(term.arguments, CallsRank);
+}
+
+bool IsRankSlot(const Scope& scope, Slot slot) {
+  const Term* definition = scope.DefinitionOf(slot);
+  return definition != nullptr && CallsRank(*definition);
 }
 
 void OfferReads(const Scope& scope, std::span<const Slot> slots, const SlotTaker& take) {

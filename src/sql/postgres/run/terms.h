@@ -20,8 +20,6 @@ inline bool HasSlot(std::span<const Slot> slots, Slot slot) {
 // Its place, at which it is added if it is not there.
 std::size_t AddSlot(std::vector<Slot>& slots, Slot slot);
 
-// Those that the step itself holds, and not their arguments.
-void ForEachTerm(const plan::Step& step, const std::function<void(const Term&)>& visit);
 void AddConjuncts(const Term& condition, Conditions& conjuncts);
 
 bool Yields(const Relation& relation, Slot slot);
@@ -31,11 +29,18 @@ std::vector<Slot> FreeSlots(const Relation& relation);
 
 // Whether it must be computed just once for each row. A subquery that runs only once does not.
 bool Varies(const Term& term);
+bool CallsVolatile(const Relation& relation);
 
 inline Meaning MeaningOf(const Term& term) {
   return term.kind == Term::Kind::kCall ? term.routine->meaning : Meaning::kNone;
 }
+inline bool IsDistanceCall(const Term& term) {
+  return MeaningOf(term) >= Meaning::kL2Distance && MeaningOf(term) <= Meaning::kJaccardDistance;
+}
 bool CallsRank(const Term& term);
+// Whether its definition does. Only a table's scan knows the rank of a text search, so an operator
+// asks its input for such a slot, and not for what that reads.
+bool IsRankSlot(const Scope& scope, Slot slot);
 
 // Offers each slot that is read to `take`. Of one that it refuses and that has a definition, it is
 // offered those which the definition reads.

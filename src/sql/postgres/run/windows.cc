@@ -133,6 +133,13 @@ class WindowStage final : public Operator {
                                                                  : argument(2, row_);
   }
 
+  // Each also has its result.
+  Result<void> CountStates() {
+    std::size_t bytes = 0;
+    for (const Running& running : calls_) bytes += running.state ? 2 * running.state->bytes() : 0;
+    return rows_.Account(partitions_.bytes() + peers_.bytes() + bytes);
+  }
+
   Result<Datum> AggregateOf(Running& running) {
     using enum plan::Window::FrameEnd;
     if (row_ == partitions_.begin()) running.state = running.aggregator.Start();
@@ -145,6 +152,7 @@ class WindowStage final : public Operator {
       if (!running.aggregator.Takes(rows_.columns(), running.end)) continue;
       WINNOW_TRY(running.aggregator.Add(rows_.columns(), running.end, *running.state));
     }
+    WINNOW_TRY(CountStates());
     WINNOW_ASSIGN(running.result, running.state->Finish());
     return Datum::Of(running.result);
   }

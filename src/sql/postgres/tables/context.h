@@ -48,7 +48,7 @@ class Context : public Environment {
   [[nodiscard]] virtual Definitions& definitions() const = 0;
   [[nodiscard]] virtual Sequences& sequences() const = 0;
 
-  // Begun on first use, so a statement that only reads does not ask for it.
+  // Begun on first use, so under READ COMMITTED a statement that only reads does not ask for it.
   virtual Transaction& transaction() = 0;
   [[nodiscard]] virtual Isolation isolation() const = 0;
   // By the engine's names, and with the transaction's own changes. Tables() has hidden ones too.

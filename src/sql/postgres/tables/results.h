@@ -41,10 +41,11 @@ class Job {
 
   virtual ~Job() = default;
 
-  // Does a few milliseconds of work, and gives the rows that this completes, which may be none.
-  // Each column's batch has the type that HeldAs() gives. They are valid until the next call.
+  // Does a few milliseconds of work, though a subquery runs to its end, and gives the rows that
+  // this completes, which may be none. Each column's batch has the type that HeldAs() gives. They
+  // are valid until the next call.
   virtual Result<Need> Advance(RowBatch& rows) = 0;
-  // If it meets a lock, it is undone and called again, so it keeps nothing of a try that fails.
+  // If it meets a lock, its writes are undone and it is called again.
   virtual Result<void> Write() { return {}; }
   virtual void Wait(const Done& done) { done({}); }
   // See Session::Supply.

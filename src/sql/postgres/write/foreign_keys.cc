@@ -62,8 +62,11 @@ Result<TargetTable*> ForeignKeys::Open(SharedDefinition definition) {
 }
 
 bool ForeignKeys::is_settled() const {
-  return found_.empty() && actions_.empty() && duties_.lost.empty() && checks_.empty() &&
-         duties_.orphans.empty();
+  return !has_actions() && checks_.empty() && duties_.orphans.empty();
+}
+
+bool ForeignKeys::has_actions() const {
+  return !found_.empty() || !actions_.empty() || !duties_.lost.empty();
 }
 
 Result<void> ForeignKeys::Step() {

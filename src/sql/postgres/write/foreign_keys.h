@@ -23,6 +23,8 @@ class ForeignKeys {
   Result<TargetTable*> Open(SharedDefinition definition);
 
   [[nodiscard]] bool is_settled() const;
+  // Whether anything is due that could change rows. It all comes before the checks.
+  [[nodiscard]] bool has_actions() const;
   // Does the next thing that is due: one row, or one search of a table.
   Result<void> Step();
 

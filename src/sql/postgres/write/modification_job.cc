@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "sql/postgres/run/execution.h"
 #include "sql/postgres/types/errors.h"
 #include "sql/postgres/write/modify.h"
+#include "sql/postgres/write/violations.h"
 
 namespace winnow::pg {
 namespace {
@@ -30,20 +32,7 @@ class ColumnUses {
 
   void Add(const Relation& relation) {
     for (const Relation& input : relation.inputs) Add(input);
-    if (const auto* values = std::get_if<plan::Values>(&relation.step)) {
-      for (const Term& cell : values->cells) Add(cell);
-    } else if (const auto* expand = std::get_if<plan::Expand>(&relation.step)) {
-      for (const plan::Expand::Call& call : expand->calls) Add(call.call);
-    } else if (const auto* filter = std::get_if<plan::Filter>(&relation.step)) {
-      Add(filter->condition);
-    } else if (const auto* project = std::get_if<plan::Project>(&relation.step)) {
-      for (const plan::Project::Column& column : project->columns) Add(column.term);
-    } else if (const auto* join = std::get_if<plan::Join>(&relation.step)) {
-      Add(join->condition);
-    } else if (const auto* limit = std::get_if<plan::Limit>(&relation.step)) {
-      Add(limit->count);
-      Add(limit->offset);
-    }
+    ForEachOwnTerm(relation, [this](const Term& term) { Add(term); });
   }
 
   [[nodiscard]] std::vector<std::size_t> columns() const {
@@ -104,6 +93,12 @@ std::vector<std::size_t> ModificationJob::ColumnsOfSource() const {
 
 Result<void> ModificationJob::Begin() {
   WINNOW_ASSIGN(execution_, StartExecution(bound_, parameters_, context()));
+  // It may have waited for its own table since it was bound.
+  for (const SharedDefinition& table : bound_->tables) {
+    if (context().isolation() == Isolation::kReadCommitted &&
+        execution_->ViewOf(*table).definition != table->table)
+      return StaleDefinition(*table);
+  }
   if (context().isolation() == Isolation::kRepeatableRead &&
       (modification_.kind != Modification::Kind::kInsert || modification_.on_conflict)) {
     WINNOW_ASSIGN(snapshot_, context().transaction().Read(definition().stored_name()));

@@ -55,6 +55,8 @@ Result<InsertedRow> RowWriter::Insert(Row row, IfKeyExists if_exists) {
     if (!holder) continue;
     if (if_exists == IfKeyExists::kSkip) return InsertedRow{std::move(*holder), true};
     WINNOW_ASSIGN(existed, Delete(*holder));
+    // Or they would also reach the rows that this statement has yet to write under that key.
+    while (foreign_keys_->has_actions()) WINNOW_TRY(foreign_keys_->Step());
   }
   WINNOW_TRY(target_->Claim(prepared, nullptr));
   InsertedRow inserted{prepared.key, existed};
