@@ -36,7 +36,9 @@ void* AllocateBlock(std::size_t bytes) {
   std::byte* block = static_cast<std::byte*>(range) + head;
   if (head != 0) ::munmap(range, head);
   ::munmap(block + length, kHugePageBytes - head);
-  ::madvise(block, length, MADV_HUGEPAGE);  // Only advice, so failure is harmless.
+  // A last page that it would use less than three quarters of stays small.
+  const std::size_t huge_bytes = (bytes + kHugePageBytes / 4) / kHugePageBytes * kHugePageBytes;
+  ::madvise(block, huge_bytes, MADV_HUGEPAGE);  // Only advice, so failure is harmless.
   return block;
 }
 

@@ -56,8 +56,12 @@ Result<void> Reservation::Resize(std::size_t bytes, std::string_view purpose) {
     if (bytes <= std::max(before, small) || budget_.used() <= budget_.limit()) return {};
     Set(before);
   }
-  return Fail(ErrorCode::kNoRoom, "{} needs {}, and the memory budget of {} has no room for that",
-              purpose, ByteSize(bytes), ByteSize(budget_.limit()));
+  return Fail(ErrorCode::kNoRoom,
+              "{} needs {}, and the memory budget of {} has no room for that: requests and queries "
+              "hold {}, and tails and merges {}",
+              purpose, ByteSize(bytes), ByteSize(budget_.limit()),
+              ByteSize(budget_.used(MemoryUse::kQueries)),
+              ByteSize(budget_.used(MemoryUse::kTails) + budget_.used(MemoryUse::kMerges)));
 }
 
 void Reservation::Set(std::size_t bytes) {

@@ -196,7 +196,6 @@ Connection::Left Connection::Read() {
   const bool was_long = std::exchange(turns_, 0) >= kShortTurnsMax;
   if (output_.capacity() > kOutputCapacityKept) output_.shrink_to_fit();
   unsent_.Set(0);
-  input_.Shrink();
   if (seat_->has_stepped_aside()) {
     if (is_hot_ && admitted_ && !was_long && Linger()) return Left::kTurn;
     read_at_ = Now();
@@ -248,8 +247,19 @@ bool Connection::Linger() {
   return ReceiveSome(0) > 0;
 }
 
+// Buffers that are kept spare a busy connection its allocations, but thousands may be idle.
+void Connection::TrimBuffers() {
+  input_.Shrink();
+  const std::size_t bytes = input_.capacity() + output_.capacity();
+  if (bytes == kept_bytes_ || owner_.Keep(std::exchange(kept_bytes_, bytes), bytes)) return;
+  kept_bytes_ = 0;
+  input_.Release();
+  output_.shrink_to_fit();
+}
+
 Connection::Left Connection::Await(Workers::Wanted wanted, Workers::Work work) {
   is_lingering_ = false;
+  if (wanted == Workers::Wanted::kInput) TrimBuffers();
   const bool is_receiving = wanted == Workers::Wanted::kInput && conversation_->is_receiving();
   wait_.store({++waits_, conversation_->is_holding(), is_receiving}, std::memory_order_relaxed);
   waits_for_socket_.store(true, std::memory_order_release);
@@ -283,6 +293,7 @@ Connection::Left Connection::Close() {
     const std::scoped_lock lock(descriptor_mutex_);
     ::close(std::exchange(descriptor_, -1));
   }
+  owner_.Keep(std::exchange(kept_bytes_, 0), 0);
   owner_.Forget(*this);
   return Left::kNothing;
 }

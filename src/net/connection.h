@@ -31,6 +31,9 @@ class Connection final : public Peer {
    public:
     virtual ~Owner() = default;
     virtual void Warn(std::string_view message) = 0;
+    // Changes what one connection keeps in its buffers between requests. False, and it then keeps
+    // nothing, if all together would keep too much.
+    virtual bool Keep(std::size_t bytes_before, std::size_t bytes) = 0;
     // It has closed. This may destroy it.
     virtual void Forget(const Connection& connection) = 0;
   };
@@ -86,6 +89,7 @@ class Connection final : public Peer {
   bool ReadAhead();
   Left Take(Step step);
   Left Read();
+  void TrimBuffers();
   // As recv() does.
   std::ptrdiff_t ReceiveSome(int flags);
   Left Receive();
@@ -135,8 +139,9 @@ class Connection final : public Peer {
   std::list<std::string> ahead_;  // Input that follows that, in pieces.
   std::size_t ahead_bytes_ = 0;
   std::string output_;
-  std::size_t sent_ = 0;   // Of that.
-  std::size_t turns_ = 0;  // Since the last read.
+  std::size_t sent_ = 0;        // Of that.
+  std::size_t turns_ = 0;       // Since the last read.
+  std::size_t kept_bytes_ = 0;  // See Owner::Keep().
   const MemoryBudget memory_;
   Reservation unsent_;  // A large output, while it waits for the client.
 };

@@ -39,4 +39,8 @@ void InputBuffer::Shrink() {
   if (capacity_ > kCapacityKept) Room();
 }
 
+void InputBuffer::Release() {
+  if (begin_ == end_) *this = {};
+}
+
 }  // namespace winnow

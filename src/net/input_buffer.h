@@ -12,7 +12,7 @@ namespace winnow {
 // gives the memory of a large message back.
 class InputBuffer {
  public:
-  // Both stay valid until Room() or Shrink() is called.
+  // Both stay valid until Room() or one of the last two is called.
   [[nodiscard]] std::span<char> bytes() { return {data_.get() + begin_, end_ - begin_}; }
   [[nodiscard]] std::string_view text() const { return {data_.get() + begin_, end_ - begin_}; }
   void Consume(std::size_t count) { begin_ += count; }
@@ -20,8 +20,10 @@ class InputBuffer {
   // Where to read more, of which Filled() then counts the start. Never empty.
   std::span<char> Room();
   void Filled(std::size_t count) { end_ += count; }
-  // As Room() would, for a connection that may now be idle for long.
+  // These are for a connection that may now be idle for long. The first does what Room() would, and
+  // the second frees all, unless there is input.
   void Shrink();
+  void Release();
 
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
 

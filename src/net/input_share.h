@@ -13,8 +13,7 @@ namespace winnow {
 // Of a request that is still arriving. The memory budget counts any that is larger.
 inline constexpr std::size_t kUncountedInputBytes = std::size_t{32} << 10;
 
-// What a request of that size is counted as. A large value is copied as it is decoded and logged,
-// and nobody else counts those copies.
+// What a request of that size is counted as. A large value is copied as it is decoded and logged.
 constexpr std::size_t BytesToServe(std::size_t request_bytes) {
   constexpr std::size_t kPlainBytes = std::size_t{1} << 20;
   constexpr std::size_t kCopies = 3;
@@ -24,12 +23,16 @@ constexpr std::size_t BytesToServe(std::size_t request_bytes) {
 // What such a request holds of the budget. One thread at a time may use it.
 class InputShare {
  public:
-  explicit InputShare(MemoryBudget budget) : held_(std::move(budget), MemoryUse::kQueries) {}
+  // Who counts the copies that a large request needs.
+  enum class Copies : std::uint8_t { kHere, kElsewhere };
+
+  explicit InputShare(MemoryBudget budget, Copies copies = Copies::kHere)
+      : held_(std::move(budget), MemoryUse::kQueries), copies_(copies) {}
 
   // Fails as Reservation::Resize() does, and the share then stays as it was.
   Result<void> Cover(std::size_t arrived_bytes, std::string_view purpose) {
-    const std::size_t counted =
-        arrived_bytes > kUncountedInputBytes ? BytesToServe(arrived_bytes) : 0;
+    std::size_t counted = arrived_bytes > kUncountedInputBytes ? arrived_bytes : 0;
+    if (copies_ == Copies::kHere) counted = BytesToServe(counted);
     if (counted == held_.bytes()) return {};
     return held_.Resize(counted, purpose);
   }
@@ -39,6 +42,7 @@ class InputShare {
 
  private:
   Reservation held_;
+  Copies copies_;
 };
 
 }  // namespace winnow

@@ -26,6 +26,7 @@ struct Network::State final : Connection::Owner {
 
   void Admit(Accepted client, Door& door, bool unlimited);
   void Warn(std::string_view message) override { options.warn(message); }
+  bool Keep(std::size_t bytes_before, std::size_t bytes) override;
   void Forget(const Connection& connection) override;
   void Watch();
 
@@ -38,6 +39,7 @@ struct Network::State final : Connection::Owner {
   std::unordered_map<const Connection*, std::shared_ptr<Connection>> connections;
   bool stopping = false;
   std::atomic<std::uint64_t> refusals = 0;
+  std::atomic<std::size_t> kept_bytes = 0;
   Connection::Time quiet_until;  // Of refusals, so that a flood of clients does not flood the log.
 
   Workers workers;
@@ -65,6 +67,13 @@ void Network::State::Admit(Accepted client, Door& door, bool unlimited) {
   connections.emplace(connection.get(), connection);
   lock.unlock();
   connection->Start(door);
+}
+
+bool Network::State::Keep(std::size_t bytes_before, std::size_t bytes) {
+  constexpr std::size_t kBudgetDivisor = 32;
+  if ((kept_bytes += bytes - bytes_before) <= memory.limit() / kBudgetDivisor) return true;
+  kept_bytes -= bytes;
+  return false;
 }
 
 void Network::State::Forget(const Connection& connection) {

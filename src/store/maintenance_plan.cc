@@ -55,7 +55,7 @@ Maintenance::Round Maintenance::Survey() {
       agenda.last_write_seen = round.now;
     }
     round.all_idle &= round.now - agenda.last_write_seen >= kIdleAfter;
-    const std::size_t bytes = table->unflushed_bytes();
+    const std::size_t bytes = table->unflushed_memory();
     total += bytes;
     if (bytes > most && !agenda.flushing) {
       most = bytes;

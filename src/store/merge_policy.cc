@@ -32,15 +32,29 @@ bool HasDroppedColumn(const Schema& schema, const Segment& segment) {
              [&](const SegmentVectors& column) { return !schema.Find(column.files.column); });
 }
 
+// Under a small budget, segments of wide vectors would be full before one had the rows to learn a
+// codebook from, which is what makes them narrow. So until then a merge may take more.
+std::size_t RowsThatFit(const LiveTable& table, std::size_t budget) {
+  constexpr std::size_t kMergesInBudget = 8;  // Four at once may take half of it.
+  const std::size_t rows = budget / RewriteByDimensionBytesPerRow(table);
+  const auto lacks_codebook = [&](const Column& column) {
+    return column.index && column.index->quantization != Quantization::kNone &&
+           table.Codebooks(column.id).empty();
+  };
+  if (rows / kMergesInBudget >= kLearnedRowsMin ||
+      std::ranges::none_of(table.definition->schema.columns, lacks_codebook)) {
+    return rows / kMergesInBudget;
+  }
+  return std::min(kLearnedRowsMin, rows / 2);
+}
+
 }  // namespace
 
 MergePolicy::MergePolicy(const LiveTable& table, Sequence at, const StoreOptions& options,
                          const TailLimits& limits)
     : has_graphs_(HasIndexedVectors(table.definition->schema)),
+      rows_max_(std::min(options.segment_rows_max, RowsThatFit(table, limits.memory.limit()))),
       patch_bytes_max_(limits.BytesFor(table.definition->schema) / 8) {
-  constexpr std::size_t kMergesInBudget = 8;  // Four at once may take half of it.
-  rows_max_ = std::min(options.segment_rows_max, limits.memory.limit() / kMergesInBudget /
-                                                     RewriteByDimensionBytesPerRow(table));
   for (const Part& part : table.parts) {
     if (part.segment == nullptr) continue;
     const std::size_t deleted = part.changes->CountDeleted(at);

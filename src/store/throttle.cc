@@ -35,7 +35,7 @@ double Throttle::Backlog(const LiveTable& table, Sequence at) const {
   std::size_t segments = 0;
   for (const Part& part : table.parts) {
     tails += static_cast<double>(part.changes->added_bytes()) / limit;
-    if (part.tail != nullptr) tails += table.Fullness(*part.tail, limits_);
+    if (part.tail != nullptr) tails += table.Fullness(part, limits_);
     if (part.segment != nullptr) ++segments;
   }
   // A table is slowed for the sake of all only as far as it has a share in their backlog.

@@ -57,7 +57,7 @@ FrozenParts FreezeForSpill(Core& core, const Table& table, const LiveTable& tail
   }
   std::vector<std::size_t> places(tails.parts.size());
   std::iota(places.begin(), places.end(), all->parts.size() - places.size());
-  return {std::move(all), places, 1, core.runtime.memory};
+  return {all, places, 1, core.runtime.memory};
 }
 
 Result<void> SpillPuts(Core& core, Overlay& overlay, const Table& table, std::size_t first,

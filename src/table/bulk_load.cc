@@ -9,7 +9,6 @@ namespace winnow {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{2} << 20;
-constexpr std::size_t kLoadedRowsMin = 2048;  // Enough to learn a codebook from.
 
 // Reads a source in checked batches, one ahead of the batch that is being written.
 class ReadAhead {
@@ -81,7 +80,7 @@ Result<std::vector<Segment>> WriteSegments(const Workshop& workshop, BulkLoad lo
   while (!batch.empty()) {
     const std::size_t row_bytes = VectorBytesPerRow(*load.column.index, record_bytes);
     const std::size_t rows_max = std::min(
-        load.segment_rows_max, std::max(workshop.memory.limit() / 2 / row_bytes, kLoadedRowsMin));
+        load.segment_rows_max, std::max(workshop.memory.limit() / 2 / row_bytes, kLearnedRowsMin));
     VectorWriter writer(workshop, load.column);
     while (!batch.empty() && writer.rows() < rows_max) {
       workshop.progress("reading", input.rows_read(), source.expected_rows().value_or(0));

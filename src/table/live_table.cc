@@ -39,10 +39,8 @@ void TableActivity::NoteKey(std::int64_t key) {
 }
 
 std::size_t TailLimits::BytesFor(const Schema& schema) const {
-  constexpr std::size_t kTailsInBudget = 16;
-  return std::max<std::size_t>(std::min<std::size_t>(schema.tail_bytes_max.value_or(bytes_max),
-                                                     memory.limit() / kTailsInBudget),
-                               1);
+  return std::clamp<std::size_t>(schema.tail_bytes_max.value_or(bytes_max), 1,
+                                 std::max<std::size_t>(memory_max(), 1));
 }
 
 Part& LiveTable::AddSegment(Segment segment, std::shared_ptr<Changes> changes) {
@@ -152,13 +150,23 @@ std::size_t LiveTable::unflushed_bytes() const {
   return bytes;
 }
 
-double LiveTable::Fullness(const Tail& tail, const TailLimits& limits) const {
+std::size_t LiveTable::unflushed_memory() const {
+  std::size_t bytes = unflushed_bytes();
+  for (const Part& part : parts) bytes += part.derived_bytes();
+  return bytes;
+}
+
+double LiveTable::Fullness(const Part& part, const TailLimits& limits) const {
+  const Tail& tail = *part.tail;
   double rows_max = Tail::kRowsMax;
   if (HasVectors(tail.schema())) {
-    rows_max = parts.front().tail.get() == &tail ? kFirstTailRowsMax : kSearchedTailRowsMax;
+    rows_max = parts.front().tail == part.tail ? kFirstTailRowsMax : kSearchedTailRowsMax;
   }
-  return std::max(tail.rows() / rows_max, static_cast<double>(tail.bytes()) /
-                                              static_cast<double>(limits.BytesFor(tail.schema())));
+  const auto share = [](std::size_t bytes, std::size_t most) {
+    return static_cast<double>(bytes) / static_cast<double>(most);
+  };
+  return std::max({tail.rows() / rows_max, share(tail.bytes(), limits.BytesFor(tail.schema())),
+                   share(tail.bytes() + part.derived_bytes(), limits.memory_max())});
 }
 
 bool LiveTable::has_closed_tail() const {
@@ -167,7 +175,7 @@ bool LiveTable::has_closed_tail() const {
 }
 
 bool LiveTable::HasFullOpenTail(const TailLimits& limits) const {
-  return tail_open && Fullness(*parts.back().tail, limits) >= 1;
+  return tail_open && Fullness(parts.back(), limits) >= 1;
 }
 
 TableView ViewOf(const SharedTable& table, Sequence at, std::optional<std::int64_t> now) {

@@ -35,7 +35,10 @@ struct TailLimits {
   MemoryBudget memory;
   std::size_t bytes_max;  // Unless the table names its own.
 
+  // Of its rows.
   [[nodiscard]] std::size_t BytesFor(const Schema& schema) const;
+  // Of those with their codes and words, which may be several times as large.
+  [[nodiscard]] std::size_t memory_max() const { return memory.limit() / 16; }
 };
 
 // Where a table's segments have the live row of some key.
@@ -74,8 +77,10 @@ struct LiveTable {
 
   // The memory of the tails, and of changes that are in no generation.
   [[nodiscard]] std::size_t unflushed_bytes() const;
+  // That, with the tails' codes and words.
+  [[nodiscard]] std::size_t unflushed_memory() const;
   // How full a tail is: it is closed at 1.
-  [[nodiscard]] double Fullness(const Tail& tail, const TailLimits& limits) const;
+  [[nodiscard]] double Fullness(const Part& part, const TailLimits& limits) const;
   [[nodiscard]] bool has_closed_tail() const;
   // A large batch leaves it so.
   [[nodiscard]] bool HasFullOpenTail(const TailLimits& limits) const;

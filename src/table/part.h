@@ -27,6 +27,8 @@ struct Part {
   [[nodiscard]] const void* identity() const {
     return segment != nullptr ? static_cast<const void*>(segment->columns.get()) : tail.get();
   }
+  // The memory of a tail's codes and words.
+  [[nodiscard]] std::size_t derived_bytes() const;
   // Null if that column of the tail has no codes.
   [[nodiscard]] const TailCodes* FindTailCodes(ColumnId column) const {
     for (const std::shared_ptr<const TailCodes>& codes : tail_codes) {

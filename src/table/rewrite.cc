@@ -185,13 +185,17 @@ class Rewriter {
 
 }  // namespace
 
-FrozenParts::FrozenParts(SharedTable live, std::span<const std::size_t> places, Sequence sequence,
-                         const MemoryBudget& memory)
-    : table(std::move(live)), at(sequence) {
+FrozenParts::FrozenParts(const SharedTable& live, std::span<const std::size_t> places,
+                         Sequence sequence, const MemoryBudget& memory)
+    : at(sequence) {
   for (const std::size_t place : places) {
-    Part& part = parts.emplace_back(table->parts[place]);
+    Part& part = parts.emplace_back(live->parts[place]);
     part.changes = std::make_shared<Changes>(memory, part.changes->Freeze(at));
   }
+  auto segments = std::make_shared<LiveTable>(*live);
+  std::erase_if(segments->parts, [](const Part& part) { return part.tail != nullptr; });
+  segments->tail_open = false;
+  table = std::move(segments);
 }
 
 Result<Rewritten> Rewrite(const Workshop& workshop, const FrozenParts& inputs) {

@@ -14,10 +14,10 @@ namespace winnow {
 // so cannot hold up a writer.
 struct FrozenParts {
   // `places` are in live->parts. Tails among them must be closed.
-  FrozenParts(SharedTable live, std::span<const std::size_t> places, Sequence sequence,
+  FrozenParts(const SharedTable& live, std::span<const std::size_t> places, Sequence sequence,
               const MemoryBudget& memory);
 
-  SharedTable table;
+  SharedTable table;  // Without its tails, which a long merge would keep in memory once flushed.
   Sequence at;
   std::vector<Part> parts;
 };

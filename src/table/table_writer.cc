@@ -38,7 +38,7 @@ Result<void> TableWriter::Put(const Row& row) {
   // A large batch fills few tails, since each of its keys is looked for in all of them.
   const bool has_room = tail.SequenceOf(0) == sequence_ && tail.rows() < Tail::kRowsMax &&
                         tail.bytes() < limits_->BytesFor(tail.schema());
-  if (!has_room && table_->Fullness(tail, *limits_) >= 1) {
+  if (!has_room && table_->Fullness(table_->parts.back(), *limits_) >= 1) {
     auto next = std::make_shared<LiveTable>(*table_);
     next->tail_open = false;
     table_ = std::move(next);

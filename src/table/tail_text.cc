@@ -48,7 +48,12 @@ Result<const MemoryIndex*> TailText::IndexLocked(const Column& column, std::uint
     }
     WINNOW_TRY(index->Add(texts.bytes));
   }
-  return (fields_[column.id] = std::move(index)).get();
+  const MemoryIndex* indexed = (fields_[column.id] = std::move(index)).get();
+  if (bytes_read == 0) return indexed;
+  std::size_t bytes = 0;
+  for (const auto& [id, field] : fields_) bytes += field != nullptr ? field->bytes() : 0;
+  bytes_ = bytes;
+  return indexed;
 }
 
 }  // namespace winnow

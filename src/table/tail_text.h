@@ -24,6 +24,7 @@ class TailText {
   // each column once that is done.
   void CatchUp(const std::function<void(ColumnId)>& indexed) const;
   [[nodiscard]] bool is_behind() const { return tail_->rows() >= caught_up_ + kRowsMin; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
   static constexpr std::uint32_t kRowsMin = 32;
@@ -36,6 +37,7 @@ class TailText {
   mutable std::mutex mutex_;
   mutable std::map<ColumnId, std::shared_ptr<MemoryIndex>> fields_;
   mutable std::atomic<std::uint32_t> caught_up_ = 0;
+  mutable std::atomic<std::size_t> bytes_ = 0;
 };
 
 }  // namespace winnow

@@ -11,6 +11,9 @@
 
 namespace winnow {
 
+// A segment with half as many has enough to learn a codebook from.
+inline constexpr std::size_t kLearnedRowsMin = 2048;
+
 // Writes one indexed column. Raw vectors go straight to their file, so only codes and edges need
 // memory. One thread at a time may use it, calling these in order.
 class VectorWriter {

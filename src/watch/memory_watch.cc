@@ -15,7 +15,7 @@ std::size_t MemoryWatch::Uncounted(std::size_t resident) const {
 
 void MemoryWatch::Look() {
   constexpr Duration kPeriod = std::chrono::milliseconds(200);
-  constexpr int kRestsPerRelease = 50;  // A release holds up the threads that allocate.
+  constexpr int kRestsPerRelease = 20;  // A release holds up the threads that allocate.
   const std::size_t limit = budget_.limit();
   const std::size_t resident = process_.measure();
   std::size_t uncounted = Uncounted(resident);
@@ -33,7 +33,7 @@ void MemoryWatch::Look() {
   auto sorted = samples_;
   std::ranges::sort(sorted);
   budget_.SetOther(sorted[sorted.size() / 2]);
-  timers_.PostAfter(kPeriod, tasks_.Guard([this] { Look(); }));
+  timers_.PostAfter(resident > limit / 2 ? kPeriod / 4 : kPeriod, tasks_.Guard([this] { Look(); }));
 }
 
 }  // namespace winnow

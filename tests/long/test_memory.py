@@ -1,8 +1,11 @@
+import contextlib
 import os
 import re
 import resource
 import socket
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +89,46 @@ def test_the_page_cache_does_not_grow_beside_heap_that_queries_have_freed(serve)
         assert len(db.rows("SELECT id FROM t ORDER BY a LIMIT 399990, 10")) == 10
         assert db.value("SELECT COUNT(*) FROM t WHERE a = b") == 0
     assert budget / 2 < server.memory("RssAnon") < budget + (2 << 20)
+
+
+@contextlib.contextmanager
+def within(server, budget):
+    """Fails if the server's anonymous memory passes that meanwhile."""
+    done, peak = threading.Event(), [0]
+
+    def sample():
+        while not done.wait(0.01):
+            peak[0] = max(peak[0], server.memory("RssAnon"))
+
+    with ThreadPoolExecutor(1) as pool:
+        sampling = pool.submit(sample)
+        try:
+            yield
+        finally:
+            done.set()
+        sampling.result()
+    assert 0 < peak[0] <= budget
+
+
+def test_a_load_of_long_documents_waits_for_room(serve):
+    server = serve("--memory", "64M", "--threads", 2)
+    db = server.connect()
+    db.rows("CREATE TABLE d (t TEXT)")
+    random = np.random.default_rng(1)
+    texts = [" ".join(f"w{n}" for n in random.zipf(1.15, 7000) % 200_000) for _ in range(100)]
+    with within(server, 72 << 20):  # The manual allows the allocator a tenth.
+        for _ in range(100):
+            rows = (f"('{texts[i]}')" for i in random.integers(100, size=10))
+            db.rows("INSERT INTO d (t) VALUES " + ",".join(rows))
+    assert db.value("SELECT COUNT(*) FROM d") == 1000
+
+
+def test_idle_connections_keep_little_of_their_last_replies(serve):
+    server = serve("--memory", "64M")
+    with contextlib.ExitStack() as stack, within(server, 32 << 20):
+        stack.enter_context(Resp(server.valkey_port))("SET k", "x" * 200_000)
+        for _ in range(500):
+            assert len(stack.enter_context(Resp(server.valkey_port))("GET k")) == 200_000
 
 
 def test_limits_hold_under_a_cap_on_memory(serve):

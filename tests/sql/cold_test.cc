@@ -59,7 +59,9 @@ class ColdTable : public testing::TestWithParam<std::string> {
   }
 
   const Vectors rows_ = LowRank(kColdRows + 5, kColdDimension, 20, 1);
-  TestServer server_{{}, std::size_t{16} << 20};
+  // Tails are cut by their rows alone, so each run has the same few segments, which are walked.
+  TestServer server_{{.merges = false, .tail_bytes_max = 1 << 20, .segment_rows_max = 5000},
+                     std::size_t{64} << 20};
   const std::string knn_ = "SELECT id, knn_dist() FROM t WHERE knn(v, 10, ?)";
   const std::vector<std::string> selects_ = {
       knn_,

@@ -66,6 +66,40 @@ TEST(Merging, GivesBackTheRoomOfDeletedRowsAndDroppedTables) {
   EXPECT_LT(db.files().bytes(), 10'000);
 }
 
+TEST(Merging, KeepsNoTailThatIsFlushedMeanwhile) {
+  TestStore db({.merges = false});
+  db.Create(PlainSchema());
+  for (const int first : {0, 10}) {
+    Must(db.Put(PlainRows(first, 10)));
+    db.Flush();
+  }
+  db.world().steady().held = true;
+  db->Optimize("t", 1, [](const Result<void>&) {});
+  Must(db.Put(PlainRows(100, 5000)));  // Before the merge is planned, which then waits.
+  db.world().RunFor(seconds(1));
+  ASSERT_EQ(db.world().steady().tasks.size(), 1);
+  const auto merge = std::exchange(db.world().steady().tasks, {});
+  db.world().steady().held = false;
+  db.Flush();
+  EXPECT_LT(db.world().memory().used(MemoryUse::kTails), 10'000);
+}
+
+TEST(Merging, LearnsCodesOfWideVectorsUnderASmallBudget) {
+  const Vectors vectors = LowRank(3000, 384, 20, 1);
+  TestStore db({}, kMemoryBudgetMin);
+  Schema schema = NewSchema({NewColumn("id", Type::kInt), NewColumn("v", Type::kVector)});
+  schema.columns[1].index = VectorIndex{.dimension = 384};
+  db.Create(schema);
+  for (std::int64_t id = 0; id < 3000; ++id) {
+    Must(db.Put({{Value::Int(id), Value::Vector(vectors[id])}}));
+  }
+  db.Settle();
+  const TableView table = db.View();
+  EXPECT_TRUE(std::ranges::any_of(table.parts, [](const PartView& part) {
+    return part.segment() != nullptr && !part.segment()->vectors[0].codebook->holds_floats();
+  }));
+}
+
 TEST(Merging, KeepsWithinTheMemoryBudgetByLeavingSegmentsSmaller) {
   TestStore db({}, kMemoryBudgetMin);
   db.Create(NewSchema({NewColumn("id", Type::kInt)}));

@@ -94,7 +94,7 @@ struct Message {
 class MessageReader {
  public:
   MessageReader(const MemoryBudget& memory, std::size_t bytes_max)
-      : bytes_max_(bytes_max), held_(memory) {}
+      : bytes_max_(bytes_max), held_(memory, InputShare::Copies::kElsewhere) {}
 
   // Unset if more input is needed. A body is valid until more is read. After an error, the bytes
   // that follow cannot be understood.
@@ -103,7 +103,7 @@ class MessageReader {
 
  private:
   const std::size_t bytes_max_;
-  InputShare held_;
+  InputShare held_;  // The session counts the copies, of statements and of parameters.
   std::size_t unwanted_bytes_ = 0;
 };
 

@@ -273,6 +273,11 @@ Result<Relation> BindFrom(Scope& scope, std::span<const FromItem> items,
 Result<void> BindWhere(Scope& scope, const std::optional<Node>& where, Relation& relation) {
   if (!where) return {};
   WINNOW_ASSIGN(Term condition, BindCondition(scope, {"WHERE"}, *where));
+  if (std::holds_alternative<plan::Join>(relation.step)) {
+    Projection ranks(scope.binder, scope.first_slot);
+    ranks.SeparateRanks(condition);
+    ranks.Finish(relation);
+  }
   Stack(relation, plan::Filter{std::move(condition)});
   return {};
 }

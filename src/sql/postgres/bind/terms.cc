@@ -1,5 +1,7 @@
 #include "sql/postgres/bind/terms.h"
 
+#include "sql/postgres/functions/routine.h"
+
 namespace winnow::pg::binding {
 namespace {
 
@@ -93,6 +95,7 @@ Slot Projection::Add(Term term) {
       term.type == binder_.bound.slot_types[term.slot]) {
     return term.slot;
   }
+  SeparateRanks(term);
   const Slot slot = binder_.NewSlot(term.type);
   project_.columns.push_back({slot, std::move(term)});
   return slot;
@@ -104,7 +107,22 @@ Slot Projection::AddLater(Term term) {
   return slot;
 }
 
+void Projection::SeparateRanks(Term& term) {
+  // The body of a kLet may read its slot, which is unknown outside it.
+  const std::size_t searched = term.kind == Term::Kind::kLet ? 1 : term.arguments.size();
+  for (Term& argument : std::span(term.arguments).first(searched)) {
+    if (argument.kind != Term::Kind::kCall || argument.routine->meaning != Meaning::kRank ||
+        IsVolatileTerm(argument)) {
+      SeparateRanks(argument);
+      continue;
+    }
+    const Slot slot = binder_.NewSlot(argument.type);
+    ranks_.columns.push_back({slot, std::exchange(argument, binder_.Read(slot))});
+  }
+}
+
 void Projection::Finish(Relation& relation) {
+  if (!ranks_.columns.empty()) Stack(relation, std::exchange(ranks_, {}));
   if (!project_.columns.empty()) Stack(relation, std::exchange(project_, {}));
   if (!later_.columns.empty()) Stack(relation, std::exchange(later_, {}));
 }

@@ -82,12 +82,16 @@ class Projection {
   Slot Add(Term term);
   // For a term that reads a slot which Add() has given.
   Slot AddLater(Term term);
+  // Has `term` read each rank of a text search within it from a slot. Only a table's scan knows a
+  // rank, and the rest of the term may need more than that table. Add() does this itself.
+  void SeparateRanks(Term& term);
   // Adds what Projects the terms need.
   void Finish(Relation& relation);
 
  private:
   Binder& binder_;
   Slot first_;
+  plan::Project ranks_;
   plan::Project project_;
   plan::Project later_;
 };
