@@ -90,6 +90,17 @@ Column& AddColumn(std::string_view wanted, Type type, Schema& schema) {
   return column;
 }
 
+Type TypeOfColumn(FieldType type) {
+  if (type == FieldType::kNumeric) return Type::kDouble;
+  return type == FieldType::kVector ? Type::kVector : Type::kString;
+}
+
+bool HoldsField(const Column& column, FieldType type) {
+  return type <= FieldType::kVector && column.type == TypeOfColumn(type) &&
+         column.analyzer.has_value() == (type == FieldType::kText) &&
+         column.index.has_value() == (type == FieldType::kVector);
+}
+
 std::uint64_t SourceOf(const FieldSpec& field) {
   const std::array<std::uint32_t, 4> how = {
       static_cast<std::uint32_t>(field.type), static_cast<std::uint8_t>(field.separator),
@@ -101,7 +112,6 @@ std::uint64_t SourceOf(const FieldSpec& field) {
 
 Result<Table> Index::Define(const IndexSpec& spec, TableId id, std::string table_name, TableId keys,
                             bool is_filling) {
-  constexpr std::array kTypes = {Type::kString, Type::kDouble, Type::kString, Type::kVector};
   WINNOW_TRY(CheckSpec(spec));
   TableDefinition table{id, std::move(table_name), {}};
   Schema& schema = table.schema;
@@ -111,7 +121,7 @@ Result<Table> Index::Define(const IndexSpec& spec, TableId id, std::string table
   if (spec.skips_old_keys) schema.notes[std::string(kSkipsOldKeysNote)] = "";
   AddColumn(kKeyColumnName, Type::kString, schema).nullable = false;
   for (const FieldSpec& field : spec.fields) {
-    Column& column = AddColumn(field.alias, kTypes[static_cast<std::size_t>(field.type)], schema);
+    Column& column = AddColumn(field.alias, TypeOfColumn(field.type), schema);
     column.is_text = field.type == FieldType::kText;
     if (column.is_text) column.analyzer = field.analyzer;
     if (field.type == FieldType::kVector) column.index = field.vector;
@@ -147,6 +157,7 @@ Result<Index> Index::Of(Table table) {
   while (index.fields.size() < count && in.ok()) {
     Field& field = index.fields.emplace_back(Field{ReadField(in)});
     field.column = index.fields.size();
+    if (!HoldsField(schema.columns[field.column], field.type)) in.Reject();
     field.analyzer = schema.columns[field.column].analyzer.value_or(AnalyzerOptions());
     field.vector = schema.columns[field.column].index.value_or(VectorIndex());
     if (field.type == FieldType::kTag) field.signature_column = next_signature++;
@@ -157,7 +168,7 @@ Result<Index> Index::Of(Table table) {
     field.source = SourceOf(field);
     index.has_text_or_vectors |= field.type >= FieldType::kText;
   }
-  if (!in.finished() || schema.expiry != next_signature) {
+  if (!in.finished() || schema.expiry != next_signature || TextFields(schema).size() != next_text) {
     return Fail(ErrorCode::kDamaged, "the definition of index '{}' is malformed", table->name);
   }
   index.table = std::move(table);

@@ -71,7 +71,8 @@ void Network::State::Admit(Accepted client, Door& door, bool unlimited) {
 
 bool Network::State::Keep(std::size_t bytes_before, std::size_t bytes) {
   constexpr std::size_t kBudgetDivisor = 32;
-  if ((kept_bytes += bytes - bytes_before) <= memory.limit() / kBudgetDivisor) return true;
+  const std::size_t total = kept_bytes += bytes - bytes_before;
+  if (total <= memory.limit() / kBudgetDivisor) return true;
   kept_bytes -= bytes;
   return false;
 }

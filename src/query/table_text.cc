@@ -20,11 +20,6 @@ Result<std::shared_ptr<const TextSearch>> OpenTextSearch(const TableView& table,
                                                          const PartStreams& reads,
                                                          const StopSignal& stop) {
   const Schema& schema = table.schema();
-  if (!clause.field_weights.empty() && clause.field_weights.size() < TextFields(schema).size()) {
-    return Fail(ErrorCode::kDamaged,
-                "table '{}' is damaged: it has more text fields than its index",
-                table.definition->name);
-  }
   std::vector<SearchedPart> parts;
   parts.reserve(table.parts.size());
   for (const PartView& view : table.parts) {

@@ -135,6 +135,23 @@ TEST(AnImport, CutsSegmentsThatItsBudgetCanBuild) {
   EXPECT_EQ(table.parts.size(), 3);  // Half of the budget holds the edges of 2,400 rows.
 }
 
+TEST_F(Import, ItsSegmentFitsNoSchemaThatWouldMisreadIt) {
+  Must(ImportInto(*store_, "t", Gaussian(30, 4, 1)));
+  const TableView table = Must(store_->Read("t"));
+  const auto fits = [&](const std::function<void(Schema&)>& change) {
+    Schema schema = table.schema();
+    change(schema);
+    return table.parts[0].segment()->CheckFits(schema).has_value();
+  };
+  EXPECT_TRUE(fits([](Schema& schema) { schema.columns.pop_back(); }));
+  EXPECT_TRUE(fits([](Schema& schema) { schema.columns[1].index->metric = Metric::kCosine; }));
+  EXPECT_FALSE(fits([](Schema& schema) { schema.columns[0].type = Type::kString; }));
+  EXPECT_FALSE(fits([](Schema& schema) { schema.columns[0].id = 7; }));
+  EXPECT_FALSE(fits([](Schema& schema) { schema.columns[1].index->dimension = 5; }));
+  EXPECT_FALSE(fits([](Schema& schema) { schema.columns[1].index.reset(); }));
+  EXPECT_FALSE(fits([](Schema& schema) { schema.expiry = 1; }));
+}
+
 TEST_F(Import, LeavesTheDiskItsReserve) {
   files_.LimitBytes(StoreOptions().disk_reserve_bytes);
   const auto before = files_.AllContents();
