@@ -13,6 +13,13 @@ bool OpensCell(std::string_view text, std::size_t quote, char delimiter) {
          text[quote - 1] == '\r';
 }
 
+// Whether a backslash takes the end of a line at `at` into a cell.
+bool IsEscaped(std::string_view text, std::size_t at) {
+  if (at > 0 && text.substr(at - 1, 2) == "\r\n") --at;
+  const std::size_t run = text.substr(0, at).find_last_not_of('\\') + 1;
+  return (at - run) % 2 == 1;
+}
+
 }  // namespace
 
 // A quote within a cell, as in 5" nails, is an ordinary character, so counting quotes will not do.
@@ -21,7 +28,8 @@ std::size_t FindCsvEnd(std::string_view text, const CsvDialect& dialect) {
   for (std::size_t at = 0;;) {
     std::size_t quote = dialect.quoting == Quoting::kCsv ? text.find('"', at) : kNowhere;
     for (std::size_t i = std::min(quote, text.size()); i > at && end < at + 1; --i) {
-      if (text[i - 1] == '\n' || text[i - 1] == '\r') end = i;
+      if (text[i - 1] != '\n' && text[i - 1] != '\r') continue;
+      if (dialect.quoting != Quoting::kBackslash || !IsEscaped(text, i - 1)) end = i;
     }
     if (quote == kNowhere) return end;
     for (bool is_open = OpensCell(text, quote, dialect.delimiter); is_open;) {
@@ -50,7 +58,7 @@ Result<void> CsvScanner::ReadRow(std::vector<Cell>& cells) {
     if (*at_ == '"' && dialect_.quoting == Quoting::kCsv) {
       WINNOW_TRY(ReadQuoted(cells.emplace_back()));
     } else {
-      cells.push_back(ReadBare());
+      cells.push_back(dialect_.quoting == Quoting::kBackslash ? ReadEscaped() : ReadBare());
     }
     if (*at_ != dialect_.delimiter) break;
   }
@@ -66,19 +74,30 @@ Cell CsvScanner::ReadBare() {
   at_ += end - begin;
   if (end - begin == 2 && begin[0] == '\\' && begin[1] == 'N')
     return {.form = Cell::Form::kMarkedNull};
-  if (dialect_.quoting == Quoting::kBackslash) return Unescaped(begin, end);
   while (end != begin && end[-1] == ' ') --end;
   return Cell::Of({begin, end}, end == begin ? Cell::Form::kNull : Cell::Form::kText);
 }
 
-Cell CsvScanner::Unescaped(char* begin, const char* end) {
+// MySQL's INTO OUTFILE puts a backslash before a real tab or newline, where others write \t or \n.
+Cell CsvScanner::ReadEscaped() {
   constexpr std::string_view kLetters = "tnrbfv0";
   constexpr std::string_view kBytes = {"\t\n\r\b\f\v\0", kLetters.size()};
+  const auto ends_cell = [&](char letter) { return ends_cell_[static_cast<std::uint8_t>(letter)]; };
+  if (at_[0] == '\\' && at_[1] == 'N' && ends_cell(at_[2])) {
+    at_ += 2;
+    return {.form = Cell::Form::kMarkedNull};
+  }
+  char* const begin = at_;
   char* to = begin;
-  for (const char* from = begin; from != end; ++from, ++to) {
-    const bool is_escape = *from == '\\' && from + 1 != end;
-    const std::size_t which = is_escape ? kLetters.find(*++from) : kNowhere;
-    *to = which == kNowhere ? *from : kBytes[which];
+  for (; !ends_cell(*at_); ++at_, ++to) {
+    *to = *at_;
+    if (*at_ != '\\') continue;
+    char* const escaped = at_ + (at_[1] == '\r' && at_[2] == '\n' ? 2 : 1);
+    if (escaped + 1 == end_) continue;  // The last line's end is never a cell's.
+    at_ = escaped;
+    if (*at_ == '\n' || *at_ == '\r') ++line_;
+    const std::size_t which = kLetters.find(*at_);
+    *to = which == kNowhere ? *at_ : kBytes[which];
   }
   return Cell::Of({begin, to}, Cell::Form::kText);
 }

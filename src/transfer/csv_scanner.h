@@ -35,7 +35,7 @@ class CsvScanner {
  private:
   Result<void> ReadQuoted(Cell& cell);
   Cell ReadBare();
-  Cell Unescaped(char* begin, const char* end);
+  Cell ReadEscaped();
 
   const CsvDialect dialect_;
   std::array<bool, 256> ends_cell_{};

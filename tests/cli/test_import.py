@@ -155,6 +155,21 @@ def test_what_is_ambiguous_names_its_flag(winnow, text, why, flag, settled):
     assert [row["a"] for row in rows(winnow)] == [settled]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_backslash_takes_a_real_tab_or_newline_into_a_cell(winnow, line_end):
+    pieces = ["x", "N", "\\", "\t", "\n", "\n"]
+    choose = random.Random(1).choices
+    cells = ["".join(["x", *choose(pieces, k=i % 90)]) for i in range(60_000)]
+    escapes = str.maketrans({mark: "\\" + mark for mark in "\\\t\n"})
+    lines = [f"{i}\t{cell.translate(escapes)}\n" for i, cell in enumerate(cells)]
+    text = "".join(["id\ta\n", *lines]).replace("\n", line_end)
+    flags = ["--quoting", "backslash", "--type", "a=string"]
+    bad = winnow.write("a.tsv", f"{text}x\ty{line_end}".encode())
+    winnow.refuses_rows(f"line {len(text.splitlines()) + 1}, column 'id'", "import", bad, *flags)
+    load(winnow, text, *flags)
+    assert [row["a"] for row in rows(winnow)] == cells
+
+
 @pytest.mark.parametrize(
     "line, why",
     [
