@@ -17,6 +17,8 @@
 namespace winnow::transfer {
 namespace {
 
+constexpr double kLongNumberMin = 1e15;
+
 // 007, and not 0.7.
 bool HasLeadingZero(std::string_view text) {
   const std::size_t at = text[0] == '-' ? 1 : 0;
@@ -54,7 +56,7 @@ class ColumnFiller {
   bool TakeReal(const Cell& cell, std::size_t row) {
     T value = 0;
     // A long integer may be a code.
-    if (!ReadPlainly(cell, value) || !(std::abs(value) < 1e15)) return false;
+    if (!ReadPlainly(cell, value) || !(std::abs(value) < kLongNumberMin)) return false;
     into_.reals[row] = value;
     return true;
   }
@@ -157,7 +159,11 @@ class ColumnFiller {
       WINNOW_ASSIGN(const float rounded, ParseFloat(plain));
       return Value::Float(rounded);
     }
-    if (column_.type == Type::kDouble) return Value::Double(real);
+    if (column_.type == Type::kDouble) {
+      if (reader_.is_guessed && std::abs(real) >= kLongNumberMin && ParseInteger(plain))
+        return Misfit(text, "has more digits than a double is sure to hold", "string");
+      return Value::Double(real);
+    }
     if (const std::size_t last = plain.find_last_not_of('0');
         last < plain.size() && plain[last] == '.')
       plain.resize(last);

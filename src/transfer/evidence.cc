@@ -140,6 +140,7 @@ Guess Evidence::GuessText() const {
 
 Guess Evidence::GuessKeyType() const {
   if (ids_ == cells_ && !has_codes_) return {"bigint serial"};
+  if (numbers_ == cells_ && !has_codes_) return {"string", "since not all are whole and from 0"};
   const Guess text = GuessText();
   return {"string", text.remark};
 }

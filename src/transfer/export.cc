@@ -54,6 +54,17 @@ struct ExportedColumn {
   bool is_timestamp = false;
 };
 
+// Refuses a name that promises other contents than the file would have.
+Result<void> CheckEnding(std::string_view path, std::string_view instead) {
+  for (const std::string_view ending : {".xlsx", ".xls", ".ods", ".parquet", ".npz", ".zip", ".zst",
+                                        ".bz2", ".xz", ".lz4", ".7z"}) {
+    if (!sql::Lower(path).ends_with(ending)) continue;
+    return Fail(ErrorCode::kUnsupported,
+                "winnow does not write {}; export to {}, with or without .gz", ending, instead);
+  }
+  return {};
+}
+
 class Exporter {
  public:
   Exporter(Store& store, const ExportRequest& request, TableView table)
@@ -62,11 +73,8 @@ class Exporter {
   Result<std::uint64_t> Run() {
     const Format format =
         request_.format.value_or(FormatOfName(request_.path).value_or(Format::kCsv));
-    for (const std::string_view ending : {".xlsx", ".xls", ".ods", ".parquet", ".npz"}) {
-      if (!request_.format && sql::Lower(request_.path).ends_with(ending))
-        return Fail(ErrorCode::kUnsupported, "winnow does not write {}; export to .csv or .jsonl",
-                    ending);
-    }
+    if (!request_.format) WINNOW_TRY(CheckEnding(request_.path, ".csv or .jsonl"));
+    WINNOW_TRY(CheckEnding(request_.vectors_path.value_or(""), ".npy"));
     if (request_.is_for_spreadsheet && format != Format::kCsv && format != Format::kTsv)
       return Fail(ErrorCode::kInvalidInput, "--spreadsheet is for CSV and TSV");
     if (!HoldsRows(format) && request_.vectors_path)

@@ -35,11 +35,11 @@ Result<std::optional<Format>> FormatOf(InputStream& input, bool may_be_wide_text
   const auto refuse = [&](std::string_view cause) {
     return Fail(ErrorCode::kInvalidInput, "{} is {}", input.name(), cause);
   };
-  if (text.empty()) return refuse("empty");
+  const std::optional<Format> named = FormatOfName(input.name());
+  if (text.empty() && named != Format::kJsonLines) return refuse("empty");
   if (IsNpy(start)) return Format::kNpy;
   if (IsIdx(start)) return Format::kIdx;
   if (text.starts_with("\x89HDF\r\n")) return Format::kHdf5;
-  const std::optional<Format> named = FormatOfName(input.name());
   if (named && !HoldsRows(*named)) return named;
   if (text.starts_with("PK\3\4"))
     return refuse(

@@ -94,6 +94,7 @@ Result<void> RowImport::Rehearse(const Table& existing) {
 
 Result<std::uint64_t> RowImport::Load(Store& store, const Table& existing, ThreadPool& pool,
                                       const Progress& progress) {
+  if (existing != nullptr && file_->format().names.empty() && !vectors_) return 0;
   WINNOW_TRY(Plan(existing));
   std::optional<JoinedVectors> joined;
   if (vectors_) joined.emplace(*vectors_, file_->name());

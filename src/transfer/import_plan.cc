@@ -162,7 +162,7 @@ Result<std::vector<Field>> FieldsOf(const RecordFile& file, const TextOptions& o
     if (file.IsSpacer(i)) continue;
     Field field{i, file.format().names[i], Evidence(file.sample(), i)};
     if (!names.insert(field.name).second) {
-      return Fail(ErrorCode::kInvalidInput, "{} has two columns named {}", file.name(),
+      return Fail(ErrorCode::kInvalidInput, "{} has two columns named {}; rename one", file.name(),
                   QuotedExcerpt(field.name));
     }
     field.conventions.suggests_point = file.format().suggests_point;
@@ -198,7 +198,8 @@ Result<ImportPlan> ImportPlan::Make(const RecordFile& file, std::span<const Fiel
   ImportPlan plan;
   if (existing != nullptr) {
     plan.schema = existing->schema;
-  } else if (file.sample().lines.empty() && wishes.types.size() < fields.size()) {
+  } else if (file.sample().lines.empty() &&
+             (fields.empty() || wishes.types.size() < fields.size())) {
     return Fail(ErrorCode::kInvalidInput, "{} has no rows to tell the types by", file.name());
   } else {
     WINNOW_TRY(DeclareNew(fields, wishes, plan));

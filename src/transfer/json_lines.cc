@@ -116,7 +116,9 @@ Result<std::unique_ptr<RecordFormat>> OpenJsonLines(TextInput& input) {
   };
   if (const Result<void> read = ForEachObject(start, add_names); !read)
     return Fail(read.error().code, "{}, {}", input.name(), read.error().message);
-  if (names.empty()) return Fail(ErrorCode::kInvalidInput, "{} is empty", input.name());
+  // An empty table's export has no bytes.
+  if (names.empty() && !text.empty())
+    return Fail(ErrorCode::kInvalidInput, "{} is empty", input.name());
   return format;
 }
 

@@ -105,6 +105,14 @@ def test_vectors_and_rows_for_other_programs(winnow):
     assert winnow.run("export", "--format", "npy").stdout.endswith(vectors.tobytes())
 
 
+def test_no_name_promises_what_the_file_is_not(winnow):
+    winnow.ok("import", winnow.write("v.npy", np.ones((2, 3))))
+    winnow.refuses("does not write .xlsx", "export", "a.XLSX")
+    winnow.refuses("does not write .zst", "export", "a.csv.zst")
+    winnow.refuses("does not write .npz", "export", "a.csv", "--vectors", "a.npz")
+    assert not list(winnow.folder.glob("a.*"))
+
+
 def test_a_failure_leaves_the_earlier_file(winnow, serve):
     sql(winnow, "db", MANTICORE)
     winnow.write("v.npy", b"earlier")

@@ -259,6 +259,23 @@ def test_a_late_value_widens_its_column_or_says_how_to(winnow):
     assert sql(winnow, "SELECT n, code FROM t WHERE id = 100000") == ["0.500000\t007"]
 
 
+@pytest.mark.parametrize("long", ["9007199254740993", "-9007199254740993"])
+@pytest.mark.parametrize("count", [1, 400_000])
+@pytest.mark.parametrize("order", [1, -1])
+def test_no_guess_rounds_a_long_integer(winnow, long, count, order):
+    many, last = [long, "0.5"][::order]
+    assert load(winnow, "n\n" + f"{many}\n" * count + f"{last}\n")["n"].startswith("string")
+    assert sql(winnow, f"SELECT n FROM t WHERE id IN (0, {count}) ORDER BY id") == [many, last]
+
+
+def test_an_empty_table_comes_back_from_json_lines(winnow):
+    sql(winnow, "CREATE TABLE t (n int)")
+    winnow.ok("export", "a.jsonl")
+    assert "imported 0 rows" in winnow.ok("import", "a.jsonl")
+    sql(winnow, "DROP TABLE t")
+    winnow.refuses_rows("a.jsonl has no rows", "import", "a.jsonl")
+
+
 @pytest.mark.parametrize("key", [int, "k{}".format])
 def test_threads_and_a_small_budget_load_rows_in_any_order(winnow, key):
     ids = list(range(60_000))
