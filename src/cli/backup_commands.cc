@@ -8,6 +8,7 @@
 #include "check/check.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/own_folder.h"
 #include "cli/sql_link.h"
 #include "expr/parse.h"
 #include "server/server.h"
@@ -52,6 +53,13 @@ Result<BackupSummary> BackUpFolder(const std::string& data_dir, const std::strin
   return Fail(is_served ? server.error() : store.error());
 }
 
+// A running server's backup is as after a crash, where a log that is later cut passes for whole.
+Result<void> StopCleanly(const std::string& data_dir) {
+  OwnFolder folder;
+  WINNOW_TRY(folder.Open(data_dir, {.merges = false}));
+  return folder.Close();
+}
+
 Result<void> Report(const std::string& folder, const check::Findings& findings) {
   for (const std::string& note : findings.notes) WINNOW_TRY(PrintLine("note: {}", Printable(note)));
   for (const std::string& fault : findings.faults) WINNOW_TRY(PrintLine("{}", Printable(fault)));
@@ -82,6 +90,7 @@ Result<void> BackupCommand::Run() const {
 Result<void> RestoreCommand::Run() const {
   if (data_dir.empty()) return Fail(ErrorCode::kInvalidInput, "the data folder's name is empty");
   WINNOW_ASSIGN(const BackupSummary restored, Restore(*NewPosixFileSystem(), backup, data_dir));
+  WINNOW_TRY(StopCleanly(data_dir));
   WINNOW_TRY(PrintLine("restored {} as of {:%Y-%m-%d %H:%M:%S} UTC", data_dir,
                        fmt::gmtime(restored.unix_milliseconds / 1000)));
   return CheckCommand{data_dir, threads}.Run();

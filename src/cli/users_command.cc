@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/password.h"
 #include "io/file_system.h"
+#include "store/backup_folder.h"
 
 namespace winnow {
 namespace {
@@ -31,6 +32,8 @@ Result<void> ListUsers(const std::string& data_dir) {
 
 Result<void> UsersCommand::Run() const {
   if (data_dir.empty()) return Fail(ErrorCode::kInvalidInput, "the data folder's name is empty");
+  if (::access(fmt::format("{}/{}", data_dir, kBackupListName).c_str(), F_OK) == 0)
+    return IsABackup(data_dir);
   if (action == Action::kList) return ListUsers(data_dir);
   WINNOW_TRY(CheckUserName(name));
   const auto check = [&](const UserList& users) -> Result<void> {

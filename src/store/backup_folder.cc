@@ -80,6 +80,11 @@ std::string NameOfCopy(const StoredFile& file) {
   return fmt::format("{}.{:016x}", file.name(), file.seal);
 }
 
+Failure IsABackup(const std::string& folder) {
+  return Fail(ErrorCode::kInvalidInput,
+              "{} is a backup; `winnow restore` makes a data folder of it", folder);
+}
+
 bool IsBackupName(std::string_view name) {
   constexpr std::size_t kSealLetters = 17;
   if (name.ends_with(".part")) name.remove_suffix(std::string_view(".part").size());

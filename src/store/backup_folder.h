@@ -34,6 +34,9 @@ Result<std::unique_ptr<FileLock>> LockBackupToWrite(FileSystem& files, const std
 // Null where no lock can be made, as on a disk that is mounted read-only.
 Result<std::unique_ptr<FileLock>> LockBackupToRead(FileSystem& files, const std::string& folder);
 
+// For whoever takes it for a data folder.
+Failure IsABackup(const std::string& folder);
+
 // "000042.codes.9f3c...".
 std::string NameOfCopy(const StoredFile& file);
 // Whether a backup may have made it, perhaps one that did not end.

@@ -10,10 +10,7 @@ namespace winnow {
 Result<bool> Folder::HasManifest(bool read_only) const {
   WINNOW_ASSIGN(const std::vector<std::string> names, files().List(path()));
   if (std::find(names.begin(), names.end(), kManifestName) != names.end()) return true;
-  if (std::ranges::count(names, kBackupListName) != 0) {
-    return Fail(ErrorCode::kInvalidInput,
-                "{} is a backup; `winnow restore` makes a data folder of it", path());
-  }
+  if (std::ranges::count(names, kBackupListName) != 0) return IsABackup(path());
   if (std::ranges::count(names, kRestoringName) != 0) {
     return Fail(ErrorCode::kDamaged, "a restore to {} has not ended; run it again", path());
   }

@@ -65,6 +65,7 @@ class Reader {
         log_.unvouched.push_back({++log_.last, stored.number, offset, *header});
         fault_.reset();
       }
+      log_.cut.reset();
       Vouch(header->synced);
       if (!read) read = {stored, 0, header->position};
       Note(*header, *read);
@@ -112,6 +113,7 @@ class Reader {
   }
 
   void NoteFault(const std::string& path, std::string_view cause) {
+    if (!log_.cut) log_.cut = fmt::format("{}: {}", path, cause);
     if (!fault_) fault_ = Fail(ErrorCode::kDamaged, "{} is damaged: {}", path, cause).value();
   }
 

@@ -2,6 +2,8 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "store/folder.h"
@@ -34,6 +36,7 @@ struct RecoveredLog {
   std::vector<BodyFile> body_files;  // Those of the manifest too, by number.
   // Files with no record, or whose records follow ones that were lost.
   std::vector<StoredFile> stray;
+  std::optional<std::string> cut;  // Where it ends in what is no record, and why.
 };
 
 struct LoggedBatch {

@@ -23,6 +23,11 @@ Result<std::unique_ptr<Store>> Store::Open(const Runtime& runtime, std::string f
                                   PageCache::Options{.access = options.access}));
   const TailLimits limits{runtime.memory, options.tail_bytes_max};
   WINNOW_ASSIGN(Recovered recovered, Recover(*opened, limits, options.read_only));
+  if (recovered.log.cut && runtime.report) {
+    runtime.report(true, *recovered.log.cut +
+                             "; it is taken for a write that a crash cut off, and is dropped with "
+                             "all that follows it");
+  }
   auto core = std::make_unique<Core>(runtime, options, std::move(opened), std::move(recovered));
   if (!options.read_only) {
     // On a full disk this waits for the first write that has room, and reads go on meanwhile.

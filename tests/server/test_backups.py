@@ -237,6 +237,33 @@ def test_damage_is_neither_backed_up_nor_restored(winnow, stored, tmp_path):
     winnow.ok("restore", "--data-dir", "new", "saved")
 
 
+def test_a_restored_folder_misses_its_log(winnow, serve, tmp_path):
+    with Resp(serve().valkey_port) as kv:
+        kv("SET a first")
+    winnow.ok("backup", "--data-dir", "db", "saved")
+    winnow.ok("restore", "--data-dir", "new", "saved")
+    for log in tmp_path.glob("new/*.wal"):
+        log.unlink()
+    assert b"its log lacks record" in winnow.run("check", "--data-dir", "new").stdout
+
+
+def test_a_start_logs_the_record_that_it_drops(serve, tmp_path):
+    server = serve()
+    with Resp(server.valkey_port) as kv:
+        kv("SET a first")
+        kv("SET b second")
+    server.kill()
+    log = max(tmp_path.glob("db/*.wal"))
+    log.write_bytes(log.read_bytes().partition(b"second")[0])
+    server = serve()
+    assert re.search(rf"error: db/{log.name}: the record at byte \d+ .* dropped", server.log())
+    with Resp(server.valkey_port) as kv:
+        assert kv("MGET a b") == ["first", None]
+        kv("SET c third")
+    server.kill()
+    assert "dropped" not in serve().log()
+
+
 def test_nothing_is_overwritten_or_mistaken_for_another_thing(winnow, serve, stored, tmp_path):
     add_user(winnow, "ann", "admin")
     winnow.ok("backup", "--data-dir", "db", "saved")
@@ -246,6 +273,7 @@ def test_nothing_is_overwritten_or_mistaken_for_another_thing(winnow, serve, sto
     winnow.refuses("no part of a backup", "backup", "--data-dir", "db", "db")
     winnow.refuses("no part of a backup", "backup", "--data-dir", "db", ".")
     winnow.refuses("is a backup; `winnow restore`", "sql", "--data-dir", "saved", "SELECT 1")
+    winnow.refuses("is a backup", "users", "--data-dir", "saved", "add", "bo", "--role", "read")
     winnow.refuses("cannot open the folder", "backup", "--data-dir", "missing", "saved")
     serve()
     assert b"in use by a server" in winnow.run("check", "--data-dir", "db").stderr
