@@ -58,7 +58,7 @@ Result<void> Reservation::Resize(std::size_t bytes, std::string_view purpose) {
   }
   return Fail(ErrorCode::kNoRoom,
               "{} needs {}, and the memory budget of {} has no room for that: requests and queries "
-              "hold {}, and tails and merges {}",
+              "hold {}, and tails and merges {}; memory_limit or --memory sets the budget",
               purpose, ByteSize(bytes), ByteSize(budget_.limit()),
               ByteSize(budget_.used(MemoryUse::kQueries)),
               ByteSize(budget_.used(MemoryUse::kTails) + budget_.used(MemoryUse::kMerges)));

@@ -58,16 +58,21 @@ void SessionHandle::LogIn(Identity identity) {
 
 void SessionHandle::BeginStatement(std::shared_ptr<const void> owner, std::string_view text,
                                    bool writes) {
+  RecordSuspended();
   writes_ = writes;
   requests_ = 1;
   failures_ = 0;
+  Start({std::move(owner), text, {}});
+}
+
+void SessionHandle::Start(Spent so_far) {
   const Duration now = registry_.clock().Elapsed();
   const std::lock_guard lock(mutex_);
   stop_.Reset();
   is_overdue_.store(false, std::memory_order_relaxed);
-  activity_.statement = text;
-  activity_.owner.swap(owner);
-  activity_.since = now;
+  activity_.statement = so_far.text;
+  activity_.owner.swap(so_far.owner);
+  activity_.since = now - so_far.time;
 }
 
 void SessionHandle::ExtendStatement(std::uint64_t more, bool writes) {
@@ -84,18 +89,35 @@ Error SessionHandle::NoteFailure(Error error) {
 }
 
 void SessionHandle::EndStatement() {
+  SuspendStatement();
+  RecordSuspended();
+}
+
+void SessionHandle::SuspendStatement() {
   if (!activity_.statement) return;
+  suspended_ = {{}, *activity_.statement, registry_.clock().Elapsed() - activity_.since};
+  const std::lock_guard lock(mutex_);
+  suspended_->owner.swap(activity_.owner);
+  activity_.statement.reset();
+  waiter_ = {};
+}
+
+bool SessionHandle::ResumeStatement() {
+  if (!suspended_) return false;
+  Start(std::move(*suspended_));
+  suspended_.reset();
+  return true;
+}
+
+void SessionHandle::RecordSuspended() {
+  if (!suspended_) return;
   registry_.Record({.session = *this,
-                    .text = *activity_.statement,
-                    .time = registry_.clock().Elapsed() - activity_.since,
+                    .text = suspended_->text,
+                    .time = suspended_->time,
                     .writes = writes_,
                     .requests = requests_,
                     .failures = std::min(failures_, requests_)});
-  std::shared_ptr<const void> ended;  // Freed outside the lock.
-  const std::lock_guard lock(mutex_);
-  ended.swap(activity_.owner);
-  activity_.statement.reset();
-  waiter_ = {};
+  suspended_.reset();
 }
 
 void SessionHandle::Watch(const std::shared_ptr<Transaction>& transaction) {

@@ -69,6 +69,10 @@ class SessionHandle {
   // Counts it, and gives it the name of the limit if that is what cancelled it.
   Error NoteFailure(Error error);
   void EndStatement();
+  // Ends a write whose commit is a later request. ResumeStatement() says whether it could go on
+  // with that, so that the two count as one. If anything else comes first, it counts alone.
+  void SuspendStatement();
+  bool ResumeStatement();
   [[nodiscard]] bool is_running() const { return activity_.statement.has_value(); }
   [[nodiscard]] bool is_overdue() const { return is_overdue_; }
   // For work between statements, which nothing can stop.
@@ -81,7 +85,15 @@ class SessionHandle {
   void Close();
 
  private:
+  struct Spent {
+    std::shared_ptr<const void> owner;
+    std::string_view text;
+    Duration time;
+  };
+
   void CancelIfBegunBy(Duration time, bool is_overdue);
+  void Start(Spent so_far);
+  void RecordSuspended();
 
   SessionRegistry& registry_;
   const std::uint32_t id_;
@@ -93,6 +105,7 @@ class SessionHandle {
   bool writes_ = false;
   std::uint64_t requests_ = 0;
   std::uint64_t failures_ = 0;
+  std::optional<Spent> suspended_;
 
   mutable std::mutex mutex_;
   Activity activity_;

@@ -1,5 +1,6 @@
 #include "watch/session_registry.h"
 
+#include "base/diagnosis.h"
 #include "base/guarded.h"
 #include "base/text.h"
 
@@ -51,7 +52,10 @@ Result<void> SessionRegistry::Kill(std::uint64_t id, bool query_only, const Iden
     return Fail(ErrorCode::kNotFound, "there is no connection {}{}", id,
                 by.role == Role::kAdmin ? "" : " of yours");
   }
-  if (!query_only) victim->Disconnect();
+  // Of the peers, only PostgreSQL tells its client why.
+  const Error why{ErrorCode::kCancelled, "terminating connection due to administrator command",
+                  std::make_shared<Diagnosis>(Diagnosis{.state = "57P01"})};
+  if (!query_only) victim->Disconnect(victim->protocol() == Protocol::kPostgres ? &why : nullptr);
   victim->Cancel();
   return {};
 }

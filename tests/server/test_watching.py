@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -42,6 +43,7 @@ def test_prometheus_accepts_the_metrics_and_the_manual_names_them(server, db, pg
 def test_the_figures_count_what_happened(server, db, pg, web, kv):
     db.fill("t", 5000)
     db.rows("FLUSH RAMCHUNK t")
+    pg.execute("CREATE TABLE p (n int)")
     before = metrics(server)
     db.rows("SELECT uncache('t')")
     for _ in range(3):
@@ -49,6 +51,8 @@ def test_the_figures_count_what_happened(server, db, pg, web, kv):
     db.error("SELECT * FROM missing")
     db.rows("DELETE FROM t WHERE id = 1")
     pg.execute("SELECT 1")
+    pg.execute("INSERT INTO p VALUES (1)")
+    pg.execute("INSERT INTO p VALUES (%s)", [2])
     web.sql("SELECT 1; SELECT 2")
     kv.pipeline([("SET", i, 1) for i in range(7)])
     kv.error("HGET 1 a")
@@ -65,6 +69,7 @@ def test_the_figures_count_what_happened(server, db, pg, web, kv):
         ("mysql", "read"): 5,
         ("mysql", "write"): 1,
         ("postgres", "read"): 1,
+        ("postgres", "write"): 2,
         ("http", "read"): 2,
         ("valkey", "read"): 1,
         ("valkey", "write"): 7,
@@ -86,7 +91,7 @@ def test_the_figures_count_what_happened(server, db, pg, web, kv):
 def test_slow_statements_are_logged(serve, tmp_path):
     server = serve(config="query_log = slow.log\nquery_log_min_msec = 0")
     server.connect().error("SELECT *\n  FROM missing")
-    server.pg().execute("SELECT 7")
+    server.pg().execute("SELECT 7; CREATE TABLE p (n int); INSERT INTO p VALUES (1)")
     with Resp(server.valkey_port) as kv:
         kv("HSET item field value")
     server.stop()
@@ -95,12 +100,25 @@ def test_slow_statements_are_logged(serve, tmp_path):
         re.fullmatch(shape, line).groups()
         for line in (tmp_path / "slow.log").read_text().splitlines()
     ]
-    assert logged[-3:] == [
+    assert logged[-5:] == [
         ("mysql", ", failed: SELECT *\\x0a  FROM missing"),
         ("postgres", ": SELECT 7"),
+        ("postgres", ": CREATE TABLE p (n int)"),
+        ("postgres", ": INSERT INTO p VALUES (1)"),
         ("valkey", ": HSET item"),
     ]
     assert "slow:" not in server.log()
+
+
+def test_a_postgres_client_is_found_by_its_address_and_told_of_its_end(server, pg):
+    victim = server.pg()
+    with socket.fromfd(victim.fileno(), socket.AF_INET, socket.SOCK_STREAM) as link:
+        address = link.getsockname()
+    ending = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+    ended = pg.execute(f"{ending} WHERE client_addr = %s AND client_port = %s", address)
+    assert ended.fetchall() == [(True,)]
+    with pytest.raises(psycopg.errors.AdminShutdown):
+        victim.execute("SELECT 1")
 
 
 def test_a_statement_of_any_door_is_listed_and_cancelled_from_another_on_threads(

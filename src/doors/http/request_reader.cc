@@ -102,14 +102,14 @@ class RequestReader::Parser final : public beast::http::basic_parser<true> {
              "the request is over max_packet_size, which is " + Counted(body_bytes_max_, "byte"));
     }
     if (bytes > memory_limit_ || BytesToServe(bytes) > memory_limit_)
-      Refuse(413, "the request needs more than the memory budget");
+      Refuse(413, "the request needs more than the memory budget (memory_limit)");
     if (bytes > kDroppedBytesMax) is_broken_ = true;
   }
 
   std::size_t Keep(std::string_view piece) {
     body_bytes_ += piece.size();
     if (!refusal && !held_.Resize(BytesToServe(body_bytes_), "the request")) {
-      Refuse(503, "the request does not fit what is left of the memory budget");
+      Refuse(503, "the request does not fit what is left of the memory budget (memory_limit)");
     }
     for (std::string_view rest = piece; !refusal && !rest.empty();) {
       const std::span<char> room = body_.Room();

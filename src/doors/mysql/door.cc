@@ -120,7 +120,7 @@ class MysqlDoor::Client final : public Conversation {
                                            Counted(bytes_max, "byte"));
       case Found::kNoRoom:
         return HangUp(kOutOfResources,
-                      "the request does not fit what is left of the memory budget");
+                      "the request does not fit what is left of the memory budget (memory_limit)");
       case Found::kMessage:
         break;
     }

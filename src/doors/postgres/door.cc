@@ -82,7 +82,7 @@ class PostgresDoor::Client final : public Conversation {
   std::string Farewell(const Error& why) override {
     std::string out;
     const char* const state = why.code == ErrorCode::kDenied ? "28000" : "25P03";
-    Replies(out).Report("FATAL", pg::Raise(state, "{}", why.message).value());
+    Replies(out).Report("FATAL", why.diagnosis ? why : pg::Raise(state, "{}", why.message).value());
     return out;
   }
 

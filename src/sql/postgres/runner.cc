@@ -115,7 +115,9 @@ Progress Runner::Finish(std::string tag, RowBatch rows) {
   next_ = nullptr;
   source_ = nullptr;
   ++statements_ended_;
-  handle_.EndStatement();
+  const bool awaits_commit = portal_ && block_.status() == TransactionStatus::kIdle &&
+                             state_.open_transaction() != nullptr;
+  awaits_commit ? handle_.SuspendStatement() : handle_.EndStatement();
   return {Progress::State::kDone, std::move(rows), std::move(tag)};
 }
 
@@ -296,9 +298,7 @@ Result<Progress> Runner::BeginCommit() {
       block_.BeforeCommit(portal_ ? portal_->prepared->As<TransactionStatement>() : nullptr));
   Transaction* transaction = state_.open_transaction();
   if (transaction == nullptr) return EndCommit();
-  if (!portal_) {
-    handle_.BeginStatement({}, "COMMIT", true);
-  }
+  if (!portal_ && !handle_.ResumeStatement()) handle_.BeginStatement({}, "COMMIT", true);
   return After([&](Done done) { transaction->Commit(std::move(done)); }, &Runner::EndCommit);
 }
 

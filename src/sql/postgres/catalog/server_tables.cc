@@ -1,5 +1,6 @@
 // The catalogs of schemas, extensions, settings, sessions, and the one database.
 #include "base/text.h"
+#include "expr/parse.h"
 #include "sql/postgres/catalog/listing.h"
 #include "sql/postgres/catalog/objects.h"
 #include "watch/session_registry.h"
@@ -74,6 +75,15 @@ Listed ListUser(const VirtualTable& self, Context& context) {
                                        {is_super, context.identity().role == Role::kAdmin}})};
 }
 
+// Of "10.0.0.7:51234" or "[::1]:51234". A Unix socket has NULL and -1.
+std::pair<Value, std::int64_t> HostAndPort(std::string_view client) {
+  const std::size_t colon = client.rfind(':');
+  if (colon == std::string_view::npos) return {Value(), -1};
+  const std::size_t bracket = client.starts_with('[') ? 1 : 0;
+  return {Value::String(std::string(client.substr(bracket, colon - 2 * bracket))),
+          ParseInteger(client.substr(colon + 1)).value_or(-1)};
+}
+
 // The sessions of every door. An idle one has no query.
 Listed ListActivity(const VirtualTable& self, Context& context) {
   const Clock& clock = context.sessions().clock();
@@ -82,11 +92,13 @@ Listed ListActivity(const VirtualTable& self, Context& context) {
     const SessionHandle::Activity activity = session->activity();
     if (!context.identity().Oversees(activity.identity)) continue;
     const Duration began = clock.UnixTime() - (clock.Elapsed() - activity.since);
+    const auto [host, port] = HostAndPort(session->client());
     rows.push_back(
         RowOf(self, {{"datname", context.database()},
                      {"pid", session->id()},
                      {"usename", TextOrNull(activity.identity.user)},
-                     {"client_addr", session->client()},
+                     {"client_addr", host},
+                     {"client_port", port},
                      {"query_start", began / std::chrono::microseconds(1)},
                      {"state", std::string_view(activity.statement ? "active" : "idle")},
                      {"query", Printable(Shortened(activity.statement.value_or(""), 1024))},
@@ -124,8 +136,8 @@ std::vector<VirtualTable> ServerTables() {
                    "daticurules:text datcollversion:text datacl:_text daticulocale:text",
                    ListDatabase),
       DeclareTable(kSystemSchema, "pg_stat_activity", 12226,
-                   "datname pid:int4 usename client_addr:text query_start:timestamptz state:text "
-                   "query:text protocol:text",
+                   "datname pid:int4 usename client_addr:text client_port:int4 "
+                   "query_start:timestamptz state:text query:text protocol:text",
                    ListActivity),
       DeclareTable(kSystemSchema, "pg_tablespace", 1213,
                    "oid:oid=1663 spcname:name=pg_default spcowner:oid=10 spcacl:_text "
