@@ -164,8 +164,9 @@ def compare(twins):
             assert all(map(agree, our_row, their_row)), (our_text, our_row, their_row)
 
 
+# Of 40M, the process itself takes about 10 MB, and the open transaction 24 MB.
 @pytest.mark.parametrize("engine", ["columnar", "rowwise"])
-@pytest.mark.parametrize(("seed", "memory"), [(1, "1G"), (2, "32M")])
+@pytest.mark.parametrize(("seed", "memory"), [(1, "1G"), (2, "40M")])
 def test_random_groupings_agree_with_duckdb(serve, engine, seed, memory):
     twins = Twins(serve(config=f"memory_limit = {memory}").connect(), engine, seed)
     twins.insert(ROWS)
